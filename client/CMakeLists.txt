@@ -1,0 +1,3 @@
+add_subdirectory(io)
+add_subdirectory(library)
+add_subdirectory(cli)

@@ -1,0 +1,17 @@
+# Plain data types and the catalogue. No Eigen, so any compiler flags may include them.
+nadir_library(nadir_types types/*.cc)
+target_link_libraries(nadir_types PUBLIC absl::status absl::statusor absl::strings fmt::fmt)
+
+# Everything that includes Eigen must share these flags.
+add_library(nadir_numerics INTERFACE)
+target_compile_options(nadir_numerics INTERFACE
+  -O3 -march=${NADIR_ARCH} -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  target_compile_options(nadir_numerics INTERFACE -mprefer-vector-width=512)
+endif()
+target_link_libraries(nadir_numerics INTERFACE Eigen3::Eigen OpenMP::OpenMP_CXX)
+
+nadir_library(nadir_core
+  algorithms/*.cc api/*.cc design/*.cc driver/*.cc encoding/*.cc linalg/*.cc linear/*.cc
+  losses/*.cc penalties/*.cc quadratic/*.cc recovery/*.cc tuning/*.cc)
+target_link_libraries(nadir_core PUBLIC nadir_types PRIVATE nadir_numerics)

@@ -1,0 +1,74 @@
+// What to solve. An option that is left out takes its default; catalogue.cc describes each one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace nadir {
+
+// Which columns play which part.
+struct DataOptions {
+  std::optional<std::string> target;
+  std::vector<std::string> ignore;
+  std::optional<std::string> weights;
+  std::vector<std::string> categorical;
+  std::optional<std::string> missing;
+  std::optional<std::string> positive;
+  std::vector<std::string> class_weight;
+};
+
+// The objective of a linear model.
+struct LinearOptions {
+  std::optional<std::string> penalty;
+  std::vector<double> lambda;
+  std::optional<int64_t> path;
+  std::optional<double> lambda_min_ratio;
+  std::optional<double> l1_ratio;
+  std::optional<double> gamma;
+  std::optional<double> tau;
+  std::optional<double> delta;
+  bool no_intercept = false;
+  bool no_standardize = false;
+  std::vector<std::string> unpenalized;
+  std::optional<double> lower;
+  std::optional<double> upper;
+};
+
+// The constraints of compressed sensing.
+struct RecoveryOptions {
+  std::optional<double> radius;
+  std::optional<double> epsilon;
+};
+
+// Cross-validation.
+struct TuningOptions {
+  std::optional<int64_t> cv;
+  std::optional<std::string> cv_group;
+  std::optional<std::string> cv_folds;
+  std::optional<std::string> cv_measure;
+  std::optional<std::string> cv_rule;
+};
+
+// How to solve, and when to stop.
+struct SolverOptions {
+  std::optional<std::string> algorithm;
+  std::optional<double> tol;
+  std::optional<int64_t> max_iterations;
+  std::optional<double> time_limit;
+  std::optional<int64_t> threads;
+  std::optional<int64_t> seed;
+  bool full_trace = false;
+};
+
+struct Spec {
+  std::string problem;
+  DataOptions data;
+  LinearOptions linear;
+  RecoveryOptions recovery;
+  TuningOptions tuning;
+  SolverOptions solver;
+};
+
+}  // namespace nadir

@@ -1,0 +1,19 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# nadir_test(NAME LIBRARY...): one test program from the sources of the calling folder.
+function(nadir_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(proto)
+add_subdirectory(server)
+add_subdirectory(client/io)
+add_subdirectory(client/library)
+add_subdirectory(client/cli)
