@@ -1,0 +1,32 @@
+// The response and the row weights that a spec selects from a dataset.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <vector>
+
+#include "core/types/dataset.h"
+#include "core/types/spec.h"
+
+namespace nadir {
+
+// Looking for NaN and infinities in a matrix costs a pass over it. A caller that makes such a pass
+// anyway assumes that there are none, and starts again with kScan if it meets one.
+enum class MatrixCheck { kScan, kAssumeFinite };
+
+// An entry for every row of the dataset. A row of weight 0 counts as deleted: nothing is learned
+// from it, not even a label or a level, and its cells are never refused.
+struct Observations {
+  std::string response_name;
+  std::vector<std::string> labels;  // As in Encoding.
+  std::vector<double> response;     // The number, or the position in `labels`. 0 at weight 0.
+  std::vector<double> weights;      // Row weight times class weight; 0 for a dropped row.
+  std::vector<std::string> notes;
+};
+
+// Refuses unknown columns, bad responses and weights, and missing or infinite cells, in the
+// features too, unless data.missing covers them. `spec` must have passed CheckSpec.
+absl::StatusOr<Observations> Observe(const Spec& spec, const Dataset& dataset, MatrixCheck check);
+
+}  // namespace nadir

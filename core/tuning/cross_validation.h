@@ -1,0 +1,56 @@
+// Choosing among candidates, such as the lambdas of a path, by K-fold cross-validation.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/encoding/observations.h"
+#include "core/types/model.h"
+
+namespace nadir {
+
+struct Folds {
+  int64_t count = 0;            // 0 when the spec asks for no cross-validation.
+  std::vector<int32_t> of_row;  // -1 for a row of weight 0.
+  std::vector<std::string> notes;
+};
+
+// Seeded and stratified by class, or by tuning.cv_group, or as tuning.cv_folds gives them. Refuses
+// folds that would leave a training set without one of the classes.
+absl::StatusOr<Folds> AssignFolds(const Spec& spec, const Dataset& dataset,
+                                  const Observations& observations);
+
+// The rows that one fold holds out, and the measure of a candidate on them.
+class HeldOut {
+ public:
+  HeldOut(const Spec& spec, const Observations& observations, const Folds& folds, int64_t fold);
+
+  std::span<const int64_t> rows() const { return rows_; }
+  double total_weight() const { return total_weight_; }
+  // The observations' weights, with 0 for the rows held out.
+  std::vector<double> TrainingWeights() const;
+  // tuning.cv_measure. `scores` holds a column of rows().size() entries for each output.
+  double Measure(std::span<const double> scores) const;
+
+ private:
+  const Spec& spec_;
+  const Observations& observations_;
+  std::vector<int64_t> rows_;
+  std::vector<double> response_;
+  std::vector<double> weights_;
+  double total_weight_ = 0;
+};
+
+struct FoldResult {
+  double weight = 0;             // HeldOut::total_weight().
+  std::vector<double> measures;  // One for each candidate.
+};
+
+// The curve with its standard errors. Candidates go from the most to the least regularised.
+CrossValidation Summarize(const Spec& spec, std::span<const FoldResult> folds);
+
+}  // namespace nadir
