@@ -1,0 +1,28 @@
+// The model file. nadir/v1/model.proto describes the format.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/types/model.h"
+
+namespace nadir {
+
+// Takes the next bytes of a file. An error stops the writing and is passed on.
+using ByteSink = std::function<absl::Status(std::string_view bytes)>;
+
+// Large arrays go to `sink` straight from the model, without a copy.
+absl::Status WriteModel(const Model& model, const ByteSink& sink);
+
+// Gives back the written model bit for bit. INVALID_ARGUMENT if the bytes are no model, are cut
+// short or damaged, or come from a newer format. Pass a model from outside through CheckModel
+// before using it.
+absl::StatusOr<Model> ParseModel(std::string_view bytes);
+
+// ParseModel on a file. Every error is INVALID_ARGUMENT and starts with the path.
+absl::StatusOr<Model> ReadModelFile(const std::string& path);
+
+}  // namespace nadir
