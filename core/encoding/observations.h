@@ -23,10 +23,22 @@ struct Observations {
   std::vector<double> response;     // The number, or the position in `labels`. 0 at weight 0.
   std::vector<double> weights;      // Row weight times class weight; 0 for a dropped row.
   std::vector<std::string> notes;
+
+  // What Encode starts from, settled once for all folds.
+  Dataset inputs;  // The features alone. A table's are doubles, or Text where they are categorical.
+  std::vector<int64_t> unpenalized;  // Columns of `inputs`, rising.
+  bool known_complete = false;       // No cell of `inputs` is missing or infinite, in any row.
 };
 
 // Refuses unknown columns, bad responses and weights, and missing or infinite cells, in the
 // features too, unless data.missing covers them. `spec` must have passed CheckSpec.
 absl::StatusOr<Observations> Observe(const Spec& spec, const Dataset& dataset, MatrixCheck check);
+
+enum class NumberRole { kResponse, kCount, kWeight };
+
+// A column's numbers, with 0 in the rows of weight 0; the others must not be missing. Refuses text,
+// infinities, and negative counts and weights.
+absl::StatusOr<std::vector<double>> ReadNumbers(const Dataset& dataset, const Column& column,
+                                                std::span<const double> weights, NumberRole role);
 
 }  // namespace nadir

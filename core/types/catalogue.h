@@ -65,6 +65,9 @@ std::span<const ProblemInfo> Problems();
 const OptionInfo* FindOption(std::string_view name);
 const ProblemInfo* FindProblem(std::string_view name);
 
+// The penalty that the spec gives, else its problem's default; "none" if the problem takes none.
+std::string_view PenaltyName(const Spec& spec);
+
 // INVALID_ARGUMENT with the message "spec.GROUP.NAME: complaint".
 absl::Status OptionError(std::string_view name, std::string_view complaint);
 

@@ -48,7 +48,8 @@ struct ColumnEncoding {
   std::vector<std::string> levels;  // Sorted. Empty for a column of numbers.
   bool drops_first_level = false;
   // The weighted training mean of the number, or of each level's indicator. It stands in for a
-  // missing cell under --missing impute, and for a level that training never saw.
+  // missing cell under --missing impute, and for a level that training never saw. A number has one
+  // only under --missing impute. Of more than 100 levels, the mean is over the 100 commonest.
   std::vector<double> means;
 };
 
@@ -58,7 +59,7 @@ enum class InputKind { kTable, kDense, kSparse, kGenotypes };
 struct Encoding {
   InputKind kind = InputKind::kTable;
   int64_t features = 0;
-  std::vector<ColumnEncoding> columns;  // kTable.
+  std::vector<ColumnEncoding> columns;  // kTable; kDense and kSparse under --missing impute.
   int32_t first_index = 1;              // kSparse.
   std::vector<std::string> markers;     // kGenotypes, as in GenotypeMatrix.
   std::vector<std::string> alleles;

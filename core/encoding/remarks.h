@@ -1,0 +1,36 @@
+// What makes a column a doubtful feature. An empty `weights` counts every row.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/types/dataset.h"
+
+namespace nadir {
+
+// The counts of a text column, over the rows of positive weight.
+struct TextCensus {
+  TextCensus(const Text& text, std::span<const double> weights);
+
+  // Meant as numbers, though some cells may be none, such as <0.5.
+  bool MostlyNumbers() const;
+  bool AllDistinct() const { return cells > 1 && levels == cells; }
+
+  int64_t cells = 0;  // That are not missing.
+  int64_t levels = 0;
+  int64_t number_cells = 0;
+  int64_t number_levels = 0;
+};
+
+// Distinct whole numbers that nearly fill their range, or that have a name such as patient_id.
+bool LooksLikeId(std::string_view name, std::span<const double> values,
+                 std::span<const double> weights);
+
+// Sentences with their remedies, for errors, notes and `nadir inspect` alike.
+std::string StrayTextRemark(const Dataset& dataset, const Column& column, int64_t row);
+std::string AllDistinctRemark(std::string_view name);
+std::string IdRemark(std::string_view name);
+
+}  // namespace nadir
