@@ -1,0 +1,15 @@
+// Text columns that are numbers as people write them: 1,234.5 or 1.234,5 or 1 234.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include "client/io/table_rows.h"
+
+namespace nadir::io {
+
+// Turns such columns into numbers and settles the layout's decimal mark. Refuses a table that
+// could mean either mark, or that uses both, unless `mark_is_given`.
+absl::Status ReadWrittenNumbers(const Source& source, bool mark_is_given, TableLayout& layout,
+                                ParsedTable& table);
+
+}  // namespace nadir::io
