@@ -6,6 +6,7 @@ set(NADIR_ARCH native CACHE STRING "The -march that the solver core is built for
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/StaticLibraries.cmake)
 
 add_subdirectory(core)
 add_subdirectory(proto)

@@ -1,0 +1,20 @@
+# Links gRPC, Protocol Buffers and Abseil from their archives. As some 50 shared objects they take
+# longer to load than a small problem takes to solve. OpenSSL and zlib stay shared.
+find_library(GRPC_ARCHIVE libgrpc.a)
+if(NOT GRPC_ARCHIVE)
+  return()
+endif()
+
+get_directory_property(imported IMPORTED_TARGETS)
+list(FILTER imported INCLUDE REGEX "^(absl::|gRPC::|protobuf::libprotobuf$)")
+foreach(target IN LISTS imported)
+  get_target_property(type ${target} TYPE)
+  if(NOT type MATCHES "SHARED_LIBRARY|UNKNOWN_LIBRARY")
+    continue()
+  endif()
+  get_target_property(configurations ${target} IMPORTED_CONFIGURATIONS)
+  list(GET configurations 0 configuration)
+  get_target_property(shared ${target} IMPORTED_LOCATION_${configuration})
+  string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive ${shared})
+  set_target_properties(${target} PROPERTIES IMPORTED_LOCATION_${configuration} ${archive})
+endforeach()
