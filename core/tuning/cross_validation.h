@@ -50,7 +50,11 @@ struct FoldResult {
   std::vector<double> measures;  // One for each candidate.
 };
 
-// The curve with its standard errors. Candidates go from the most to the least regularised.
+// The curve with its standard errors, over the candidates that every fold reached. Candidates go
+// from the most to the least regularised.
 CrossValidation Summarize(const Spec& spec, std::span<const FoldResult> folds);
+
+// The candidate that tuning.cv_rule picks.
+int64_t ChosenCandidate(const Spec& spec, const CrossValidation& curve);
 
 }  // namespace nadir

@@ -1,0 +1,53 @@
+#include "core/tuning/outcomes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/types/catalogue.h"
+
+namespace nadir {
+namespace {
+
+// exp(z_k) / sum_j exp(z_j) in each row, shifted by the largest score so that nothing overflows.
+void Softmax(std::span<double> values, int64_t rows) {
+  const int64_t size = std::ssize(values);
+  for (int64_t row = 0; row < rows; ++row) {
+    double largest = values[row];
+    for (int64_t k = row; k < size; k += rows) largest = std::max(largest, values[k]);
+    double total = 0;
+    for (int64_t k = row; k < size; k += rows) {
+      values[k] = values[k] == largest ? 1 : std::exp(values[k] - largest);
+      total += values[k];
+    }
+    for (int64_t k = row; k < size; k += rows) values[k] /= total;
+  }
+}
+
+}  // namespace
+
+std::vector<double> ExpectedValues(const Spec& spec, std::span<const double> scores, int64_t rows) {
+  const ResponseKind kind = FindProblem(spec.problem)->response;
+  // Of two classes, the first has the score 0.
+  std::vector<double> values(scores.size() + (kind == ResponseKind::kTwoClasses ? rows : 0));
+  std::copy_backward(scores.begin(), scores.end(), values.end());
+  if (kind == ResponseKind::kCount) {
+    for (double& value : values) value = std::exp(value);
+  } else if (kind != ResponseKind::kNumber) {
+    Softmax(values, rows);
+  }
+  return values;
+}
+
+std::vector<int32_t> LikeliestClasses(std::span<const double> probabilities, int64_t rows) {
+  std::vector<int32_t> classes(rows);
+  for (int32_t k = 1; k * rows < std::ssize(probabilities); ++k) {
+    for (int64_t row = 0; row < rows; ++row) {
+      if (probabilities[k * rows + row] > probabilities[classes[row] * rows + row]) {
+        classes[row] = k;
+      }
+    }
+  }
+  return classes;
+}
+
+}  // namespace nadir
