@@ -15,3 +15,5 @@ nadir_library(nadir_core
   algorithms/*.cc api/*.cc design/*.cc driver/*.cc encoding/*.cc linalg/*.cc linear/*.cc
   losses/*.cc penalties/*.cc quadratic/*.cc recovery/*.cc tuning/*.cc)
 target_link_libraries(nadir_core PUBLIC nadir_types PRIVATE nadir_numerics)
+file(GLOB prediction CONFIGURE_DEPENDS prediction/*.cc)
+target_sources(nadir_core PRIVATE ${prediction})

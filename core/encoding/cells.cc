@@ -123,7 +123,9 @@ std::vector<int32_t> SortedLevels(const Text& text, std::span<const double> tota
 LevelFinder::LevelFinder(std::span<const std::string> levels) {
   for (int32_t code = 0; code < std::ssize(levels); ++code) {
     by_spelling_.emplace(levels[code], code);
-    if (const auto value = ParseNumber(levels[code])) by_value_.emplace(*value, code);
+    // Above 2^53, different codes round to one double.
+    const std::optional<double> value = ParseNumber(levels[code]);
+    if (value && std::abs(*value) < 0x1p53) by_value_.emplace(*value, code);
   }
 }
 

@@ -20,13 +20,14 @@ bool Contains(const Positions& sorted, int64_t position) {
   return std::binary_search(sorted.begin(), sorted.end(), position);
 }
 
-// The columns that are no features: those ignored, and those with another part to play.
 absl::StatusOr<Positions> FindLeftOut(const Spec& spec, const Dataset& dataset,
                                       const std::string& response) {
-  std::vector<std::string> names = spec.data.ignore;
-  for (const auto& name :
-       {std::optional(response), spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
-    if (name && (dataset.IsTable() || dataset.Find(*name) == nullptr)) names.push_back(*name);
+  std::vector<std::string> names = ColumnsLeftOut(spec, response);
+  // A column beside the matrix may have the name of one within it, such as V1.
+  if (!dataset.IsTable()) {
+    const auto beside = [&](const std::string& name) { return dataset.Find(name) != nullptr; };
+    const auto roles = names.begin() + std::ssize(spec.data.ignore);
+    names.erase(std::remove_if(roles, names.end(), beside), names.end());
   }
   return FindPositions(dataset, "ignore", names);
 }
@@ -133,6 +134,15 @@ absl::StatusOr<Positions> FindUnpenalized(const Spec& spec, const Dataset& datas
 }
 
 }  // namespace
+
+std::vector<std::string> ColumnsLeftOut(const Spec& spec, const std::string& response) {
+  std::vector<std::string> names = spec.data.ignore;
+  names.push_back(response);
+  for (const auto& name : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
+    if (name) names.push_back(*name);
+  }
+  return names;
+}
 
 absl::Status CheckSparseWidth(const Dataset& dataset, int64_t outputs) {
   const auto* sparse = std::get_if<SparseMatrix>(&dataset.matrix);

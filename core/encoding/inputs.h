@@ -4,6 +4,8 @@
 #include <absl/status/status.h>
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "core/encoding/observations.h"
 
@@ -14,6 +16,10 @@ namespace nadir {
 inline constexpr int64_t kMaxSparseWidth = int64_t{1} << 24;
 
 absl::Status CheckSparseWidth(const Dataset& dataset, int64_t outputs);
+
+// The names of the columns that are no features: those ignored, and those with another part to
+// play.
+std::vector<std::string> ColumnsLeftOut(const Spec& spec, const std::string& response);
 
 // Sets `inputs` and `unpenalized`, given `response_name` and `weights`. A dense matrix becomes a
 // table if options single out some of its columns. A sparse one keeps its numbering, so an ignored

@@ -7,10 +7,6 @@
 namespace nadir {
 namespace {
 
-int64_t FeatureCount(const ColumnEncoding& column) {
-  return column.levels.empty() ? 1 : std::ssize(column.levels) - (column.drops_first_level ? 1 : 0);
-}
-
 std::string NameWithin(const ColumnEncoding& column, int64_t offset) {
   if (column.levels.empty()) return column.name;
   return column.name + "=" + column.levels[offset + (column.drops_first_level ? 1 : 0)];
@@ -33,8 +29,8 @@ std::string Encoding::FeatureName(int64_t feature) const {
   if (kind == InputKind::kSparse) return std::to_string(feature + first_index);
   if (kind == InputKind::kGenotypes) return markers[feature];
   for (const ColumnEncoding& column : columns) {
-    if (feature < FeatureCount(column)) return NameWithin(column, feature);
-    feature -= FeatureCount(column);
+    if (feature < column.FeatureCount()) return NameWithin(column, feature);
+    feature -= column.FeatureCount();
   }
   return fmt::format("V{}", feature + 1);
 }
@@ -43,7 +39,7 @@ std::vector<std::string> Encoding::FeatureNames() const {
   std::vector<std::string> names;
   names.reserve(features);
   for (const ColumnEncoding& column : columns) {
-    for (int64_t k = 0; k < FeatureCount(column); ++k) names.push_back(NameWithin(column, k));
+    for (int64_t k = 0; k < column.FeatureCount(); ++k) names.push_back(NameWithin(column, k));
   }
   while (std::ssize(names) < features) names.push_back(FeatureName(std::ssize(names)));
   return names;

@@ -51,6 +51,10 @@ struct ColumnEncoding {
   // missing cell under --missing impute, and for a level that training never saw. A number has one
   // only under --missing impute. Of more than 100 levels, the mean is over the 100 commonest.
   std::vector<double> means;
+
+  int64_t FeatureCount() const {
+    return levels.empty() ? 1 : std::ssize(levels) - (drops_first_level ? 1 : 0);
+  }
 };
 
 enum class InputKind { kTable, kDense, kSparse, kGenotypes };

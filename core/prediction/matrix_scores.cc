@@ -1,0 +1,145 @@
+// Scoring where features are known by their position: column j of the input is feature j.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_set>
+
+#include "core/encoding/columns.h"
+#include "core/encoding/entries.h"
+#include "core/encoding/inputs.h"
+#include "core/prediction/score_sheet.h"
+#include "core/types/status.h"
+#include "core/types/wording.h"
+
+namespace nadir {
+namespace {
+
+absl::Status WrongWidth(const ScoreSheet& sheet, int64_t width) {
+  return Invalid("the model takes {}, but the input has {}; {}",
+                 Counted(sheet.model().encoding.features, "column"), width,
+                 DescribeColumns(sheet.dataset()));
+}
+
+// A dot product for each row and output. A missing cell spoils its row, which is then done again.
+template <class T>
+void AddRows(ScoreSheet& sheet, std::span<const T> cells, int64_t width) {
+  const Fit& fit = sheet.fit();
+  const int64_t rows = sheet.dataset().rows;
+  const int64_t outputs = std::ssize(fit.intercept);
+  std::vector<int64_t> starts(outputs + 1);
+  std::vector<int32_t> features;
+  features.reserve(fit.indices.size());
+  for (const int64_t index : fit.indices) {
+    ++starts[index / width + 1];
+    features.push_back(static_cast<int32_t>(index % width));
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+#pragma omp parallel for if (rows * starts.back() > 1'000'000)
+  for (int64_t row = 0; row < rows; ++row) {
+    const T* line = &cells[row * width];
+    for (int64_t output = 0; output < outputs; ++output) {
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (int64_t k = starts[output]; k < starts[output + 1]; ++k) {
+        sum += fit.values[k] * line[features[k]];
+      }
+      sheet.Score(row, output) += sum;
+    }
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    double total = 0;
+    for (int64_t output = 0; output < outputs; ++output) total += sheet.Score(row, output);
+    if (std::isfinite(total)) continue;
+    for (int64_t k = 0; k < outputs; ++k) sheet.Score(row, k) = fit.intercept[k];
+    for (const Term& term : sheet.terms()) {
+      const double cell = cells[row * width + term.feature];
+      sheet.Add(row, {&term, 1},
+                std::isfinite(cell) ? cell : sheet.StandIn(row, term.feature, cell));
+    }
+  }
+}
+
+absl::Status AddDense(ScoreSheet& sheet, const DenseMatrix& matrix) {
+  if (matrix.columns != sheet.model().encoding.features) return WrongWidth(sheet, matrix.columns);
+  const int64_t rows = sheet.dataset().rows;
+  std::visit(
+      [&](auto cells) {
+        if (!matrix.column_major) return AddRows(sheet, cells, matrix.columns);
+        for (int64_t j = 0; j < matrix.columns; ++j) {
+          sheet.AddNumbers(j, cells.subspan(j * rows, rows), sheet.TermsOf(j));
+        }
+      },
+      matrix.values);
+  return absl::OkStatus();
+}
+
+// An index means what it meant in the training file, whichever base this file seemed to have.
+void AddSparse(ScoreSheet& sheet, const SparseMatrix& matrix) {
+  const Encoding& encoding = sheet.model().encoding;
+  const bool same_format = encoding.kind == InputKind::kSparse;
+  const int64_t shift = same_format ? matrix.first_index - encoding.first_index : 0;
+  // The terms of feature j are [starts[j], starts[j + 1]).
+  const std::span<const Term> terms = sheet.TermsOf(0, matrix.columns + shift);
+  const int64_t reach = terms.empty() ? 0 : terms.back().feature + 1;
+  std::vector<int64_t> starts(reach + 1);
+  for (const Term& term : terms) ++starts[term.feature + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  std::unordered_set<int64_t> unseen;
+  int64_t ignored = 0;
+  std::visit(
+      [&](auto cells) {
+        ForEachEntry(sheet.dataset(), [&](int64_t row, int64_t column, int64_t k) {
+          const int64_t j = column + shift;
+          if (j < 0 || j >= encoding.features) {
+            unseen.insert(j);
+            ++ignored;
+          } else if (j < reach && starts[j] < starts[j + 1]) {
+            const double cell = cells[k];
+            sheet.Add(row, terms.subspan(starts[j], starts[j + 1] - starts[j]),
+                      std::isfinite(cell) ? cell : sheet.StandIn(row, j, cell));
+          }
+        });
+      },
+      matrix.values);
+  if (ignored == 0) return;
+  sheet.Note(fmt::format("ignored {} of {} unseen in training, whose features were {} to {}",
+                         Counted(ignored, "value"), Counted(std::ssize(unseen), "feature"),
+                         encoding.FeatureName(0), encoding.FeatureName(encoding.features - 1)));
+}
+
+// A table's columns in order, but for those that had another part in training.
+absl::Status AddColumnsInOrder(ScoreSheet& sheet) {
+  const Dataset& dataset = sheet.dataset();
+  const Model& model = sheet.model();
+  const std::vector<std::string> left_out = ColumnsLeftOut(model.spec, model.encoding.response);
+  std::vector<const Column*> inputs;
+  for (const Column& column : dataset.columns) {
+    const bool has_part = std::count(left_out.begin(), left_out.end(), column.name) > 0;
+    if (column.name == dataset.response || (has_part && !NamedPosition(column.name))) continue;
+    inputs.push_back(&column);
+  }
+  if (std::ssize(inputs) != model.encoding.features) return WrongWidth(sheet, std::ssize(inputs));
+  for (int64_t j = 0; j < std::ssize(inputs); ++j) {
+    NADIR_RETURN_IF_ERROR(sheet.AddNumberColumn(j, *inputs[j], sheet.TermsOf(j)));
+  }
+  if (inputs.front()->name != PositionName(0)) {
+    sheet.Note("the model has no column names, so the input's columns are taken in order");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AddMatrix(ScoreSheet& sheet) {
+  const Matrix& matrix = sheet.dataset().matrix;
+  if (const auto* dense = std::get_if<DenseMatrix>(&matrix)) return AddDense(sheet, *dense);
+  if (const auto* sparse = std::get_if<SparseMatrix>(&matrix)) {
+    AddSparse(sheet, *sparse);
+    return absl::OkStatus();
+  }
+  return AddColumnsInOrder(sheet);
+}
+
+}  // namespace nadir

@@ -1,0 +1,19 @@
+// Picking the point of a path that predictions use.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/types/model.h"
+
+namespace nadir {
+
+// The fit at `lambda`, else the chosen one. Between two points of the path, the intercepts and
+// coefficients are interpolated linearly in lambda, with a note.
+absl::StatusOr<Fit> FitAt(const Model& model, std::optional<double> lambda,
+                          std::vector<std::string>& notes);
+
+}  // namespace nadir
