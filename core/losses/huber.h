@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/losses/loss.h"
+#include "core/losses/weighted_quantile.h"
+
+namespace nadir {
+
+// With r = z - y, f = r^2 / 2 up to |r| = delta and delta |r| - delta^2 / 2 beyond.
+// f*(s) = s y + s^2 / 2 for |s| <= delta.
+class HuberLoss final : public Loss {
+ public:
+  HuberLoss(Array response, Array weights, double delta)
+      : Loss(std::move(response), std::move(weights)), delta_(delta) {}
+
+  Array RowValues(const Block& scores, Block* slopes) const override {
+    const auto residuals = scores.col(0).array() - response();
+    const Array clipped = residuals.max(-delta_).min(delta_);
+    if (slopes != nullptr) *slopes = (weights() * clipped).matrix();
+    return clipped * (residuals - clipped / 2);
+  }
+
+  Curvature CurvatureAt(const Block& scores, double caution) const override {
+    const Array sizes = (scores.col(0).array() - response()).abs();
+    return {(sizes <= delta_).select(weights(), weights() * caution * delta_ / sizes).matrix()};
+  }
+
+  double Conjugate(const Block& duals) const override {
+    if (LargestScale(duals) < 1 - kRounding) return kInfinity;
+    return (duals.col(0).array() * (response() + PerWeight(duals) / 2)).sum();
+  }
+
+  double LargestScale(const Block& duals) const override {
+    return delta_ / std::max(delta_, PerWeight(duals).abs().maxCoeff());
+  }
+
+  Vector BestConstant() const override {
+    return Vector::Constant(1, WeightedQuantile(response(), weights(), 0.5));
+  }
+
+ private:
+  double delta_;
+};
+
+}  // namespace nadir

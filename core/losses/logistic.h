@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/losses/loss.h"
+
+namespace nadir {
+
+// With s = +-1 for the response 1 or 0, f = log(1 + exp(-s z)).
+// f*(-s a) = a log a + (1 - a) log(1 - a) for 0 <= a <= 1.
+class LogisticLoss final : public Loss {
+ public:
+  LogisticLoss(Array response, Array weights)
+      : Loss(std::move(response), std::move(weights)), signs_(2 * this->response() - 1) {}
+
+  Array RowValues(const Block& scores, Block* slopes) const override {
+    const auto margins = signs_ * scores.col(0).array();
+    const Array odds = (-margins.abs()).exp();
+    const Array share = (1 + odds).inverse();
+    if (slopes != nullptr) {
+      slopes->resize(scores.rows(), 1);
+      for (Index i = 0; i < odds.size(); ++i) {
+        const double wrong = (signs_[i] * scores(i, 0) > 0 ? odds[i] : 1.0) * share[i];
+        (*slopes)(i, 0) = -weights()[i] * signs_[i] * wrong;
+      }
+    }
+    // The second term restores what rounding 1 + odds loses: Eigen's log1p is not vectorised.
+    return (1 + odds).log() + (odds - ((1 + odds) - 1)) * share + (-margins).max(0);
+  }
+
+  Curvature CurvatureAt(const Block& scores, double /*caution*/) const override {
+    const Array odds = (-scores.col(0).array().abs()).exp();
+    return {(weights() * odds / (1 + odds).square()).matrix()};
+  }
+
+  double Conjugate(const Block& duals) const override {
+    const Array wrong = -signs_ * PerWeight(duals);
+    if (wrong.minCoeff() < -kRounding || wrong.maxCoeff() > 1 + kRounding) return kInfinity;
+    return (weights() * (XLogX(wrong.max(0)) + XLogX((1 - wrong).max(0)))).sum();
+  }
+
+  Vector BestConstant() const override {
+    const double odds = (weights() * response()).sum() / (weights() * (1 - response())).sum();
+    return Vector::Constant(1, std::log(odds));
+  }
+
+  Array Gains(const Block& direction) const override {
+    return weights().sign() * signs_ * direction.col(0).array();
+  }
+
+ private:
+  Array signs_;
+};
+
+}  // namespace nadir

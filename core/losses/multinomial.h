@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/losses/loss.h"
+
+namespace nadir {
+
+// f = log sum_k exp(z_k) - z_y. With q = s + e_y in the simplex, f*(s) = sum_k q_k log q_k.
+class MultinomialLoss final : public Loss {
+ public:
+  MultinomialLoss(Array response, Array weights, Index classes)
+      : Loss(std::move(response), std::move(weights)), classes_(classes) {}
+
+  Index outputs() const override { return classes_; }
+
+  Array RowValues(const Block& scores, Block* slopes) const override {
+    Eigen::ArrayXXd probabilities;
+    Array values = Softmax(scores, probabilities);
+    for (Index i = 0; i < values.size(); ++i) {
+      values[i] -= scores(i, Label(i));
+      probabilities(i, Label(i)) -= 1;
+    }
+    if (slopes != nullptr) *slopes = (probabilities.colwise() * weights()).matrix();
+    return values;
+  }
+
+  Curvature CurvatureAt(const Block& scores, double /*caution*/) const override {
+    Eigen::ArrayXXd probabilities;
+    Softmax(scores, probabilities);
+    const Array roots = weights().sqrt();
+    return {((probabilities * (1 - probabilities)).colwise() * weights()).matrix(),
+            (probabilities.colwise() * roots).matrix()};
+  }
+
+  // Each row of `duals` must sum to 0, as those of gradients and Hessian products do.
+  double Conjugate(const Block& duals) const override {
+    double sum = 0;
+    for (Index k = 0; k < classes_; ++k) {
+      const Array shares = PerWeight(duals, k) + InClass(k);
+      if (shares.minCoeff() < -kRounding) return kInfinity;
+      sum += (weights() * XLogX(shares.max(0))).sum();
+    }
+    return sum;
+  }
+
+  Vector BestConstant() const override {
+    Array totals(classes_);
+    for (Index k = 0; k < classes_; ++k) totals[k] = (weights() * InClass(k)).sum();
+    return totals.log() - totals.log().mean();
+  }
+
+  Array Gains(const Block& direction) const override {
+    Block gains(direction.rows(), classes_);
+    for (Index i = 0; i < gains.rows(); ++i) {
+      gains.row(i) =
+          (direction(i, Label(i)) - direction.row(i).array()) * (weights()[i] > 0 ? 1 : 0);
+    }
+    return Flat(gains);
+  }
+
+ private:
+  Index Label(Index row) const { return static_cast<Index>(response()[row]); }
+  Array InClass(Index k) const { return (response() == static_cast<double>(k)).cast<double>(); }
+
+  // Returns log sum_k exp(z_k).
+  static Array Softmax(const Block& scores, Eigen::ArrayXXd& probabilities) {
+    const Array largest = scores.rowwise().maxCoeff();
+    probabilities = (scores.array().colwise() - largest).exp();
+    const Array totals = probabilities.rowwise().sum();
+    probabilities.colwise() /= totals;
+    return largest + totals.log();
+  }
+
+  Index classes_;
+};
+
+}  // namespace nadir

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/losses/loss.h"
+#include "core/losses/weighted_quantile.h"
+
+namespace nadir {
+
+// f = max(above (y - z), below (z - y)): the costs of a response above and below its score.
+// f*(s) = s y for -above <= s <= below.
+class QuantileLoss final : public Loss {
+ public:
+  QuantileLoss(Array response, Array weights, double above, double below)
+      : Loss(std::move(response), std::move(weights)), above_(above), below_(below) {}
+
+  bool IsSmooth() const override { return false; }
+
+  Array RowValues(const Block& scores, Block* slopes) const override {
+    const Array residuals = scores.col(0).array() - response();
+    const Array signs = residuals.sign();
+    const Array row_slopes = below_ * signs.max(0) + above_ * signs.min(0);
+    if (slopes != nullptr) *slopes = (weights() * row_slopes).matrix();
+    return row_slopes * residuals;
+  }
+
+  // f has none. The weights serve as the metric in which a dual point is corrected.
+  Curvature CurvatureAt(const Block& /*scores*/, double /*caution*/) const override {
+    return {weights().matrix()};
+  }
+
+  double Conjugate(const Block& duals) const override {
+    if (LargestScale(duals) < 1 - kRounding) return kInfinity;
+    return (duals.col(0).array() * response()).sum();
+  }
+
+  double LargestScale(const Block& duals) const override {
+    const Array row_slopes = PerWeight(duals);
+    return 1 / std::max({1.0, row_slopes.maxCoeff() / below_, -row_slopes.minCoeff() / above_});
+  }
+
+  Vector BestConstant() const override {
+    return Vector::Constant(1, WeightedQuantile(response(), weights(), above_ / (above_ + below_)));
+  }
+
+ private:
+  double above_;
+  double below_;
+};
+
+}  // namespace nadir

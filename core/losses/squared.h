@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/losses/loss.h"
+
+namespace nadir {
+
+// f = (z - y)^2 / 2, with f*(s) = s y + s^2 / 2.
+class SquaredLoss final : public Loss {
+ public:
+  using Loss::Loss;
+
+  bool IsQuadratic() const override { return true; }
+
+  Array RowValues(const Block& scores, Block* slopes) const override {
+    const auto residuals = scores.col(0).array() - response();
+    if (slopes != nullptr) *slopes = (weights() * residuals).matrix();
+    return residuals.square() / 2;
+  }
+
+  Curvature CurvatureAt(const Block& /*scores*/, double /*caution*/) const override {
+    return {weights().matrix()};
+  }
+
+  double Conjugate(const Block& duals) const override {
+    return (duals.col(0).array() * (response() + PerWeight(duals) / 2)).sum();
+  }
+
+  Vector BestConstant() const override {
+    return Vector::Constant(1, (weights() * response()).sum() / weights().sum());
+  }
+};
+
+}  // namespace nadir
