@@ -3,6 +3,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -31,19 +32,15 @@ std::optional<double> ParseNumberOrMissing(std::string_view text, char decimal_m
 std::optional<int64_t> ParseCount(std::string_view text);
 
 // The spellings of missing that hold in a text column too. "None" or "-" can be a level there.
-bool IsMissingText(std::string_view text);
+inline bool IsMissingText(std::string_view text) {
+  return text.size() <= 4 && (text == "NA" || text == "N/A" || text == "n/a" || text == "#N/A" ||
+                              text == "<NA>" || text == "NaN" || text == "nan" || text == "NULL" ||
+                              text == "null" || text == "\\N" || text == "?");
+}
 
-// A cell read as people write numbers, with thousands grouped, under each decimal mark.
-struct Readings {
-  explicit Readings(std::string_view text);
-
-  const std::optional<double>& With(char mark) const { return mark == ',' ? comma : point; }
-
-  std::optional<double> point;  // 1,234.5
-  std::optional<double> comma;  // 1.234,5
-  // The mark that the cell must be using: '.' for 1.5, and none for 1.234 or 15.
-  std::optional<char> proven_mark;
-};
+inline bool IsAscii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](uint8_t byte) { return byte < 0x80; });
+}
 
 // Valid UTF-8 in Unicode's composed form and without padding, so that what looks equal is equal.
 std::string CanonicalText(std::string text);

@@ -1,12 +1,35 @@
 #include "client/io/levels.h"
 
+#include <bit>
 #include <utility>
 
 namespace nadir::io {
 
+int32_t Levels::Add(std::string_view text, uint32_t hash, Slot& free_slot) {
+  const auto code = static_cast<int32_t>(size());
+  free_slot = {hash, code};
+  texts_ += text;
+  starts_.push_back(texts_.size());
+  Reserve(size());
+  return code;
+}
+
+void Levels::Reserve(size_t levels) {
+  if (2 * levels <= slots_.size()) return;
+  const size_t mask = std::bit_ceil(2 * levels) - 1;
+  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(mask + 1))) {
+    if (slot.code < 0) continue;
+    size_t at = slot.hash & mask;
+    while (slots_[at].code >= 0) at = (at + 1) & mask;
+    slots_[at] = slot;
+  }
+}
+
 std::vector<std::string> Levels::Take() && {
-  std::vector<std::string> texts(codes_.size());
-  for (const auto& [text, code] : std::exchange(codes_, {})) texts[code] = text;
+  slots_ = std::vector<Slot>();
+  std::vector<std::string> texts;
+  texts.reserve(size());
+  for (size_t code = 0; code < size(); ++code) texts.emplace_back((*this)[code]);
   return texts;
 }
 

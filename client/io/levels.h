@@ -1,7 +1,8 @@
 // Numbering the distinct texts of a column.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
 #include <cstdint>
 #include <span>
@@ -13,19 +14,47 @@
 
 namespace nadir::io {
 
+// A column of ids has as many levels as rows, so the texts lie in one block, and the hash table
+// has eight bytes a slot and grows without reading them.
 class Levels {
  public:
   // Codes count from 0 in the order of first use.
   int32_t CodeOf(std::string_view text) {
-    const auto next = static_cast<int32_t>(codes_.size());
-    return codes_.try_emplace(absl::string_view(text.data(), text.size()), next).first->second;
+    const uint32_t hash = HashOf(text);
+    const size_t mask = slots_.size() - 1;
+    size_t at = hash & mask;
+    for (; slots_[at].code >= 0; at = (at + 1) & mask) {
+      if (slots_[at].hash == hash && (*this)[slots_[at].code] == text) return slots_[at].code;
+    }
+    return Add(text, hash, slots_[at]);
   }
+  // Starts loading the memory that CodeOf(text) will need.
+  void Prefetch(std::string_view text) const {
+    __builtin_prefetch(&slots_[HashOf(text) & (slots_.size() - 1)]);
+  }
+  void Reserve(size_t levels);
 
+  size_t size() const { return starts_.size() - 1; }
+  std::string_view operator[](size_t code) const {
+    return {texts_.data() + starts_[code], starts_[code + 1] - starts_[code]};
+  }
   // The texts by code.
   std::vector<std::string> Take() &&;
 
  private:
-  absl::flat_hash_map<std::string, int32_t> codes_;
+  struct Slot {
+    uint32_t hash = 0;
+    int32_t code = -1;
+  };
+
+  static uint32_t HashOf(std::string_view text) {
+    return static_cast<uint32_t>(absl::Hash<absl::string_view>()({text.data(), text.size()}));
+  }
+  int32_t Add(std::string_view text, uint32_t hash, Slot& free_slot);
+
+  std::vector<Slot> slots_ = std::vector<Slot>(8);  // A power of two, and at most half full.
+  std::string texts_;
+  std::vector<size_t> starts_ = {0};
 };
 
 // A text column of `cells`, owned by `dataset`. An empty cell is missing.

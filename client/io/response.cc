@@ -75,15 +75,13 @@ absl::StatusOr<std::string> ChooseResponse(const Source& source,
   if (target && extra.Find(*target) != nullptr) return *target;
   if (!target && !extra.response.empty()) return extra.response;
   if (!target && extra.columns.size() == 1) return extra.columns[0].name;
-  constexpr size_t kMaxListed = 20;
-  std::string names;
-  for (size_t i = 0; i < std::min(extra.columns.size(), kMaxListed); ++i) {
-    names += (i > 0 ? ", " : "") + Quoted(extra.columns[i].name);
-  }
-  if (names.empty()) return source.Error("has only ids; add a column with the response");
-  return source.Error("{}; name the response with --target, one of {}{}",
-                      target ? "has no column " + Quoted(*target) : "has several columns", names,
-                      extra.columns.size() > kMaxListed ? ", ..." : "");
+  if (extra.columns.empty()) return source.Error("has only ids; add a column with the response");
+  std::vector<std::string_view> names;
+  names.reserve(extra.columns.size());
+  for (const Column& column : extra.columns) names.push_back(column.name);
+  return source.Error("{}; name the response with --target, one of {}",
+                      target ? "has no column " + Quoted(*target) : "has several columns",
+                      Listed(names));
 }
 
 }  // namespace

@@ -56,22 +56,6 @@ std::optional<std::string> NoteMissingWords(const ParsedColumn& column) {
                      Quoted(column.missing_spelling));
 }
 
-std::optional<std::string> NoteAmounts(const ParsedColumn& column) {
-  const auto is_amount = [](const std::string& level) {
-    std::string bare = absl::StrReplaceAll(
-        level, {{"$", ""}, {"€", ""}, {"£", ""}, {"¥", ""}, {"%", ""}, {"(", ""}, {")", ""}});
-    absl::StripAsciiWhitespace(&bare);
-    const Readings readings(bare);
-    return bare != level && (readings.point || readings.comma);
-  };
-  if (column.levels.empty() ||
-      !std::all_of(column.levels.begin(), column.levels.end(), is_amount)) {
-    return std::nullopt;
-  }
-  return fmt::format("{} is read as text; remove the symbols to use it as a number",
-                     Quoted(column.levels[0]));
-}
-
 std::optional<std::string> NoteNearDuplicates(const ParsedColumn& column) {
   constexpr size_t kMaxLevels = 1000;  // With more, the column holds names rather than categories.
   if (column.levels.size() > kMaxLevels) return std::nullopt;
@@ -89,7 +73,7 @@ std::optional<std::string> NoteNearDuplicates(const ParsedColumn& column) {
 
 // One note of each kind, however wide the table.
 void NoteTextColumns(const ParsedTable& table, TableLayout& layout) {
-  for (const auto note_of : {NoteMissingWords, NoteAmounts, NoteNearDuplicates}) {
+  for (const auto note_of : {NoteMissingWords, NoteNearDuplicates}) {
     std::string first;
     int64_t others = -1;
     for (size_t i = 0; i < table.columns.size(); ++i) {
@@ -119,7 +103,7 @@ absl::StatusOr<Input> ReadTable(const Source& source, const TableOptions& option
   NADIR_ASSIGN_OR_RETURN(TableLayout layout, FindLayout(source, options));
   NADIR_ASSIGN_OR_RETURN(ParsedTable table, ParseRows(source, std::move(chunks), layout));
   NADIR_RETURN_IF_ERROR(RefuseTotals(source, layout, table));
-  NADIR_RETURN_IF_ERROR(ReadWrittenNumbers(source, options.decimal.has_value(), layout, table));
+  NADIR_RETURN_IF_ERROR(ReadWrittenNumbers(source, layout, table));
   NoteTextColumns(table, layout);
   Dataset& dataset = table.dataset;
   if (layout.columns.size() == 1 && dataset.lines.back() - dataset.lines.front() >= dataset.rows) {

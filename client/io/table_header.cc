@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "client/io/readings.h"
+
 namespace nadir::io {
 namespace {
 
@@ -29,6 +31,18 @@ std::vector<bool> FindNumericColumns(const Sample& sample) {
 bool IsFraction(const SampleCell& cell) {
   return cell.kind == SampleCell::kNumber &&
          cell.text.find_first_of(".,") != std::string_view::npos;
+}
+
+// Fractions in no order. Numbers that name columns, such as wavelengths, rise or fall.
+bool HoldsMeasurements(const SampleRecord& record) {
+  std::vector<double> numbers;
+  for (const SampleCell& cell : record.cells) {
+    const Readings readings(cell.text);
+    if (readings.IsNumber()) numbers.push_back(readings.point ? *readings.point : *readings.comma);
+  }
+  return std::any_of(record.cells.begin(), record.cells.end(), IsFraction) &&
+         !std::is_sorted(numbers.begin(), numbers.end()) &&
+         !std::is_sorted(numbers.rbegin(), numbers.rend());
 }
 
 // Row names are distinct, and are text or whole numbers.
@@ -113,7 +127,9 @@ class HeaderSearch {
   }
 
   bool HoldsPlainNumbers(size_t i) const {
-    if (CountAboveNumbers(i, SampleCell::kText) > 0) return false;
+    if (const size_t words = CountAboveNumbers(i, SampleCell::kText); words > 0) {
+      return CountAboveNumbers(i, SampleCell::kNumber) > words && HoldsMeasurements(records_[i]);
+    }
     if (CountAboveNumbers(i, SampleCell::kNumber) + CountAboveNumbers(i, SampleCell::kMissing) ==
         0) {
       return false;
@@ -163,6 +179,25 @@ bool IsHeaderWithoutCorner(const Sample& sample, size_t i) {
                                      record.Count(SampleCell::kText) == record.used)) &&
          record.stop == sample.records[i + 1].start &&
          StartWithRowNames(Records(sample.records).subspan(i + 1));
+}
+
+// Words or dashes above numbers and nothing above text, so that no fit could use it as a row.
+// Words that recur, such as ND, and limits, such as <0.5, are data.
+bool StartWithUnits(Records rows, const std::vector<bool>& numeric) {
+  if (rows.size() < 3 || numeric.size() < 2 || !rows[0].Fits(numeric.size())) return false;
+  for (size_t column = 0; column < numeric.size(); ++column) {
+    const SampleCell& cell = rows[0].cells[column];
+    if (cell.kind == SampleCell::kEmpty) continue;
+    const auto repeats = [&](const SampleRecord& row) {
+      return column < row.used && row.cells[column].text == cell.text;
+    };
+    const bool is_unit =
+        numeric[column] && cell.kind == SampleCell::kText && cell.text.find_first_of("<>#") != 0;
+    if (!(is_unit || cell.text == "-") || std::any_of(rows.begin() + 1, rows.end(), repeats)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // Lines above the table may be titles, but never numbers, nor names that touch the data.
@@ -226,6 +261,9 @@ absl::StatusOr<Heading> FindHeading(const Source& source, const Sample& sample,
     use_header();
   }
   NADIR_RETURN_IF_ERROR(CheckSkippedRecords(source, sample, heading, top, has_header));
+  if (heading.header && StartWithUnits(records.subspan(heading.first_data), heading.numeric)) {
+    heading.units_line = records[heading.first_data++].line;
+  }
   heading.has_row_names = heading.header && sample.width > 1 &&
                           heading.header->cells[0].text.empty() &&
                           StartWithRowNames(records.subspan(heading.first_data));
@@ -233,9 +271,9 @@ absl::StatusOr<Heading> FindHeading(const Source& source, const Sample& sample,
 }
 
 absl::Status WrongCellCount(const Source& source, int64_t line, size_t cells, size_t width) {
-  return source.Error("line {}, column {}: the row has {} cell{} but the table has {} column{}; {}",
-                      line, std::min(cells, width) + 1, cells, cells == 1 ? "" : "s", width,
-                      width == 1 ? "" : "s",
+  return source.Error("line {}, column {}: the row has {} but the table has {}; {}", line,
+                      std::min(cells, width) + 1, Counted(static_cast<int64_t>(cells), "cell"),
+                      Counted(static_cast<int64_t>(width), "column"),
                       cells > width ? "quote any cell that holds the separator, such as \"1,234\""
                                     : "complete the row, or remove the line if it is not data");
 }

@@ -14,6 +14,7 @@ namespace nadir::io {
 struct Heading {
   std::optional<SampleRecord> header;  // With a cell for each column.
   size_t first_data = 0;               // A position among the sample's records.
+  int64_t units_line = 0;              // Of a row of units below the header, or 0.
   bool has_row_names = false;          // The first column only labels the rows.
   std::vector<bool> numeric;           // Whether a column's sampled data is mostly numbers.
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "client/io/readings.h"
 #include "client/io/table_header.h"
 #include "client/io/table_sample.h"
 #include "client/io/text_chunks.h"
@@ -136,6 +137,9 @@ void NoteGuesses(const Sample& sample, const Heading& heading, const TableOption
     layout.notes.push_back(
         fmt::format("the text above line {} is skipped as a title: {}", top,
                     Quoted(first.cells[std::max<size_t>(first.used, 1) - 1].text)));
+  }
+  if (heading.units_line > 0) {
+    layout.notes.push_back(fmt::format("line {} is skipped as a row of units", heading.units_line));
   }
   if (heading.header && !options.header && heading.header->Count(SampleCell::kNumber) > 0) {
     layout.notes.push_back(fmt::format(

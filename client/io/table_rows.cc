@@ -127,7 +127,8 @@ class RowParser {
       if (cell.text > state.missing_spelling) state.missing_spelling = cell.text;
       return -1;
     }
-    return state.levels.CodeOf(cell.has_doubled_quotes ? cell.Unescaped() : cell.text);
+    if (cell.has_doubled_quotes) return state.levels.CodeOf(cell.Unescaped());
+    return state.levels.CodeOf(cell.text);
   }
 
   void StoreTile(size_t first_row, size_t count) {
@@ -179,27 +180,31 @@ absl::StatusOr<ParsedTable> AllocateTable(const TableLayout& layout, size_t rows
 void MergeLevels(const std::vector<Part>& parts, std::vector<RowParser>& parsers, size_t position,
                  ParsedColumn& column) {
   constexpr int32_t kUnseen = -2;
-  std::vector<std::vector<std::string>> texts;
+  constexpr size_t kLookAhead = 16;
+  std::vector<Levels> found;
   std::vector<std::vector<int32_t>> merged_codes;
+  Levels levels;
   for (RowParser& parser : parsers) {
     RowParser::TextState& state = parser.text(position);
     column.missing_spelling = std::max(column.missing_spelling, state.missing_spelling);
-    texts.push_back(std::move(state.levels).Take());
-    merged_codes.emplace_back(texts.back().size(), kUnseen);
+    found.push_back(std::move(state.levels));
+    merged_codes.emplace_back(found.back().size(), kUnseen);
+    levels.Reserve(found.back().size());
   }
-  Levels levels;
   for (const Part& part : parts) {
+    const Levels& texts = found[part.worker];
     for (int32_t& code : column.codes.subspan(part.first_row, part.rows)) {
       if (code < 0) continue;
       int32_t& merged = merged_codes[part.worker][code];
       if (merged == kUnseen) {
-        const std::string text = CanonicalText(std::move(texts[part.worker][code]));
+        if (code + kLookAhead < texts.size()) levels.Prefetch(texts[code + kLookAhead]);
+        const std::string text = CanonicalText(std::string(texts[code]));
         merged = text.empty() ? -1 : levels.CodeOf(text);
       }
       code = merged;
     }
   }
-  texts.clear();
+  found.clear();
   column.levels = std::move(levels).Take();
 }
 
@@ -245,14 +250,11 @@ absl::StatusOr<ParsedTable> ParseRows(const Source& source, std::vector<Chunk> c
       surprised = surprised || !parser.surprises().empty();
     }
     if (surprised) continue;
-    const size_t shares = parsers.size();
-    NADIR_RETURN_IF_ERROR(RunTasks(shares, [&](size_t share, size_t /*worker*/) {
-      for (size_t i = share; i < table.columns.size(); i += shares) {
-        ParsedColumn& column = table.columns[i];
-        if (!column.codes.empty()) MergeLevels(parts, parsers, i, column);
-        CloseGaps(parts, column.codes);
-        CloseGaps(parts, column.numbers);
-      }
+    NADIR_RETURN_IF_ERROR(RunTasks(table.columns.size(), [&](size_t i, size_t /*worker*/) {
+      ParsedColumn& column = table.columns[i];
+      if (!column.codes.empty()) MergeLevels(parts, parsers, i, column);
+      CloseGaps(parts, column.codes);
+      CloseGaps(parts, column.numbers);
       return absl::OkStatus();
     }));
     CloseGaps(parts, lines);

@@ -5,6 +5,8 @@
 #include <map>
 #include <span>
 
+#include "client/io/readings.h"
+
 namespace nadir::io {
 namespace {
 
@@ -19,8 +21,7 @@ SampleCell Classify(const Cell& cell) {
   if (const auto number = ParseNumberOrMissing(cell.text)) {
     classified.kind = std::isnan(*number) ? SampleCell::kMissing : SampleCell::kNumber;
   } else {
-    const Readings readings(cell.text);
-    classified.kind = readings.point || readings.comma ? SampleCell::kNumber : SampleCell::kText;
+    classified.kind = Readings(cell.text).IsNumber() ? SampleCell::kNumber : SampleCell::kText;
   }
   return classified;
 }

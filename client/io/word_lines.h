@@ -42,9 +42,10 @@ class WordLines {
   // `fields` says what the words should be.
   absl::Status Expect(size_t count, std::string_view fields) const {
     if (words_.size() == count) return absl::OkStatus();
-    return source_.ErrorAt(
-        line_, words_.size() > count ? words_[count].begin() : words_.back().end(),
-        fmt::format("the line has {} fields; it needs {}: {}", words_.size(), count, fields));
+    return source_.ErrorAt(line_,
+                           words_.size() > count ? words_[count].begin() : words_.back().end(),
+                           fmt::format("the line has {}; it needs {}: {}",
+                                       Counted(std::ssize(words_), "field"), count, fields));
   }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "client/io/cells.h"
 #include "client/io/levels.h"
+#include "client/io/readings.h"
 
 namespace nadir::io {
 namespace {
@@ -13,27 +14,35 @@ bool IsMissing(const std::string& level) {
   return std::isnan(ParseNumberOrMissing(level).value_or(0));
 }
 
-// What holds for all the levels of a column.
+// Which levels of a column of numbers matter, by their codes.
 struct Verdict {
   size_t column = 0;
-  bool fits_point = true;
-  bool fits_comma = true;
-  std::optional<int32_t> proof;      // A level that proves its mark.
-  std::optional<int32_t> ambiguity;  // A level with two values.
+  std::optional<int32_t> needs_point;
+  std::optional<int32_t> needs_comma;
+  std::optional<int32_t> ambiguity;   // Has two values.
+  std::optional<int32_t> decorated;   // Has a unit or an accountant's minus.
+  std::optional<int32_t> other_unit;  // Differs in its unit from the first.
 
-  bool Fits(char mark) const { return mark == ',' ? fits_comma : fits_point; }
+  std::optional<int32_t> Misfit(char mark) const { return mark == ',' ? needs_point : needs_comma; }
 };
 
-Verdict Judge(size_t column, const std::vector<std::string>& levels) {
+// Empty if some level is no number under either mark.
+std::optional<Verdict> Judge(size_t column, const std::vector<std::string>& levels) {
   Verdict verdict{.column = column};
-  for (int32_t code = 0; code < std::ssize(levels) && (verdict.fits_point || verdict.fits_comma);
-       ++code) {
+  std::optional<std::string_view> unit;
+  for (int32_t code = 0; code < std::ssize(levels); ++code) {
     if (IsMissing(levels[code])) continue;
     const Readings readings(levels[code]);
-    verdict.fits_point = verdict.fits_point && readings.point;
-    verdict.fits_comma = verdict.fits_comma && readings.comma;
-    if (!verdict.proof && readings.proven_mark) verdict.proof = code;
-    if (!verdict.ambiguity && readings.point != readings.comma) verdict.ambiguity = code;
+    if (!readings.IsNumber()) return std::nullopt;
+    if (!unit) unit = readings.unit;
+    const auto keep_first = [&](std::optional<int32_t>& first, bool holds) {
+      if (holds && !first) first = code;
+    };
+    keep_first(verdict.needs_point, !readings.comma);
+    keep_first(verdict.needs_comma, !readings.point);
+    keep_first(verdict.ambiguity, readings.point != readings.comma);
+    keep_first(verdict.decorated, readings.accountants_minus || !readings.unit.empty());
+    keep_first(verdict.other_unit, readings.unit != *unit);
   }
   return verdict;
 }
@@ -54,18 +63,11 @@ absl::Status ConvertToNumbers(char mark, ParsedColumn& column, Dataset& dataset)
 // A stray cell among numbers, such as <0,5, is refused later by code that knows only plain
 // numbers. So where most cells are numbers, they are spelt plainly.
 void RespellMostlyNumbers(char mark, ParsedColumn& column) {
-  const auto may_be_number = [](const std::string& level) {
-    return level.back() >= '0' && level.back() <= '9' && (level[0] < 'A' || level[0] > 'z');
-  };
-  std::vector<double> values;
-  values.reserve(column.levels.size());
-  for (const std::string& level : column.levels) {
-    values.push_back(may_be_number(level) ? Readings(level).With(mark).value_or(kMissingNumber)
-                                          : kMissingNumber);
-  }
-  if (std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); })) {
-    return;
-  }
+  std::vector<double> values(column.levels.size());
+  std::transform(column.levels.begin(), column.levels.end(), values.begin(),
+                 [&](const std::string& level) {
+                   return Readings(level).With(mark).value_or(kMissingNumber);
+                 });
   int64_t lead_of_numbers = 0;
   for (const int32_t code : column.codes) {
     if (code >= 0) lead_of_numbers += std::isnan(values[code]) ? -1 : 1;
@@ -82,44 +84,63 @@ void RespellMostlyNumbers(char mark, ParsedColumn& column) {
   column.levels = std::move(levels).Take();
 }
 
+// Why a column of numbers cannot be read as it stands: the level at fault, and the reason.
+std::optional<std::pair<int32_t, std::string>> FindFault(const Verdict& verdict,
+                                                         std::optional<char> mark) {
+  if (const auto misfit = verdict.Misfit(mark.value_or('.'))) {
+    return {
+        {*misfit, "has another decimal mark than the rest of the file; use one mark throughout"}};
+  }
+  if (verdict.other_unit) {
+    return {
+        {*verdict.other_unit, "has another unit than the cells above it; use one unit throughout"}};
+  }
+  if (!mark && verdict.ambiguity) {
+    return {{*verdict.ambiguity,
+             "could have a decimal mark or a thousands separator, and no other number tells "
+             "which; name the decimal mark with --decimal . or --decimal ,"}};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-absl::Status ReadWrittenNumbers(const Source& source, bool mark_is_given, TableLayout& layout,
-                                ParsedTable& table) {
+absl::Status ReadWrittenNumbers(const Source& source, TableLayout& layout, ParsedTable& table) {
   std::vector<Verdict> verdicts;
+  std::vector<size_t> with_words;
   for (size_t i = 0; i < layout.columns.size(); ++i) {
     if (layout.columns[i].kind != ColumnLayout::kText || layout.columns[i].kept_as_text) continue;
-    const Verdict& verdict = verdicts.emplace_back(Judge(i, table.columns[i].levels));
-    if (!layout.decimal_mark && verdict.fits_point != verdict.fits_comma) {
-      layout.decimal_mark = verdict.fits_point ? '.' : ',';
+    const auto verdict = Judge(i, table.columns[i].levels);
+    if (!verdict) {
+      with_words.push_back(i);
+      continue;
+    }
+    verdicts.push_back(*verdict);
+    if (!layout.decimal_mark && (verdict->needs_point || verdict->needs_comma)) {
+      layout.decimal_mark = verdict->needs_point ? '.' : ',';
     }
   }
   const char mark = layout.decimal_mark.value_or('.');
+  for (const size_t i : with_words) RespellMostlyNumbers(mark, table.columns[i]);
+  std::vector<std::string> examples;
   for (const Verdict& verdict : verdicts) {
     ParsedColumn& column = table.columns[verdict.column];
-    const auto refuse = [&](int32_t code, std::string_view reason) {
-      const auto row = std::find(column.codes.begin(), column.codes.end(), code);
-      return source.Error("{}, column {}: {} {}", table.dataset.Place(row - column.codes.begin()),
-                          Quoted(layout.columns[verdict.column].name), Quoted(column.levels[code]),
-                          reason);
-    };
-    if (verdict.Fits(mark)) {
-      if (!layout.decimal_mark && verdict.ambiguity) {
-        return refuse(*verdict.ambiguity,
-                      "could have a decimal mark or a thousands separator, and no other number "
-                      "tells which; name the decimal mark with --decimal . or --decimal ,");
-      }
-      NADIR_RETURN_IF_ERROR(ConvertToNumbers(mark, column, table.dataset));
-      layout.columns[verdict.column].kind = ColumnLayout::kNumbers;
-    } else if ((verdict.fits_point || verdict.fits_comma) && verdict.proof && !mark_is_given) {
-      return refuse(*verdict.proof,
-                    fmt::format("has another decimal mark than the rest of the file; use one mark "
-                                "throughout, or pass --decimal {} to keep this column as text",
-                                mark));
-    } else {
-      RespellMostlyNumbers(mark, column);
+    const std::string name = Quoted(layout.columns[verdict.column].name);
+    if (const auto fault = FindFault(verdict, layout.decimal_mark)) {
+      const auto row = std::find(column.codes.begin(), column.codes.end(), fault->first);
+      return source.Error("{}, column {}: {} {} (or keep the column as text with --categorical)",
+                          table.dataset.Place(row - column.codes.begin()), name,
+                          Quoted(column.levels[fault->first]), fault->second);
     }
+    if (verdict.decorated) {
+      const std::string& level = column.levels[*verdict.decorated];
+      examples.push_back(fmt::format("{} is {} in column {}", Quoted(level),
+                                     Readings(level).With(mark).value_or(kMissingNumber), name));
+    }
+    NADIR_RETURN_IF_ERROR(ConvertToNumbers(mark, column, table.dataset));
+    layout.columns[verdict.column].kind = ColumnLayout::kNumbers;
   }
+  if (!examples.empty()) layout.notes.push_back("amounts are read as numbers: " + Listed(examples));
   return absl::OkStatus();
 }
 

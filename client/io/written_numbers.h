@@ -8,8 +8,7 @@
 namespace nadir::io {
 
 // Turns such columns into numbers and settles the layout's decimal mark. Refuses a table that
-// could mean either mark, or that uses both, unless `mark_is_given`.
-absl::Status ReadWrittenNumbers(const Source& source, bool mark_is_given, TableLayout& layout,
-                                ParsedTable& table);
+// could mean either mark or that uses both, and a column in two units.
+absl::Status ReadWrittenNumbers(const Source& source, TableLayout& layout, ParsedTable& table);
 
 }  // namespace nadir::io
