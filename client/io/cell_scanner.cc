@@ -3,22 +3,28 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "client/io/text_chunks.h"
 
 namespace nadir::io {
 namespace {
 
+const char* FindQuote(const char* at, const char* end) {
+  const void* quote = std::memchr(at, '"', end - at);
+  return quote == nullptr ? end : static_cast<const char*>(quote);
+}
+
 // The first quote from `at` on that is not one of a pair, or `end`.
 const char* FindClosingQuote(const char* at, const char* end, bool& passed_pair) {
-  for (at = std::find(at, end, '"'); end - at > 1 && at[1] == '"';
-       at = std::find(at + 2, end, '"')) {
+  for (at = FindQuote(at, end); end - at > 1 && at[1] == '"'; at = FindQuote(at + 2, end)) {
     passed_pair = true;
   }
   return at;
 }
 
-std::string_view Trimmed(const char* start, const char* stop) {
+inline std::string_view Trimmed(const char* start, const char* stop) {
   while (start != stop && IsBlank(*start)) ++start;
   while (start != stop && IsBlank(stop[-1])) --stop;
   return {start, stop};
@@ -69,7 +75,7 @@ const char* CellScanner::SkipEmptyCells() const {
 bool CellScanner::NextRecord() {
   while (at_ != end_) {
     const bool comment = skip_comments_ && StartsWithComment({at_, end_});
-    const char* stop = comment ? std::find_if(at_, end_, IsLineEnd) : SkipEmptyCells();
+    const char* stop = comment ? FindLineEnd(at_, end_) : SkipEmptyCells();
     if (stop != end_ && !IsLineEnd(*stop)) {
       has_cell_ = true;
       return true;
@@ -96,6 +102,25 @@ bool CellScanner::EndPaddedCell(const char* stop) {
   return true;
 }
 
+// Eight bytes at a time, so that the length of a short cell costs no mispredicted branch.
+inline const char* CellScanner::FindCellEnd(const char* at) const {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  // The lowest bit set is in the first byte under `limit`.
+  const auto below = [](uint64_t bytes, uint8_t limit) {
+    return (bytes - kOnes * limit) & ~bytes & (kOnes << 7);
+  };
+  for (uint64_t bytes = 0; end_ - at >= 8; at += 8) {
+    std::memcpy(&bytes, at, 8);
+    const uint64_t found =
+        below(bytes ^ (kOnes * static_cast<uint8_t>(separator_)), 1) | below(bytes, '\r' + 1);
+    if (found == 0) continue;
+    at += std::countr_zero(found) / 8;
+    break;
+  }
+  while (at != end_ && !Has(*at, kEndsCell)) ++at;
+  return at;
+}
+
 Cell CellScanner::NextCell() {
   const char* start = SkipPadding(at_);
   if (start != end_ && *start == '"') return NextQuotedCell(start);
@@ -108,7 +133,7 @@ Cell CellScanner::NextQuotedCell(const char* quote) {
   Cell cell{.quoted = true};
   const char* closing = FindClosingQuote(quote + 1, end_, cell.has_doubled_quotes);
   cell.text = Trimmed(quote + 1, closing);
-  const bool one_line = std::none_of(quote, closing, IsLineEnd);
+  const bool one_line = FindLineEnd(quote, closing) == closing;
   if (closing != end_ && EndCell(closing + 1)) {
     if (!one_line) line_ += CountLineEnds({quote, closing});
     return cell;
@@ -128,7 +153,7 @@ bool EndsInsideQuotes(std::string_view text, char separator, bool starts_inside)
   bool inside = starts_inside;
   bool passed_pair = false;
   for (const char* at = text.begin();; ++at) {
-    at = inside ? FindClosingQuote(at, text.end(), passed_pair) : std::find(at, text.end(), '"');
+    at = inside ? FindClosingQuote(at, text.end(), passed_pair) : FindQuote(at, text.end());
     if (at == text.end()) return inside;
     inside = !inside && OpensCell(at, text.begin(), separator);
   }

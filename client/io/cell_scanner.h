@@ -58,10 +58,7 @@ class CellScanner {
     while (at != end_ && Has(*at, kPadding)) ++at;
     return at;
   }
-  const char* FindCellEnd(const char* at) const {
-    while (at != end_ && !Has(*at, kEndsCell)) ++at;
-    return at;
-  }
+  const char* FindCellEnd(const char* at) const;
   // Moves to the next cell or record, if the current cell can end at `stop`.
   bool EndCell(const char* stop) {
     if (stop == end_ || *stop != separator_ || separator_ == kBlanks) return EndPaddedCell(stop);

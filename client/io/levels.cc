@@ -1,22 +1,22 @@
 #include "client/io/levels.h"
 
-#include <bit>
 #include <utility>
 
 namespace nadir::io {
 
 int32_t Levels::Add(std::string_view text, uint32_t hash, Slot& free_slot) {
   const auto code = static_cast<int32_t>(size());
-  free_slot = {hash, code};
   texts_ += text;
   starts_.push_back(texts_.size());
-  Reserve(size());
+  if (size() <= remembered_) {
+    free_slot = {hash, code};
+    if (2 * size() > slots_.size()) Grow();
+  }
   return code;
 }
 
-void Levels::Reserve(size_t levels) {
-  if (2 * levels <= slots_.size()) return;
-  const size_t mask = std::bit_ceil(2 * levels) - 1;
+void Levels::Grow() {
+  const size_t mask = 2 * slots_.size() - 1;
   for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(mask + 1))) {
     if (slot.code < 0) continue;
     size_t at = slot.hash & mask;

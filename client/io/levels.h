@@ -18,6 +18,11 @@ namespace nadir::io {
 // has eight bytes a slot and grows without reading them.
 class Levels {
  public:
+  Levels() = default;
+  // Remembers only so many texts, and gives any other a new code each time. The table then stays
+  // in the cache.
+  explicit Levels(size_t remembered) : remembered_(remembered) {}
+
   // Codes count from 0 in the order of first use.
   int32_t CodeOf(std::string_view text) {
     const uint32_t hash = HashOf(text);
@@ -32,7 +37,6 @@ class Levels {
   void Prefetch(std::string_view text) const {
     __builtin_prefetch(&slots_[HashOf(text) & (slots_.size() - 1)]);
   }
-  void Reserve(size_t levels);
 
   size_t size() const { return starts_.size() - 1; }
   std::string_view operator[](size_t code) const {
@@ -51,7 +55,9 @@ class Levels {
     return static_cast<uint32_t>(absl::Hash<absl::string_view>()({text.data(), text.size()}));
   }
   int32_t Add(std::string_view text, uint32_t hash, Slot& free_slot);
+  void Grow();
 
+  size_t remembered_ = SIZE_MAX;
   std::vector<Slot> slots_ = std::vector<Slot>(8);  // A power of two, and at most half full.
   std::string texts_;
   std::vector<size_t> starts_ = {0};

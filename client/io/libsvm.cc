@@ -61,7 +61,7 @@ class PartParser {
   absl::StatusOr<SparsePart> Parse() && {
     for (; at_ != end_; ++line_) {
       if (SkipToWord()) NADIR_RETURN_IF_ERROR(ParseRow());
-      at_ = SkipLineEnd(std::find_if(at_, end_, IsLineEnd), end_);
+      at_ = SkipLineEnd(FindLineEnd(at_, end_), end_);
     }
     return std::move(part_);
   }

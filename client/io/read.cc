@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -116,8 +117,11 @@ absl::StatusOr<Input> ReadInput(const std::string& path, const ReadOptions& opti
   NADIR_ASSIGN_OR_RETURN(Input input, io::ReadSource(source, {options}));
   input.files.insert(input.files.begin(), file);
   if (options.response_path) NADIR_RETURN_IF_ERROR(io::JoinResponse(options, input));
-  if (const absl::Status structure = CheckStructure(input.dataset); !structure.ok()) {
-    return source.Error("{}", std::string(structure.message()));
+  const Dataset& dataset = input.dataset;
+  const int64_t width = dataset.IsTable() ? std::ssize(dataset.columns) : dataset.MatrixColumns();
+  if (std::min(dataset.rows, width) < 1 || std::max(dataset.rows, width) > kMaxDimension) {
+    return source.Error("has {} and {}; each must be from 1 to {}", Counted(dataset.rows, "row"),
+                        Counted(width, "column"), kMaxDimension);
   }
   return input;
 }

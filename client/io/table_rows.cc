@@ -13,6 +13,8 @@ namespace {
 // Rows are parsed into a tile and then moved to their columns, whole cache lines at a time.
 constexpr size_t kTileCells = 16 << 10;
 constexpr size_t kMinTileRows = 16;
+// Repeats of later levels are found by MergeLevels, which can fetch its table ahead.
+constexpr size_t kRememberedLevels = 16 << 10;
 
 // Whole records, and the rows set aside for them. Blank and multi-line rows leave some unused.
 struct Part {
@@ -53,7 +55,7 @@ absl::StatusOr<std::vector<Part>> PlanParts(const Source& source, const std::vec
 class RowParser {
  public:
   struct TextState {
-    Levels levels;
+    Levels levels = Levels(kRememberedLevels);
     std::string missing_spelling;
   };
 
@@ -176,6 +178,12 @@ absl::StatusOr<ParsedTable> AllocateTable(const TableLayout& layout, size_t rows
   return table;
 }
 
+int32_t MergedCode(std::string_view text, Levels& levels) {
+  if (IsAscii(text)) return levels.CodeOf(text);
+  const std::string canonical = CanonicalText(std::string(text));
+  return canonical.empty() ? -1 : levels.CodeOf(canonical);
+}
+
 // Renumbers the workers' codes in the order of the file, whichever worker read which part.
 void MergeLevels(const std::vector<Part>& parts, std::vector<RowParser>& parsers, size_t position,
                  ParsedColumn& column) {
@@ -189,7 +197,6 @@ void MergeLevels(const std::vector<Part>& parts, std::vector<RowParser>& parsers
     column.missing_spelling = std::max(column.missing_spelling, state.missing_spelling);
     found.push_back(std::move(state.levels));
     merged_codes.emplace_back(found.back().size(), kUnseen);
-    levels.Reserve(found.back().size());
   }
   for (const Part& part : parts) {
     const Levels& texts = found[part.worker];
@@ -198,8 +205,7 @@ void MergeLevels(const std::vector<Part>& parts, std::vector<RowParser>& parsers
       int32_t& merged = merged_codes[part.worker][code];
       if (merged == kUnseen) {
         if (code + kLookAhead < texts.size()) levels.Prefetch(texts[code + kLookAhead]);
-        const std::string text = CanonicalText(std::string(texts[code]));
-        merged = text.empty() ? -1 : levels.CodeOf(text);
+        merged = MergedCode(texts[code], levels);
       }
       code = merged;
     }

@@ -62,10 +62,10 @@ std::string_view LinesOfStretch(std::string_view text, size_t stretch) {
   const char* end = text.end();
   const char* from = text.begin() + stretch * kChunkBytes;
   const char* to = from + std::min<size_t>(kChunkBytes, end - from);
-  const char* first_end = std::find_if(from, to, IsLineEnd);
+  const char* first_end = FindLineEnd(from, to);
   if (stretch > 0 && first_end == to) return {};
   return {stretch == 0 ? from : SkipLineEnd(first_end, end),
-          SkipLineEnd(std::find_if(to, end, IsLineEnd), end)};
+          SkipLineEnd(FindLineEnd(to, end), end)};
 }
 
 absl::Status CheckEncoding(const Source& source, const Census& census) {
@@ -94,7 +94,7 @@ void Chunk::Absorb(const Chunk& next) {
 int64_t CountLineEnds(std::string_view text) { return Count(text).chunk.line_ends; }
 
 std::string_view TakeLine(std::string_view& text) {
-  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), IsLineEnd));
+  const std::string_view line(text.begin(), FindLineEnd(text.begin(), text.end()));
   text = {SkipLineEnd(line.end(), text.end()), text.end()};
   return line;
 }

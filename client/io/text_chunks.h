@@ -29,6 +29,11 @@ struct Chunk {
 inline bool IsLineEnd(char character) { return character == '\n' || character == '\r'; }
 inline bool IsBlank(char character) { return character == ' ' || character == '\t'; }
 
+inline const char* FindLineEnd(const char* at, const char* end) {
+  while (at != end && !IsLineEnd(*at)) ++at;
+  return at;
+}
+
 // `at` is on a line end, or equals `end`.
 inline const char* SkipLineEnd(const char* at, const char* end) {
   if (at == end) return at;
