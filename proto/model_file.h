@@ -14,8 +14,9 @@ namespace nadir {
 // Takes the next bytes of a file. An error stops the writing and is passed on.
 using ByteSink = std::function<absl::Status(std::string_view bytes)>;
 
-// Large arrays go to `sink` straight from the model, without a copy.
+// Writes piece by piece, so it needs little memory beyond the model.
 absl::Status WriteModel(const Model& model, const ByteSink& sink);
+absl::StatusOr<std::string> SerializeModel(const Model& model);
 
 // Gives back the written model bit for bit. INVALID_ARGUMENT if the bytes are no model, are cut
 // short or damaged, or come from a newer format. Pass a model from outside through CheckModel
