@@ -6,6 +6,7 @@
 #include <cmath>
 #include <system_error>
 
+#include "client/io/cells.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -28,9 +29,10 @@ bool LooksLikeFormula(std::string_view text) {
 }  // namespace
 
 CsvWriter& CsvWriter::AddText(std::string_view text) {
-  // Semicolons and tabs part cells for some spreadsheets, and so could start a formula.
+  // Semicolons and tabs part cells for some spreadsheets, and so could start a formula. A level
+  // such as NA would be read back as missing.
   const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos ||
-                      text.starts_with(' ') || text.ends_with(' ');
+                      text.starts_with(' ') || text.ends_with(' ') || io::IsMissingText(text);
   if (quoted) row_ += '"';
   if (LooksLikeFormula(text)) row_ += '\'';
   for (const char character : text) row_.append(character == '"' ? 2 : 1, character);

@@ -49,15 +49,26 @@ absl::Status ExtractColumn(const Source& source, const std::optional<std::string
   return absl::OkStatus();
 }
 
+// Among many classes, the first label can pass for a header until it comes up again.
+bool IsNamedAfterALabel(const Dataset& table) {
+  const auto* text =
+      table.columns.size() == 1 ? std::get_if<Text>(&table.columns[0].cells) : nullptr;
+  return text != nullptr && std::find(text->levels.begin(), text->levels.end(),
+                                      table.columns[0].name) != text->levels.end();
+}
+
 absl::StatusOr<Input> ReadAligned(const Source& source, const ReadOptions& options,
                                   const Dataset& dataset) {
   const bool genotypes = std::holds_alternative<GenotypeMatrix>(dataset.matrix);
-  const TableOptions table_options{
-      {.decimal = options.decimal, .text_columns = options.text_columns},
-      /*keep_row_names=*/genotypes};
+  TableOptions table_options{{.decimal = options.decimal, .text_columns = options.text_columns},
+                             /*keep_row_names=*/genotypes};
   NADIR_ASSIGN_OR_RETURN(Input extra, ReadSource(source, table_options));
   if (genotypes && extra.dataset.IsTable() && extra.dataset.columns.size() > 1) {
     return AlignWithPeople(source, table_options, extra.dataset, dataset);
+  }
+  if (extra.dataset.rows + 1 == dataset.rows && IsNamedAfterALabel(extra.dataset)) {
+    table_options.header = false;
+    NADIR_ASSIGN_OR_RETURN(extra, ReadSource(source, table_options));
   }
   if (!extra.dataset.IsTable() && extra.dataset.columns.empty()) {
     NADIR_RETURN_IF_ERROR(ExtractColumn(source, options.target, dataset.rows, extra.dataset));

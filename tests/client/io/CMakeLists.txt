@@ -1,0 +1,1 @@
+nadir_test(io_test nadir_io ZLIB::ZLIB)
