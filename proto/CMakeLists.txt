@@ -20,7 +20,8 @@ function(nadir_generate target root file)
     DEPENDS ${root}/${file} ${imports}
     VERBATIM)
   target_sources(${target} PRIVATE ${sources} ${headers})
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O1;-w")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O1;-w"
+    SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # The messages, their translation to the core's types, and the model file.

@@ -69,18 +69,22 @@ absl::Status CheckFields(const Message& message, const std::string& path) {
   return absl::OkStatus();
 }
 
+std::string Shortened(std::string_view text, size_t most_bytes) {
+  constexpr std::string_view kEllipsis = "...";
+  std::string fitted = utf8::replace_invalid(std::string(text));
+  if (fitted.size() <= most_bytes) return fitted;
+  fitted.resize(most_bytes - kEllipsis.size());
+  fitted.erase(utf8::find_invalid(fitted.begin(), fitted.end()), fitted.end());
+  return fitted.append(kEllipsis);
+}
+
 }  // namespace
 
 absl::Status CheckMessage(const Message& message) { return CheckFields(message, ""); }
 
-std::string FitMessage(std::string_view text) {
-  constexpr size_t kMostBytes = 2400;
-  std::string fitted = utf8::replace_invalid(std::string(text));
-  if (fitted.size() <= kMostBytes) return fitted;
-  fitted.resize(kMostBytes);
-  fitted.erase(utf8::find_invalid(fitted.begin(), fitted.end()), fitted.end());
-  return fitted + "...";
-}
+std::string FitMessage(std::string_view text) { return Shortened(text, 2400); }
+
+std::string FitLabel(std::string_view text) { return Shortened(text, kMaxLabelBytes); }
 
 std::string RandomId(size_t digits) {
   std::random_device bits;

@@ -119,7 +119,8 @@ class Client {
 
   // FAILED_PRECONDITION if the job has no model (yet); for a failed job, Job::error says why.
   absl::StatusOr<Model> GetModel(const std::string& job_id, const CallOptions& call = {}) const;
-  // GetModel, then Delete. An embedded server hands the model over without a copy.
+  // GetModel, then Delete; the model is returned even if Delete fails. An embedded server hands it
+  // over without a copy.
   absl::StatusOr<Model> TakeModel(const std::string& job_id, const CallOptions& call = {}) const;
 
   // Predicts on the server with a job's model.

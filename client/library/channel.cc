@@ -1,0 +1,84 @@
+#include "client/library/channel.h"
+
+#include <absl/time/clock.h>
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+#include <grpcpp/create_channel.h>
+
+#include <optional>
+
+#include "client/library/connection.h"
+#include "core/types/status.h"
+
+namespace nadir {
+namespace {
+
+constexpr absl::Duration kRetryPause = absl::Milliseconds(100);
+// A retry starts on a ready channel, so one that lasts this long has reached the server.
+constexpr absl::Duration kSignOfLife = absl::Seconds(1);
+
+grpc::ChannelArguments Arguments(const Address& address) {
+  grpc::ChannelArguments arguments;
+  // A proxy has its own loopback, so it could only fail or pass the data to someone else.
+  if (address.IsLoopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMilliseconds);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // A new client must not inherit an older one's back-off.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  return arguments;
+}
+
+}  // namespace
+
+Channel::Channel(const Address& address, ClientOptions options)
+    : address_(address.ToString()),
+      options_(std::move(options)),
+      channel_(grpc::CreateCustomChannel("dns:///" + address_, grpc::InsecureChannelCredentials(),
+                                         Arguments(address))) {}
+
+absl::Status Channel::CallOnce(const CallOptions& call, Attempt attempt) const {
+  NADIR_RETURN_IF_ERROR(CheckCall(call));
+  grpc::ClientContext context;
+  context.set_deadline(absl::ToChronoTime(call.deadline));
+  const std::stop_callback on_stop(call.stop, [&] { context.TryCancel(); });
+  const grpc::Status status = attempt(context);
+  if (status.error_code() == grpc::CANCELLED) {
+    NADIR_RETURN_IF_ERROR(CheckCall(call));
+    return absl::UnavailableError("the server dropped the call");
+  }
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+absl::Status Channel::Call(const CallOptions& call, Attempt attempt) const {
+  std::optional<absl::Time> give_up;
+  while (true) {
+    const absl::Time start = absl::Now();
+    absl::Status status = CallOnce(call, attempt);
+    if (!absl::IsUnavailable(status)) return status;
+    if (!give_up || absl::Now() - start > kSignOfLife) {
+      give_up = absl::Now() + options_.reconnect_timeout;
+      if (options_.on_reconnect) options_.on_reconnect(status);
+    }
+    NADIR_RETURN_IF_ERROR(AwaitServer(call, *give_up));
+  }
+}
+
+absl::Status Channel::AwaitServer(const CallOptions& call, absl::Time give_up) const {
+  absl::SleepFor(kRetryPause);
+  while (absl::Now() < give_up) {
+    NADIR_RETURN_IF_ERROR(CheckCall(call));
+    if (channel_->WaitForConnected(absl::ToChronoTime(absl::Now() + kRetryPause))) {
+      return absl::OkStatus();
+    }
+  }
+  return absl::UnavailableError(fmt::format(
+      "lost the server at {}, and it did not come back within {}; jobs that it accepted go on "
+      "once it is restarted",
+      address_, absl::FormatDuration(options_.reconnect_timeout)));
+}
+
+}  // namespace nadir
