@@ -1,0 +1,21 @@
+# The service apart from its transport, and the embedded server.
+nadir_library(nadir_server embedded.cc local_server.cc jobs/*.cc store/*.cc workers/*.cc)
+nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/store/records.proto)
+nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/workers/messages.proto)
+target_link_libraries(nadir_server
+  PUBLIC nadir_client nadir_core
+  PRIVATE OpenMP::OpenMP_CXX OpenSSL::Crypto SQLite::SQLite3)
+target_compile_options(nadir_server PRIVATE -O1)  # The solver's time is in nadir_core.
+target_precompile_headers(nadir_server PRIVATE
+  <absl/status/statusor.h> <absl/time/clock.h> <condition_variable> <filesystem> <fmt/core.h>
+  <nadir/v1/service.pb.h> <thread>)
+
+# The service over gRPC.
+find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+nadir_library(nadir_rpc rpc/*.cc)
+nadir_generate(nadir_rpc ${GRPC_PROTO_ROOT} grpc/health/v1/health.proto)
+target_link_libraries(nadir_rpc PUBLIC nadir_server PRIVATE gRPC::grpc++_reflection)
+target_compile_options(nadir_rpc PRIVATE -O1)
+
+add_executable(nadir-server EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(nadir-server PRIVATE nadir_rpc)

@@ -1,0 +1,120 @@
+// The service with its store in memory, called directly rather than through gRPC.
+#include "server/local_server.h"
+
+#include "client/library/connection.h"
+#include "core/types/status.h"
+#include "proto/translate.h"
+#include "server/jobs/scheduler.h"
+#include "server/jobs/service.h"
+#include "server/store/memory_shelf.h"
+
+namespace nadir {
+namespace {
+
+class LocalConnection final : public Connection {
+ public:
+  LocalConnection(Service& service, MemoryShelf& shelf) : service_(service), shelf_(shelf) {}
+
+  absl::StatusOr<v1::Job> Submit(const v1::SubmitJobRequest& request, const Dataset* dataset,
+                                 const UploadCallback& /*on_upload*/,
+                                 const CallOptions& call) const override {
+    NADIR_RETURN_IF_ERROR(CheckCall(call));
+    NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
+    if (dataset == nullptr) return service_.Submit(request, nullptr);
+    StagedDataset staged(shelf_);
+    shelf_.PutDataset(staged.id(), *dataset);
+    return service_.Submit(request, &staged);
+  }
+
+  absl::StatusOr<v1::Job> Watch(const std::string& job, int64_t after_sequence,
+                                const EventCallback& on_event,
+                                const CallOptions& call) const override {
+    return service_.Watch(job, after_sequence, on_event, [&] { return CheckCall(call); });
+  }
+
+  absl::StatusOr<v1::Job> GetJob(const std::string& job, const CallOptions&) const override {
+    return service_.GetJob(job);
+  }
+
+  absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListRequest& request,
+                                                const CallOptions&) const override {
+    return service_.ListJobs(request);
+  }
+
+  absl::StatusOr<v1::Job> Cancel(const std::string& job, const CallOptions&) const override {
+    return service_.Cancel(job);
+  }
+
+  absl::Status Delete(const std::string& job, const CallOptions&) const override {
+    return service_.DeleteJob(job);
+  }
+
+  absl::StatusOr<std::shared_ptr<Model>> GetModel(const std::string& job,
+                                                  const CallOptions&) const override {
+    return service_.LoadModel(job);
+  }
+
+  absl::StatusOr<Predictions> Predict(const v1::PredictRequest& request, const Dataset* dataset,
+                                      const CallOptions&) const override {
+    return service_.Predict(request, dataset);
+  }
+
+  absl::StatusOr<v1::Dataset> Upload(const Dataset& dataset, const UploadOptions& options,
+                                     const CallOptions&) const override {
+    StagedDataset staged(shelf_);
+    shelf_.PutDataset(staged.id(), dataset);
+    return service_.AddDataset(staged, options.name);
+  }
+
+  absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(const v1::ListRequest& request,
+                                                        const CallOptions&) const override {
+    return service_.ListDatasets(request);
+  }
+
+  absl::Status DeleteDataset(const std::string& dataset, const CallOptions&) const override {
+    return service_.DeleteDataset(dataset);
+  }
+
+  absl::StatusOr<v1::ListProblemsResponse> ListProblems(const CallOptions&) const override {
+    return DescribeProblems();
+  }
+
+ private:
+  Service& service_;
+  MemoryShelf& shelf_;
+};
+
+void IgnoreLine(const std::string& /*line*/) {}
+
+class LocalServer final : public EmbeddedServer {
+ public:
+  LocalServer(std::unique_ptr<JobStore> store, Solver solver)
+      : store_(std::move(store)),
+        queue_(*store_, IgnoreLine),
+        service_(*store_, shelf_, queue_, {.solver = solver, .hash_all_data = false}),
+        client_(std::make_shared<LocalConnection>(service_, shelf_)),
+        scheduler_(*store_, shelf_, queue_,
+                   {.workers = 1,
+                    .make_worker = [&] { return MakeThreadWorker(solver, shelf_); },
+                    .log = IgnoreLine}) {}
+
+  const Client& client() const override { return client_; }
+
+ private:
+  std::unique_ptr<JobStore> store_;
+  MemoryShelf shelf_;
+  JobQueue queue_;
+  Service service_;
+  Client client_;
+  Scheduler scheduler_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<EmbeddedServer>> StartLocalServer(Solver solver) {
+  solver.validate = nullptr;  // The solve follows at once, and would read the data a second time.
+  NADIR_ASSIGN_OR_RETURN(std::unique_ptr<JobStore> store, OpenSqliteStore(":memory:"));
+  return std::make_unique<LocalServer>(std::move(store), solver);
+}
+
+}  // namespace nadir

@@ -1,0 +1,145 @@
+#include "server/rpc/serve.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/time/clock.h>
+#include <fcntl.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "core/types/status.h"
+#include "grpc/health/v1/health.pb.h"
+#include "server/jobs/scheduler.h"
+#include "server/rpc/grpc_service.h"
+#include "server/store/files.h"
+
+namespace nadir {
+namespace {
+
+constexpr int kMaxRequestBytes = 256 << 20;
+constexpr absl::Duration kShutdownGrace = absl::Seconds(1);
+
+// A line may quote a user's text, so control characters are escaped. A broken log stops nothing.
+void LogLine(const std::string& line) {
+  const std::string time = absl::FormatTime("%FT%TZ", absl::Now(), absl::UTCTimeZone());
+  std::fprintf(stderr, "%s %s\n", time.c_str(), absl::CHexEscape(line).c_str());
+}
+
+// The lock lasts as long as the process, however that ends.
+absl::Status TakeFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  errno = error.value();
+  if (error) return FileError("create", folder);
+  const std::filesystem::path path = folder / "nadir.lock";
+  const int lock = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (lock < 0) return FileError("open", path);
+  if (flock(lock, LOCK_EX | LOCK_NB) == 0) return absl::OkStatus();
+  if (errno != EWOULDBLOCK) return FileError("lock", path);
+  return absl::FailedPreconditionError(
+      fmt::format("another nadir-server is using the store {}; stop it, or give another --store",
+                  folder.string()));
+}
+
+absl::StatusOr<std::unique_ptr<JobStore>> OpenStore(const std::filesystem::path& folder) {
+  NADIR_RETURN_IF_ERROR(TakeFolder(folder));
+  const std::filesystem::path path = folder / "jobs.sqlite";
+  absl::StatusOr<std::unique_ptr<JobStore>> store = OpenSqliteStore(path);
+  if (store.ok()) return store;
+  return absl::FailedPreconditionError(
+      fmt::format("{}: {}", path.string(), std::string(store.status().message())));
+}
+
+// Fills in the port, if it was 0.
+absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, grpc::Service& service) {
+  // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
+  if (address.host == "localhost") address.host = "127.0.0.1";
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::health::v1::HealthCheckRequest::descriptor();  // Lets reflection describe health checks.
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  int port = 0;
+  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
+  builder.RegisterService(&service);
+  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (server == nullptr) {
+    return absl::UnavailableError(fmt::format(
+        "cannot listen on {}: it is in use, or not this machine's; give another --listen",
+        address.ToString()));
+  }
+  address.port = port;
+  server->GetHealthCheckService()->SetServingStatus("nadir.v1.Nadir", true);
+  return server;
+}
+
+// Workers inherit all this, so Ctrl-C reaches the server alone and counts as no job's crash.
+sigset_t PrepareProcess() {
+  umask(S_IRWXG | S_IRWXO);  // The store holds users' data.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  return stop_signals;
+}
+
+v1::ServerInfo DescribeServer(const ServerOptions& options) {
+  v1::ServerInfo info;
+  info.set_version(NADIR_VERSION);
+  info.set_workers(options.workers);
+  info.set_cores(AvailableCores());
+  return info;
+}
+
+}  // namespace
+
+absl::Status Serve(const ServerOptions& options, Solver solver) {
+  const sigset_t stop_signals = PrepareProcess();
+  const std::filesystem::path folder = std::filesystem::absolute(options.store);
+  NADIR_ASSIGN_OR_RETURN(const std::unique_ptr<JobStore> store, OpenStore(folder));
+  FolderShelf shelf(folder);
+  JobQueue queue(*store, LogLine);
+  NADIR_RETURN_IF_ERROR(queue.Recover());
+  NADIR_RETURN_IF_ERROR(shelf.Sweep(*store));
+
+  Service service(*store, shelf, queue, {.solver = solver});
+  std::atomic<bool> closing = false;
+  const auto grpc_service = MakeGrpcService(service, shelf, DescribeServer(options), closing);
+  Address address = options.listen;
+  NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, *grpc_service));
+  const Scheduler scheduler(*store, shelf, queue,
+                            {.workers = options.workers,
+                             .make_worker = [&] { return MakeProcessWorker(folder); },
+                             .log = LogLine});
+  if (!address.IsLoopback()) {
+    LogLine("warning: anyone who can reach this address can read and delete all jobs and data");
+  }
+  std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
+  std::fflush(stdout);
+  LogLine(fmt::format("store {}, workers {}, cores {}", folder.string(), options.workers,
+                      AvailableCores()));
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  LogLine("stopping; unfinished jobs will run again at the next start");
+  closing = true;
+  server->GetHealthCheckService()->Shutdown();
+  server->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
+  return absl::OkStatus();
+}
+
+}  // namespace nadir

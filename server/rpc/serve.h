@@ -1,0 +1,25 @@
+// The nadir-server program.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <filesystem>
+
+#include "proto/wire.h"
+#include "server/solver.h"
+
+namespace nadir {
+
+struct ServerOptions {
+  Address listen{"127.0.0.1", 50051};
+  std::filesystem::path store;
+  int workers = 1;
+};
+
+// Serves until SIGINT or SIGTERM. Call it before the process has other threads.
+absl::Status Serve(const ServerOptions& options, Solver solver);
+
+// Reads the command line, runs a server or one of its workers, and returns the exit code.
+int ServerMain(int argc, char** argv, Solver solver);
+
+}  // namespace nadir
