@@ -31,6 +31,8 @@ void ProfileText(const Dataset& dataset, const Column& column, ColumnProfile& pr
     profile.remark = StrayTextRemark(dataset, column, *stray);
   } else if (census.AllDistinct()) {
     profile.remark = AllDistinctRemark(column.name);
+  } else if (census.MostlyDistinct()) {
+    profile.remark = IdRemark(column.name);
   } else if (census.levels == 1 && census.cells > 1) {
     profile.remark = ConstantRemark(column.name);
   }

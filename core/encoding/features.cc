@@ -6,6 +6,7 @@
 #include "core/encoding/cells.h"
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
+#include "core/encoding/finite_mean.h"
 #include "core/encoding/table_features.h"
 #include "core/types/status.h"
 
@@ -16,18 +17,18 @@ namespace {
 template <class T>
 std::vector<double> FiniteMeans(const Dataset& inputs, std::span<const T> values,
                                 std::span<const double> weights) {
-  const double total = std::reduce(weights.begin(), weights.end());
-  std::vector<double> means(inputs.MatrixColumns());
-  std::vector<double> missing(means.size());
+  // Added in the order of the rows, like `stored`, so that a full column leaves exactly 0.
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::vector<FiniteMean> sums(inputs.MatrixColumns());
+  std::vector<double> stored(sums.size());
   ForEachEntry(inputs, [&](int64_t row, int64_t column, int64_t k) {
-    if (std::isfinite(values[k])) {
-      means[column] += weights[row] * values[k];
-    } else {
-      missing[column] += weights[row];
-    }
+    sums[column].Add(values[k], weights[row]);
+    stored[column] += weights[row];
   });
+  std::vector<double> means(sums.size());
   for (size_t j = 0; j < means.size(); ++j) {
-    means[j] = missing[j] < total ? means[j] / (total - missing[j]) : 0;
+    sums[j].Add(0, total - stored[j]);
+    means[j] = sums[j].Value();
   }
   return means;
 }

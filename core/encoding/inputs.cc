@@ -192,14 +192,17 @@ absl::Status CheckForIds(const Spec& spec, Observations& observations) {
                                                          spec.data.categorical.end());
   int notes = 0;
   for (const Column& column : observations.inputs.columns) {
+    if (categorical.contains(column.name)) continue;
+    bool like_id = false;
     if (const auto* text = std::get_if<Text>(&column.cells)) {
-      if (!categorical.contains(column.name) &&
-          TextCensus(*text, observations.weights).AllDistinct()) {
-        return Invalid("{}", AllDistinctRemark(column.name));
-      }
-    } else if (notes < kMostNotes &&
-               LooksLikeId(column.name, AsNumbers(column, observations.inputs),
-                           observations.weights)) {
+      const TextCensus census(*text, observations.weights);
+      if (census.AllDistinct()) return Invalid("{}", AllDistinctRemark(column.name));
+      like_id = census.MostlyDistinct();
+    } else if (notes < kMostNotes) {
+      like_id =
+          LooksLikeId(column.name, AsNumbers(column, observations.inputs), observations.weights);
+    }
+    if (like_id && notes < kMostNotes) {
       observations.notes.push_back(IdRemark(column.name));
       ++notes;
     }

@@ -26,7 +26,7 @@ std::vector<std::string> ColumnsLeftOut(const Spec& spec, const std::string& res
 // column stays, empty.
 absl::Status SelectInputs(const Spec& spec, const Dataset& dataset, Observations& observations);
 
-// Refuses a text feature whose values are all distinct, and notes numbers that look like ids.
+// Refuses a text feature whose values are all distinct, and notes other columns like ids.
 absl::Status CheckForIds(const Spec& spec, Observations& observations);
 
 }  // namespace nadir

@@ -17,6 +17,8 @@ struct TextCensus {
   // Meant as numbers, though some cells may be none, such as <0.5.
   bool MostlyNumbers() const;
   bool AllDistinct() const { return cells > 1 && levels == cells; }
+  // Like names, of which a few repeat.
+  bool MostlyDistinct() const { return levels >= 20 && 10 * levels >= 9 * cells; }
 
   int64_t cells = 0;  // That are not missing.
   int64_t levels = 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/encoding/cells.h"
+#include "core/encoding/finite_mean.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -42,16 +43,10 @@ struct ColumnPlan {
   }
 };
 
-double FiniteMean(std::span<const double> values, std::span<const double> weights) {
-  double sum = 0;
-  double total = 0;
-#pragma omp simd reduction(+ : sum, total)
-  for (size_t row = 0; row < values.size(); ++row) {
-    const bool finite = std::isfinite(values[row]);
-    sum += finite ? weights[row] * values[row] : 0;
-    total += finite ? weights[row] : 0;
-  }
-  return total > 0 ? sum / total : 0;
+double ColumnMean(std::span<const double> values, std::span<const double> weights) {
+  FiniteMean mean;
+  for (size_t row = 0; row < values.size(); ++row) mean.Add(values[row], weights[row]);
+  return mean.Value();
 }
 
 std::span<const double> Filled(std::span<const double> values, double filler, Dataset& owner) {
@@ -164,7 +159,7 @@ absl::Status EncodeTable(const Spec& spec, const Observations& observations,
       plan = PlanText(*text, weights, drop_first_levels || unpenalized, learned);
     } else {
       plan.numbers = AsNumbers(columns[k], owner);
-      if (impute) learned.means = {FiniteMean(plan.numbers, weights)};
+      if (impute) learned.means = {ColumnMean(plan.numbers, weights)};
       if (!observations.known_complete) {
         plan.numbers = Filled(plan.numbers, impute ? learned.means[0] : 0, owner);
       }

@@ -20,6 +20,14 @@ absl::Status WrongWidth(const ScoreSheet& sheet, int64_t width) {
                  DescribeColumns(sheet.dataset()));
 }
 
+template <class CellAt>
+double SumOfProducts(std::span<const double> values, CellAt cell) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (size_t k = 0; k < values.size(); ++k) sum += values[k] * cell(k);
+  return sum;
+}
+
 // A dot product for each row and output. A missing cell spoils its row, which is then done again.
 template <class T>
 void AddRows(ScoreSheet& sheet, std::span<const T> cells, int64_t width) {
@@ -39,12 +47,12 @@ void AddRows(ScoreSheet& sheet, std::span<const T> cells, int64_t width) {
   for (int64_t row = 0; row < rows; ++row) {
     const T* line = &cells[row * width];
     for (int64_t output = 0; output < outputs; ++output) {
-      double sum = 0;
-#pragma omp simd reduction(+ : sum)
-      for (int64_t k = starts[output]; k < starts[output + 1]; ++k) {
-        sum += fit.values[k] * line[features[k]];
-      }
-      sheet.Score(row, output) += sum;
+      const int64_t first = starts[output];
+      const auto values = std::span(fit.values).subspan(first, starts[output + 1] - first);
+      sheet.Score(row, output) +=
+          std::ssize(values) == width
+              ? SumOfProducts(values, [&](size_t k) { return line[k]; })
+              : SumOfProducts(values, [&](size_t k) { return line[features[first + k]]; });
     }
   }
   for (int64_t row = 0; row < rows; ++row) {

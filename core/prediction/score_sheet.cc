@@ -19,8 +19,7 @@ ScoreSheet::ScoreSheet(const Model& model, const Fit& fit, const Dataset& datase
   for (size_t k = 0; k < fit.indices.size(); ++k) {
     terms_.push_back({fit.indices[k] % features, fit.indices[k] / features, fit.values[k]});
   }
-  std::stable_sort(terms_.begin(), terms_.end(),
-                   [](const Term& a, const Term& b) { return a.feature < b.feature; });
+  if (fit.intercept.size() > 1) std::ranges::stable_sort(terms_, {}, &Term::feature);
   scores_.reserve(fit.intercept.size() * dataset.rows);
   for (const double intercept : fit.intercept) {
     scores_.insert(scores_.end(), dataset.rows, intercept);
