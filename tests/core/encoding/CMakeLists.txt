@@ -1,0 +1,1 @@
+nadir_test(encoding_test nadir_core)
