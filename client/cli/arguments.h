@@ -1,0 +1,49 @@
+// Everything that a command line can say. command_table.cc describes each member.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/types/spec.h"
+
+namespace nadir::cli {
+
+struct Arguments {
+  using Word = std::optional<std::string>;
+
+  Word problem;
+  Spec spec;  // Without its problem.
+  Word warm_start;
+  Word key;
+  std::optional<int64_t> priority;
+
+  Word input;
+  Word y;
+  Word format;
+  bool header = false;
+  bool no_header = false;
+  Word decimal;
+  Word test;
+  Word test_y;
+
+  Word server;
+  Word job;
+  Word dataset;
+  Word name;
+  std::optional<int64_t> from;
+
+  Word model;
+  std::optional<double> lambda;
+  bool score = false;
+
+  Word output;
+  Word trace;
+  Word folder;
+  Word export_format;
+  bool all = false;
+  bool json = false;
+  bool quiet = false;
+};
+
+}  // namespace nadir::cli

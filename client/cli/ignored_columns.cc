@@ -1,0 +1,82 @@
+#include "client/cli/ignored_columns.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/encoding/columns.h"
+#include "core/encoding/entries.h"
+#include "core/types/status.h"
+
+namespace nadir::cli {
+namespace {
+
+void Blank(const std::vector<int64_t>& columns, GenotypeMatrix& genotypes, Dataset& dataset) {
+  std::vector<uint8_t> calls(genotypes.calls.begin(), genotypes.calls.end());
+  const int64_t stride = (dataset.rows + 3) / 4;
+  for (const int64_t column : columns) std::fill_n(calls.begin() + column * stride, stride, 0);
+  genotypes.calls = dataset.Own(std::move(calls));
+}
+
+// Which entries a sparse column has is data too, so they go rather than turn to 0.
+void Blank(const std::vector<int64_t>& columns, SparseMatrix& sparse, Dataset& dataset) {
+  std::visit(
+      [&]<class T>(std::span<const T> stored) {
+        std::vector<int64_t> row_starts(dataset.rows + 1);
+        std::vector<int32_t> indices;
+        std::vector<T> values;
+        ForEachEntry(dataset, [&](int64_t row, int64_t column, int64_t k) {
+          if (std::binary_search(columns.begin(), columns.end(), column)) return;
+          ++row_starts[row + 1];
+          indices.push_back(static_cast<int32_t>(column));
+          values.push_back(stored[k]);
+        });
+        std::partial_sum(row_starts.begin(), row_starts.end(), row_starts.begin());
+        sparse.row_starts = dataset.Own(std::move(row_starts));
+        sparse.indices = dataset.Own(std::move(indices));
+        sparse.values = dataset.Own(std::move(values));
+      },
+      sparse.values);
+}
+
+void Blank(const std::vector<int64_t>& columns, DenseMatrix& dense, Dataset& dataset) {
+  std::visit(
+      [&]<class T>(std::span<const T> stored) {
+        std::vector<T> values(stored.begin(), stored.end());
+        for (const int64_t column : columns) {
+          for (int64_t row = 0; row < dataset.rows; ++row) {
+            values[dense.column_major ? column * dataset.rows + row
+                                      : row * dense.columns + column] = 0;
+          }
+        }
+        dense.values = dataset.Own(std::move(values));
+      },
+      dense.values);
+}
+
+void Blank(const std::vector<int64_t>& /*columns*/, std::monostate /*table*/,
+           Dataset& /*dataset*/) {}
+
+}  // namespace
+
+absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset) {
+  std::set<std::string> names(spec.data.ignore.begin(), spec.data.ignore.end());
+  for (const auto& needed : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
+    if (needed) names.erase(*needed);
+  }
+  names.erase(spec.data.target.value_or(dataset.response));
+  if (names.empty()) return dataset;
+
+  const std::span<const float> zeros = dataset.Own(std::vector<float>(dataset.rows));
+  for (Column& column : dataset.columns) {
+    if (names.contains(column.name)) column.cells = zeros;
+  }
+  NADIR_ASSIGN_OR_RETURN(const std::vector<int64_t> columns,
+                         FindPositions(dataset, "ignore", std::vector(names.begin(), names.end())));
+  if (!columns.empty()) {
+    std::visit([&](auto& matrix) { Blank(columns, matrix, dataset); }, dataset.matrix);
+  }
+  return dataset;
+}
+
+}  // namespace nadir::cli

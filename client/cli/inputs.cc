@@ -1,0 +1,93 @@
+#include "client/cli/inputs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "client/cli/console.h"
+#include "client/cli/exit_code.h"
+#include "core/api/solve.h"
+#include "core/encoding/cells.h"
+#include "core/types/status.h"
+#include "proto/model_file.h"
+
+namespace nadir::cli {
+namespace {
+
+constexpr std::string_view kDatasetPrefix = "dataset:";
+
+std::string FileName(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+// Whether reading `label` as a number would keep its spelling, as for 2 but not for 02 or yes.
+bool IsPlainNumber(const std::string& label) {
+  const std::optional<double> number = ParseNumber(label);
+  return number && fmt::to_string(*number) == label;
+}
+
+}  // namespace
+
+std::string Source::Name() const {
+  return FileName(path) + (response_path ? " with " + FileName(*response_path) : "");
+}
+
+std::optional<std::string> DatasetId(const std::string& input) {
+  if (!input.starts_with(kDatasetPrefix)) return std::nullopt;
+  return input.substr(kDatasetPrefix.size());
+}
+
+absl::StatusOr<Input> Read(const Arguments& arguments, const Source& source,
+                           const DataOptions& data) {
+  if (DatasetId(source.path)) {
+    return Invalid("{}: a server's dataset can be the INPUT of solve and submit only; name a file",
+                   source.path);
+  }
+  if (arguments.header && arguments.no_header) {
+    return Invalid("--header and --no-header contradict each other; give only one");
+  }
+  const std::vector<std::string> named = NamedInputs(arguments);
+  if (std::count(named.begin(), named.end(), "-") > 1) {
+    return Invalid("standard input can be read only once; give - for one file alone");
+  }
+  ReadOptions options{.format = arguments.format,
+                      .text_columns = data.categorical,
+                      .response_path = source.response_path,
+                      .target = data.target};
+  if (arguments.header || arguments.no_header) options.header = arguments.header;
+  if (arguments.decimal) {
+    options.decimal = arguments.decimal == "comma" || arguments.decimal == "," ? ',' : '.';
+  }
+  NADIR_ASSIGN_OR_RETURN(Input input, ReadInput(source.path, options));
+  for (const std::string& note : input.notes) Tell("Note: " + note);
+  return input;
+}
+
+absl::StatusOr<Input> ReadFor(const Model& model, const Arguments& arguments) {
+  const Encoding& encoding = model.encoding;
+  DataOptions data = model.spec.data;
+  for (const ColumnEncoding& column : encoding.columns) {
+    if (!column.levels.empty()) data.categorical.push_back(column.name);
+  }
+  if (!std::all_of(encoding.labels.begin(), encoding.labels.end(), IsPlainNumber)) {
+    data.categorical.push_back(encoding.response);
+  }
+  return Read(arguments, InputSource(arguments), data);
+}
+
+absl::StatusOr<Model> LoadModel(const std::string& path) {
+  NADIR_ASSIGN_OR_RETURN(Model model, ReadModelFile(path));
+  if (const absl::Status status = CheckModel(model); !status.ok()) {
+    return Invalid("{}: {}", path, Explain(status));
+  }
+  return model;
+}
+
+std::vector<std::string> NamedInputs(const Arguments& arguments) {
+  std::vector<std::string> paths;
+  for (const Arguments::Word& path : {arguments.input, arguments.y, arguments.test,
+                                      arguments.test_y, arguments.model, arguments.warm_start}) {
+    if (path) paths.push_back(*path);
+  }
+  return paths;
+}
+
+}  // namespace nadir::cli

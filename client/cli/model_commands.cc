@@ -1,0 +1,108 @@
+// The commands that use a saved model: predict, show and verify.
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "client/cli/commands.h"
+#include "client/cli/console.h"
+#include "client/cli/inputs.h"
+#include "client/cli/json.h"
+#include "client/cli/layout.h"
+#include "client/cli/outputs.h"
+#include "client/io/atomic_file.h"
+#include "client/io/csv_writer.h"
+#include "core/api/predict.h"
+#include "core/api/verify.h"
+#include "core/types/status.h"
+
+namespace nadir::cli {
+namespace {
+
+// A file or a pipe gets labels exactly as they are, but a terminal would obey their escapes.
+void MakePrintable(Dataset& table) {
+  for (Column& column : table.columns) {
+    column.name = Printable(column.name);
+    if (auto* text = std::get_if<Text>(&column.cells)) {
+      std::vector<std::string> levels;
+      for (const std::string& level : text->levels) levels.push_back(Printable(level));
+      text->levels = table.Own(std::move(levels));
+    }
+  }
+}
+
+absl::Status WriteRows(Dataset table, const std::string& path) {
+  NADIR_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
+  if (isatty(fileno(file.stream())) != 0) MakePrintable(table);
+  WriteCsv(table, file.stream()).IgnoreError();  // Commit reports it, with the file's name.
+  return file.Commit();
+}
+
+absl::Status CheckLambda(const Arguments& arguments) {
+  if (arguments.lambda.value_or(0) < 0) return Invalid("--lambda: must be 0 or more");
+  return absl::OkStatus();
+}
+
+std::string VerificationText(const Verification& verification, const Summary& summary) {
+  TextTable table("<>>");
+  table.AddRow({"", "stated", "recomputed"});
+  const auto add = [&](const char* name, double stated, double recomputed, int digits) {
+    table.AddRow(
+        {name, fmt::format("{:.{}g}", stated, digits), fmt::format("{:.{}g}", recomputed, digits)});
+  };
+  add("objective", summary.objective, verification.objective, 12);
+  add("gap", summary.gap, verification.gap, 3);
+  if (summary.violation && verification.violation) {
+    add("violation", *summary.violation, *verification.violation, 3);
+  }
+  const std::string verdict =
+      verification.holds
+          ? fmt::format("The certificate holds. The model's status is {}.", Name(summary.status))
+          : "The certificate does not hold for this data: " + Printable(verification.discrepancy);
+  return fmt::format("{}\n{}", verdict, table.Render("  "));
+}
+
+}  // namespace
+
+Outcome RunPredict(const Arguments& arguments) {
+  NADIR_RETURN_IF_ERROR(CheckLambda(arguments));
+  if (arguments.json && !arguments.score) {
+    return Invalid("--json: prints scores, so it needs --score; predictions are always CSV");
+  }
+  const std::string path = arguments.output.value_or("-");
+  NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
+  NADIR_RETURN_IF_ERROR(CheckOutputPath(path, NamedInputs(arguments)));
+  NADIR_ASSIGN_OR_RETURN(const Input input, ReadFor(model, arguments));
+  NADIR_RETURN_IF_ERROR(CheckOutputPath(path, input.files));
+
+  const absl::StatusOr<Predictions> predictions =
+      Predict(model, input.dataset, {.lambda = arguments.lambda, .score = arguments.score});
+  NADIR_RETURN_IF_ERROR(Blame(InputSource(arguments).Name(), predictions.status()));
+  for (const std::string& note : predictions->notes) Tell("Note: " + note);
+  if (path != "-" || !arguments.json) NADIR_RETURN_IF_ERROR(WriteRows(predictions->table, path));
+  if (!arguments.score) return ExitCode::kSuccess;
+  if (arguments.json) return Succeed(ScoresJson(*predictions));
+  const std::string scores = "Scores\n" + ScoreTable(predictions->scores);
+  if (path != "-") return Succeed(scores);
+  std::fputs(scores.c_str(), stderr);
+  return ExitCode::kSuccess;
+}
+
+Outcome RunShow(const Arguments& arguments) {
+  NADIR_RETURN_IF_ERROR(CheckLambda(arguments));
+  NADIR_RETURN_IF_ERROR(CheckOutputs(arguments, std::nullopt, NamedInputs(arguments)));
+  NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
+  NADIR_RETURN_IF_ERROR(Deliver(arguments, model, {.lambda = arguments.lambda}));
+  return ExitCode::kSuccess;
+}
+
+Outcome RunVerify(const Arguments& arguments) {
+  NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
+  NADIR_ASSIGN_OR_RETURN(const Input input, ReadFor(model, arguments));
+  const absl::StatusOr<Verification> verification = Verify(model, input.dataset);
+  NADIR_RETURN_IF_ERROR(Blame(InputSource(arguments).Name(), verification.status()));
+  NADIR_RETURN_IF_ERROR(Print(arguments.json ? VerificationJson(*verification)
+                                             : VerificationText(*verification, model.summary)));
+  return verification->holds ? ExitCode::kSuccess : ExitCode::kFailure;
+}
+
+}  // namespace nadir::cli

@@ -1,0 +1,101 @@
+#include "client/cli/outputs.h"
+
+#include <csignal>
+#include <filesystem>
+#include <random>
+
+#include "client/cli/console.h"
+#include "client/cli/json.h"
+#include "client/io/atomic_file.h"
+#include "client/io/csv_writer.h"
+#include "core/types/status.h"
+#include "proto/model_file.h"
+
+namespace nadir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsStandardOutput(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
+bool AreOneFile(const std::string& first, const std::string& second) {
+  std::error_code error;
+  const auto resolved = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, error), error);
+  };
+  return resolved(first) == resolved(second) && !fs::is_other(first, error);
+}
+
+absl::Status WriteTrace(const Model& model, const std::string& path) {
+  NADIR_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
+  CsvWriter csv(file.stream());
+  csv.AddText("iteration").AddText("seconds").AddText("objective").AddText("gap").EndRow();
+  for (const TracePoint& point : model.trace) {
+    csv.AddInteger(point.iteration).AddNumber(point.seconds).AddNumber(point.objective);
+    (point.gap ? csv.AddNumber(*point.gap) : csv.AddText("")).EndRow();
+  }
+  return file.Commit();
+}
+
+}  // namespace
+
+std::string FreshModelName(const std::string& problem) {
+  std::random_device random;
+  std::error_code error;
+  std::string name;
+  do {
+    name = fmt::format("{}-{:08x}.nadir", problem, random());
+  } while (fs::exists(name, error));
+  return name;
+}
+
+absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::string>& model_path,
+                          std::span<const std::string> inputs) {
+  if (model_path) {
+    if (IsStandardOutput(*model_path)) {
+      return Invalid("-o: standard output carries the report; name a file for the model");
+    }
+    NADIR_RETURN_IF_ERROR(CheckOutputPath(*model_path, inputs));
+  }
+  if (!arguments.trace) return absl::OkStatus();
+  if (arguments.json && IsStandardOutput(*arguments.trace)) {
+    return Invalid("--trace: standard output carries the JSON object; name a file");
+  }
+  if (model_path && AreOneFile(*model_path, *arguments.trace)) {
+    return Invalid("--trace: {} is also where the model goes; name another file", *arguments.trace);
+  }
+  return CheckOutputPath(*arguments.trace, inputs);
+}
+
+absl::Status SaveModel(const Model& model, const std::string& path) {
+  NADIR_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
+  NADIR_RETURN_IF_ERROR(WriteModel(model, [&](std::string_view bytes) {
+    file.Write(bytes);
+    return absl::OkStatus();
+  }));
+  return file.Commit();
+}
+
+absl::Status Deliver(const Arguments& arguments, const Model& model, ReportOptions report) {
+  report.all = arguments.all;
+  absl::Status written =
+      report.model_path ? SaveModel(model, *report.model_path) : absl::OkStatus();
+  if (!written.ok()) report.model_path.reset();
+  std::signal(SIGPIPE, SIG_DFL);  // The model is safe, so a closed pipe may end the command.
+  if (arguments.trace) written.Update(WriteTrace(model, *arguments.trace));
+  // Both paths were checked beforehand, so whatever went wrong since is the disk's doing.
+  if (!written.ok()) written = absl::UnavailableError(written.message());
+  if (arguments.json) return written.ok() ? Print(ReportJson(model, report)) : written;
+  written.Update(Print(TextReport(model, report)));
+  return written;
+}
+
+Outcome ReportFailure(const Arguments& arguments, const std::string& job,
+                      const std::string& problem, Outcome outcome) {
+  if (arguments.json && !outcome.ok() && ExitCodeOf(outcome.status()) != ExitCode::kBadInput) {
+    Print(FailureJson(job, problem, outcome.status())).IgnoreError();
+  }
+  return outcome;
+}
+
+}  // namespace nadir::cli

@@ -1,0 +1,33 @@
+// Saving a model and its trace, and reporting on it.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <span>
+#include <string>
+
+#include "client/cli/commands.h"
+#include "client/cli/report.h"
+#include "core/types/model.h"
+
+namespace nadir::cli {
+
+// A name in the current folder that no file has: "lasso-3f2a9c1b.nadir".
+std::string FreshModelName(const std::string& problem);
+
+// Checks that the model's path, if any, and --trace can be written without replacing one of
+// `inputs`, or each other.
+absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::string>& model_path,
+                          std::span<const std::string> inputs);
+
+absl::Status SaveModel(const Model& model, const std::string& path);
+
+// Saves the model as `report.model_path` if that is set, writes --trace, and prints the report.
+// People get their report even when a file cannot be written.
+absl::Status Deliver(const Arguments& arguments, const Model& model, ReportOptions report);
+
+// Passes `outcome` on. Under --json, a job that failed or has no model still gets its one object.
+Outcome ReportFailure(const Arguments& arguments, const std::string& job,
+                      const std::string& problem, Outcome outcome);
+
+}  // namespace nadir::cli

@@ -1,0 +1,162 @@
+#include "client/cli/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "client/cli/console.h"
+#include "client/cli/layout.h"
+#include "core/types/wording.h"
+
+namespace nadir::cli {
+namespace {
+
+std::string_view Meaning(const Summary& summary) {
+  switch (summary.status) {
+    case SolveStatus::kOptimal:
+      return summary.certificate == CertificateKind::kDualityGap
+                 ? "proven to be within the tolerance of the minimum"
+                 : "estimated to be within the tolerance of the minimum";
+    case SolveStatus::kStationary:
+      return "no small step improves it; the problem is not convex, so a better model may exist";
+    case SolveStatus::kFinished:
+      return "the requested epochs ran";
+    case SolveStatus::kLimit:
+      return "stopped short of the tolerance; this is the best model so far";
+    case SolveStatus::kCancelled:
+      return "stopped on request; this is the best model so far";
+    case SolveStatus::kInfeasible:
+      return "no model meets the constraints";
+    case SolveStatus::kUnbounded:
+      return "no model attains the minimum, so these coefficients are not estimates";
+    case SolveStatus::kFailed:
+      break;
+  }
+  return "the solve did not finish";
+}
+
+std::string_view GapInWords(CertificateKind kind) {
+  if (kind == CertificateKind::kDualityGap) return "relative duality gap";
+  return kind == CertificateKind::kEstimatedGap ? "relative gap, estimated and not proven"
+                                                : "relative first-order residual";
+}
+
+std::string Title(const Model& model) {
+  const Encoding& encoding = model.encoding;
+  std::string title = model.spec.problem;
+  if (IsPenalized(model) && model.spec.linear.penalty) {
+    title += fmt::format(" with the {} penalty", *model.spec.linear.penalty);
+  }
+  title += fmt::format(", {}, {}", Counted(model.summary.rows, "row"),
+                       Counted(encoding.features, "feature"));
+  if (!encoding.response.empty()) title += fmt::format(", response '{}'", encoding.response);
+  if (encoding.labels.size() == 2 && model.MainFit().intercept.size() <= 1) {
+    title += fmt::format(" ({} against {})", encoding.labels[1], encoding.labels[0]);
+  }
+  return title;
+}
+
+std::string LambdaInWords(const Model& model) {
+  const double lambda = model.MainFit().lambda;
+  if (model.cross_validation && model.chosen) {
+    const bool is_best = *model.chosen == model.cross_validation->best;
+    return fmt::format("{:.6g}, {} in {}-fold cross-validation", lambda,
+                       is_best ? "the best" : "the largest within one standard error of the best",
+                       model.cross_validation->folds);
+  }
+  if (model.chosen) return fmt::format("{:.6g}", lambda);
+  return fmt::format("{:.6g}, the last of {}; none is chosen (solve --cv K, or predict --lambda V)",
+                     lambda, model.path.size());
+}
+
+std::string Heading(const Model& model) {
+  const Summary& summary = model.summary;
+  std::string text;
+  const auto add = [&](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<11}{}\n", label, Printable(value));
+  };
+  add("Problem", Title(model));
+  add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(summary)));
+  add("Objective", fmt::format("{:.10g}", summary.objective));
+  add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, GapInWords(summary.certificate),
+                         model.path.size() > 1 ? ", the worst on the path" : ""));
+  if (summary.violation) {
+    add("Violation",
+        fmt::format("{:.2g} (relative residual of the constraints)", *summary.violation));
+  }
+  if (IsPenalized(model)) add("Lambda", LambdaInWords(model));
+  add("Solver", fmt::format("{}, {}, {:.3g} s", summary.algorithm,
+                            Counted(summary.iterations, "iteration"), summary.solve_seconds));
+  return text;
+}
+
+// The distinct values of one member of the scores, in their order.
+std::vector<std::string> Distinct(const std::vector<Score>& scores, std::string Score::*member) {
+  std::vector<std::string> values;
+  for (const Score& score : scores) {
+    if (std::find(values.begin(), values.end(), score.*member) == values.end()) {
+      values.push_back(score.*member);
+    }
+  }
+  return values;
+}
+
+std::string ScoreSection(const Model& model) {
+  if (model.scores.empty()) return "";
+  const std::string where =
+      model.path.size() > 1 ? fmt::format(" at lambda {:.6g}", model.MainFit().lambda) : "";
+  return fmt::format("Scores{}\n{}", where, ScoreTable(model.scores));
+}
+
+std::string NoteSection(const std::vector<std::string>& notes) {
+  std::string text = notes.empty() ? "" : "Notes\n";
+  for (const std::string& note : notes) text += fmt::format("  - {}\n", Printable(note));
+  return text;
+}
+
+}  // namespace
+
+std::string ScoreTable(const std::vector<Score>& scores) {
+  const std::vector<std::string> measures = Distinct(scores, &Score::measure);
+  TextTable table('<' + std::string(measures.size(), '>'));
+  std::vector<std::string> row = {"data"};
+  row.insert(row.end(), measures.begin(), measures.end());
+  table.AddRow(row);
+  for (const std::string& source : Distinct(scores, &Score::source)) {
+    row = {source};
+    for (const std::string& measure : measures) {
+      const auto found = std::find_if(scores.begin(), scores.end(), [&](const Score& score) {
+        return score.source == source && score.measure == measure;
+      });
+      row.push_back(found == scores.end() ? "" : fmt::format("{:.5g}", found->value));
+    }
+    table.AddRow(row);
+  }
+  return table.Render("  ");
+}
+
+const Fit& ShownFit(const Model& model, const ReportOptions& options) {
+  if (!options.lambda) return model.MainFit();
+  const double lambda = *options.lambda;
+  return *std::min_element(model.path.begin(), model.path.end(), [&](const Fit& a, const Fit& b) {
+    return std::abs(a.lambda - lambda) < std::abs(b.lambda - lambda);
+  });
+}
+
+bool IsPenalized(const Model& model) { return model.path.front().lambda > 0; }
+
+std::string TextReport(const Model& model, const ReportOptions& options) {
+  std::string text = Heading(model);
+  for (const std::string& section :
+       {CoefficientSection(model, ShownFit(model, options), options.all),
+        PathSection(model, options.all), ScoreSection(model), NoteSection(model.summary.notes)}) {
+    if (!section.empty()) text += '\n' + section;
+  }
+  if (options.model_path) {
+    text += fmt::format("\nSaved the model as {}\n", Printable(*options.model_path));
+  }
+  return text;
+}
+
+}  // namespace nadir::cli

@@ -1,0 +1,33 @@
+// What `solve`, `wait` and `show` print about a model.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/types/model.h"
+
+namespace nadir::cli {
+
+struct ReportOptions {
+  bool all = false;                       // Every coefficient and every lambda, however many.
+  std::optional<double> lambda;           // Show the path's nearest point rather than its main one.
+  std::optional<std::string> model_path;  // Where the model was saved.
+  double read_seconds = 0;
+  std::optional<double> total_seconds;  // By default, those of the solve.
+};
+
+// The report for people.
+std::string TextReport(const Model& model, const ReportOptions& options);
+
+// The parts of TextReport, each empty where it has nothing to say.
+std::string CoefficientSection(const Model& model, const Fit& fit, bool all);
+std::string PathSection(const Model& model, bool all);
+std::string ScoreTable(const std::vector<Score>& scores);
+
+// The fit that `options` asks for.
+const Fit& ShownFit(const Model& model, const ReportOptions& options);
+
+// Whether the model's lambdas mean anything: it has a penalty.
+bool IsPenalized(const Model& model);
+
+}  // namespace nadir::cli

@@ -1,0 +1,74 @@
+#include "client/cli/service.h"
+
+#include <filesystem>
+
+#include "client/cli/console.h"
+#include "client/cli/exit_code.h"
+#include "core/api/solve.h"
+#include "core/types/status.h"
+
+namespace nadir::cli {
+
+absl::StatusOr<Client> Connect(const Arguments& arguments, const CallOptions& call) {
+  if (!arguments.server) {
+    return Invalid(
+        "this needs a server: start nadir-server, and give --server HOST:PORT or set NADIR_SERVER");
+  }
+  const auto warn = [server = *arguments.server](const absl::Status& /*cause*/) {
+    Tell(fmt::format("Lost the server at {}; trying again", server));
+  };
+  return Client::Connect(*arguments.server, {.on_reconnect = warn}, call);
+}
+
+std::string DatasetLabel(const std::string& path) {
+  return Printable(std::filesystem::path(path).filename().string());
+}
+
+std::function<void(int64_t, int64_t)> ShowUpload(ProgressLine& line) {
+  return [&line](int64_t sent_bytes, int64_t total_bytes) {
+    const auto sent = static_cast<double>(sent_bytes);
+    const auto total = static_cast<double>(total_bytes);
+    line.Show({.stage = fmt::format("uploading {:.0f} of {:.0f} MB", sent / 1e6, total / 1e6),
+               .fraction = sent / total});
+  };
+}
+
+Client::EventCallback ShowEvents(ProgressLine& line) {
+  return [&line](const JobEvent& event) {
+    Progress progress = event.progress;
+    if (progress.stage.empty()) progress.stage = Name(event.state);
+    line.Show(progress);
+  };
+}
+
+absl::Status WhyNoModel(const Job& job) {
+  if (job.state == JobState::kCancelled) {
+    return absl::CancelledError("the job was cancelled before it had a model");
+  }
+  if (job.state != JobState::kFailed) {
+    return absl::FailedPreconditionError(fmt::format(
+        "job {0} is still {1}; `nadir wait {0} -o MODEL` waits for it", job.id, Name(job.state)));
+  }
+  if (absl::IsInvalidArgument(job.error)) return job.error;
+  return absl::AbortedError("the job failed: " + Explain(job.error));
+}
+
+absl::StatusOr<Model> Download(const Client& client, const Job& job) {
+  if (!job.summary) return WhyNoModel(job);
+  NADIR_ASSIGN_OR_RETURN(Model model, client.GetModel(job.id));
+  NADIR_RETURN_IF_ERROR(CheckModel(model));
+  return model;
+}
+
+std::string Standing(const Job& job) {
+  if (!job.error.ok()) return "failed: " + Explain(job.error);
+  if (!job.summary) return std::string(Name(job.state));
+  return fmt::format("{}, objective {:.10g}, gap {:.2g}", Name(job.summary->status),
+                     job.summary->objective, job.summary->gap);
+}
+
+std::string LocalTime(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", time, absl::LocalTimeZone());
+}
+
+}  // namespace nadir::cli

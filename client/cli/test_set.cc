@@ -1,0 +1,65 @@
+#include "client/cli/test_set.h"
+
+#include <set>
+
+#include "client/cli/exit_code.h"
+#include "client/cli/inputs.h"
+#include "core/api/predict.h"
+#include "core/encoding/columns.h"
+#include "core/types/status.h"
+#include "core/types/wording.h"
+
+namespace nadir::cli {
+namespace {
+
+Source TestSource(const Arguments& arguments) { return {*arguments.test, arguments.test_y}; }
+
+absl::Status CheckColumns(const Spec& spec, const Dataset& training, const Dataset& test) {
+  if (!spec.data.target && !training.response.empty() && test.response.empty() &&
+      test.Find(training.response) == nullptr) {
+    return Invalid("there is no response to score against; give it with --test-y FILE");
+  }
+  if (!training.IsTable() || !test.IsTable()) return absl::OkStatus();
+  std::set<std::string> covered(spec.data.ignore.begin(), spec.data.ignore.end());
+  for (const auto& role : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
+    if (role) covered.insert(*role);
+  }
+  if (!test.response.empty()) covered.insert(spec.data.target.value_or(training.response));
+  for (const Column& column : test.columns) covered.insert(column.name);
+  for (const Column& column : training.columns) {
+    if (!covered.contains(column.name)) {
+      return Invalid("there is no column {}, which the training data has; {}", Quoted(column.name),
+                     DescribeColumns(test));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Input> ReadTestSet(const Arguments& arguments, const Request& request) {
+  const Source source = TestSource(arguments);
+  if (!request.input) return Read(arguments, source, request.spec.data);
+  const Dataset& training = request.input->dataset;
+  DataOptions data = request.spec.data;
+  for (const Column& column : training.columns) {
+    if (std::holds_alternative<Text>(column.cells)) data.categorical.push_back(column.name);
+  }
+  NADIR_ASSIGN_OR_RETURN(Input test, Read(arguments, source, data));
+  NADIR_RETURN_IF_ERROR(Blame(source.Name(), CheckColumns(request.spec, training, test.dataset)));
+  return test;
+}
+
+absl::Status AddTestScores(const Arguments& arguments, const Input& test, Model& model) {
+  PredictOptions options{.score = true};
+  if (!model.chosen) options.lambda = model.MainFit().lambda;
+  const absl::StatusOr<Predictions> predictions = Predict(model, test.dataset, options);
+  NADIR_RETURN_IF_ERROR(Blame(TestSource(arguments).Name(), predictions.status()));
+  model.scores.insert(model.scores.end(), predictions->scores.begin(), predictions->scores.end());
+  for (const std::string& note : predictions->notes) {
+    model.summary.notes.push_back("In the test data: " + note);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nadir::cli
