@@ -17,7 +17,9 @@ namespace {
 struct Cell {
   int64_t row = 0;
   int64_t column = 0;
-  auto operator<=>(const Cell&) const = default;
+  bool operator<(const Cell& other) const {
+    return std::pair(row, column) < std::pair(other.row, other.column);
+  }
 };
 
 // The missing and infinite cells in rows of positive weight.
