@@ -37,7 +37,7 @@ Text NumbersAsText(std::span<const T> values, Dataset& owner) {
 }
 
 template <class T>
-bool AllFinite(std::span<const T> values) {
+bool SpanIsFinite(std::span<const T> values) {
   const T* data = values.data();
   const int64_t size = std::ssize(values);
   int bad = 0;
@@ -57,7 +57,7 @@ std::optional<double> ParseNumber(std::string_view text) {
 }
 
 bool AllFinite(const Values& values) {
-  return std::visit([](auto span) { return AllFinite(span); }, values);
+  return std::visit([](auto span) { return SpanIsFinite(span); }, values);
 }
 
 bool IsMissing(const Column& column, int64_t row) {
