@@ -234,6 +234,8 @@ absl::StatusOr<Heading> FindHeading(const Source& source, const Sample& sample,
     heading.header = records[top];
     heading.first_data = top + 1;
   };
+  const bool comment_has_names =
+      comment && comment->used == sample.width && comment->Count(SampleCell::kText) > 0;
   heading.first_data = top;
   if (has_header == false || top == records.size()) {
     // Every record from the top is data.
@@ -243,12 +245,10 @@ absl::StatusOr<Heading> FindHeading(const Source& source, const Sample& sample,
     --top;
     use_header();
     heading.header->cells.insert(heading.header->cells.begin(), SampleCell());
-  } else if (above || search.QuotesItsNumbers(top)) {
+  } else if (above || search.QuotesItsNumbers(top) || (has_header == true && !comment_has_names)) {
     use_header();
-  } else if (comment && comment->used == sample.width && comment->Count(SampleCell::kText) > 0) {
+  } else if (comment_has_names) {
     heading.header = comment;
-  } else if (has_header == true) {
-    use_header();
   } else if (search.CountsColumns(top)) {
     const auto& last = records.back().cells;
     if (records[top].cells[0].kind == SampleCell::kNumber &&

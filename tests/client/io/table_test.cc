@@ -28,8 +28,10 @@ TEST_F(TableTest, EveryWayOfSavingGivesTheSameTable) {
            "  dose town   y\n1200.5 Zürich 1\n    -2 Oslo   0\n  3.25 Oslo   1\n",
            "dose;town;y\n1.200,5;Zürich;1\n-2;Oslo;0\n3,25;Oslo;1\n",
            "sep=;\ndose;town;y\n1\u202f200,5;Zürich;1\n\u22122;Oslo;0\n3,25;Oslo;1\n",
-           "\"dose\",\"town\",\"y\"\n\"1,200.5\",\"Zürich\",\"1\"\n\"-2\",\"Oslo\",\"0\"\n"
-           "\"3.25\",\"Oslo\",\"1\"\n",
+           R"("dose","town","y"
+"1,200.5","Zürich","1"
+"-2","Oslo","0"
+"3.25","Oslo","1")",
            "dose, town , y\n1.2005e3, Zu\u0308rich , +1\n-2.0, Oslo\u00a0, 0\n３．２５, Oslo, 1\n",
            "dose,town,y,\n\n1200.5,Zürich,1,\n,,,\n-2,Oslo,0,\n  \n3.25,Oslo,1,\n\n\n",
            "Trial 4\nRows:,3\n\ndose,town,y\n1200.5,Zürich,1\n-2,Oslo,0\n3.25,Oslo,1\n",
@@ -37,8 +39,10 @@ TEST_F(TableTest, EveryWayOfSavingGivesTheSameTable) {
            "# Trial 4\n# dose,town,y\n1200.5,Zürich,1\n-2,Oslo,0\n3.25,Oslo,1\n",
            "dose,town,y\nmg,,-\n1200.5,Zürich,1\n-2,Oslo,0\n3.25,Oslo,1\n",
            ",dose,town,y\n0,1200.5,Zürich,1\n1,-2,Oslo,0\n2,3.25,Oslo,1\n",
-           "\"dose\" \"town\" \"y\"\n\"1\" 1200.5 \"Zürich\" 1\n\"2\" -2 \"Oslo\" 0\n"
-           "\"3\" 3.25 \"Oslo\" 1\n",
+           R"("dose" "town" "y"
+"1" 1200.5 "Zürich" 1
+"2" -2 "Oslo" 0
+"3" 3.25 "Oslo" 1)",
            "dose,town,y\n\"$1,200.50\",Zürich,1\n($2.00),Oslo,0\n$3.25,Oslo,1\n",
            "dose;town;y\n1200,5 €;Zürich;1\n2,00- €;Oslo;0\n3,25 €;Oslo;1\n",
        }) {
@@ -56,6 +60,7 @@ TEST_F(TableTest, ReadsCellsAndHeaders) {
            {"x,t\n,a\nNA,\n-,NA\n1,\"NA\"\n2,None\n",
             "x t / _ [a] / _ _ / _ _ / 1 [NA] / 2 [None]"},
            {"t,x\n\"a, \"\"b\"\"\nc\",1\n5\" nail,2\n", "t x / [a, \"b\"\nc] 1 / [5\" nail] 2"},
+           {"x;y\n1'234.5;1\n", "x y / 1234.5 1"},
            {"x,y\n5%,1\n7.5%,2\n", "x y / 5 1 / 7.5 2"},
            {"x,y\n0.1,1e-320\n0.30000000000000004,2\n", "x y / 0.1 1e-320 / 0.30000000000000004 2"},
            // The stray cell stays, among plainly spelt numbers, for the encoder to name.
