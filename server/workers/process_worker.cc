@@ -22,7 +22,23 @@
 namespace nadir {
 namespace {
 
-using google::protobuf::util::SerializeDelimitedToFileDescriptor;
+// The longest that the server waits on a worker's socket, so a frozen worker can still be killed.
+constexpr std::chrono::milliseconds kPatience = 2 * kTick;
+
+std::string Frame(const google::protobuf::Message& message) {
+  std::string bytes;
+  google::protobuf::io::StringOutputStream stream(&bytes);
+  google::protobuf::util::SerializeDelimitedToZeroCopyStream(message, &stream);
+  return bytes;
+}
+
+// Takes what it could send off the front of `bytes`. False if the other end has gone.
+bool SendSome(int socket, std::string& bytes) {
+  const ssize_t sent = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (sent < 0) return errno == EAGAIN || errno == EINTR;
+  bytes.erase(0, sent);
+  return true;
+}
 
 // Each end sends one message and then awaits one, so the stream never reads ahead into another.
 bool Receive(int socket, google::protobuf::Message& message) {
@@ -42,9 +58,10 @@ class ProcessWorker final : public Worker {
       if (socket_ < 0) NADIR_RETURN_IF_ERROR(Spawn());
       phase_ = Report::LOADING;
     }
-    if (!awaiting_ && !SerializeDelimitedToFileDescriptor(order, socket_)) return Death();
+    if (!awaiting_) unsent_ = Frame(order);
+    if (!SendSome(socket_, unsent_)) return Death();
     Report report;
-    awaiting_ = !Readable(2 * kTick.count());
+    awaiting_ = !unsent_.empty() || !Readable(kPatience.count());
     if (awaiting_) {
       report.set_phase(phase_);
     } else if (!Receive(socket_, report)) {
@@ -81,6 +98,8 @@ class ProcessWorker final : public Worker {
       return FileError("start", "a worker");
     }
     socket_ = ends[0];
+    const timeval timeout{.tv_usec = std::chrono::microseconds(kPatience).count()};
+    setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     return absl::OkStatus();
   }
 
@@ -114,6 +133,7 @@ class ProcessWorker final : public Worker {
   pid_t child_ = 0;
   int socket_ = -1;        // Open exactly while there is a child.
   bool awaiting_ = false;  // The last order has had no answer yet.
+  std::string unsent_;     // The rest of that order.
   Report::Phase phase_ = Report::DONE;
 };
 
@@ -124,6 +144,7 @@ std::unique_ptr<Worker> MakeProcessWorker(const std::filesystem::path& folder) {
 }
 
 void ServeAsWorker(Solver solver, const std::filesystem::path& folder) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // A worker that is stuck would not see its socket close.
   prctl(PR_SET_NAME, "nadir-worker");
   // Short of memory, the kernel should take one job rather than the server.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
@@ -131,7 +152,9 @@ void ServeAsWorker(Solver solver, const std::filesystem::path& folder) {
   const std::unique_ptr<Worker> worker = MakeThreadWorker(solver, shelf);
   for (Order order; Receive(STDIN_FILENO, order);) {
     const absl::StatusOr<Report> report = worker->Exchange(order);
-    if (!report.ok() || !SerializeDelimitedToFileDescriptor(*report, STDIN_FILENO)) break;
+    if (!report.ok() ||
+        !google::protobuf::util::SerializeDelimitedToFileDescriptor(*report, STDIN_FILENO))
+      break;
     if (report->phase() == Report::DONE) malloc_trim(0);
   }
   _exit(0);  // Without waiting for the solve.

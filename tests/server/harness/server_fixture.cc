@@ -1,0 +1,141 @@
+#include "tests/server/harness/server_fixture.h"
+
+#include <absl/time/clock.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <fstream>
+
+#include "proto/wire.h"
+
+namespace nadir {
+namespace {
+
+constexpr absl::Duration kPatience = absl::Seconds(60);
+
+std::string ReadLine(int descriptor) {
+  std::string line;
+  for (char c = 0; read(descriptor, &c, 1) == 1 && c != '\n';) line += c;
+  return line;
+}
+
+}  // namespace
+
+testing::AssertionResult IsError(const absl::Status& status, absl::StatusCode code,
+                                 const std::string& words) {
+  if (status.code() == code && status.message().find(words) != absl::string_view::npos) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << status.ToString();
+}
+
+bool Eventually(const std::function<bool()>& holds) {
+  for (const absl::Time end = absl::Now() + kPatience; absl::Now() < end;) {
+    if (holds()) return true;
+    absl::SleepFor(absl::Milliseconds(5));
+  }
+  return false;
+}
+
+Dataset Ramp(int64_t rows) {
+  std::vector<double> values;
+  for (int64_t row = 0; row < rows; ++row) {
+    values.insert(values.end(), {static_cast<double>(row), 1});
+  }
+  Dataset dataset{.rows = rows};
+  dataset.matrix = DenseMatrix{.columns = 2, .values = dataset.Own(std::move(values))};
+  return dataset;
+}
+
+CommandResult RunCommand(const std::string& command) {
+  std::FILE* pipe = popen((command + " 2>&1").c_str(), "r");
+  std::string output;
+  for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
+  const int status = pclose(pipe);
+  return {WEXITSTATUS(status), output};
+}
+
+ServerFixture::ServerFixture()
+    : folder_(std::filesystem::temp_directory_path() / ("nadir-test-" + RandomId())) {
+  std::filesystem::create_directory(folder_);
+}
+
+ServerFixture::~ServerFixture() {
+  if (server_ != 0) Stop();
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+void ServerFixture::Start(int workers, const std::string& program) {
+  const std::string count = std::to_string(workers);
+  const std::string folder = store();
+  std::array<int, 2> output{};
+  ASSERT_EQ(pipe2(output.data(), O_CLOEXEC), 0);
+  server_ = fork();
+  if (server_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(output[1], STDOUT_FILENO);
+    execl(program.c_str(), program.c_str(), "--listen", address_.c_str(), "--store", folder.c_str(),
+          "--workers", count.c_str(), nullptr);
+    _exit(1);
+  }
+  close(output[1]);
+  const std::string line = ReadLine(output[0]);
+  close(output[0]);
+  address_ = line.substr(line.rfind(' ') + 1);
+  client_ = Must(Client::Connect(address_));
+}
+
+int ServerFixture::Stop(int signal) {
+  int status = 0;
+  kill(server_, signal);
+  waitpid(std::exchange(server_, 0), &status, 0);
+  return status;
+}
+
+int ServerFixture::StoredFiles() const {
+  int count = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(store())) {
+    count += entry.path().extension().string().starts_with(".stored-") ? 1 : 0;
+  }
+  return count;
+}
+
+Spec ServerFixture::Gated(const std::string& behaviour) const {
+  return FakeSpec(behaviour, folder_ / "gate");
+}
+
+void ServerFixture::OpenGate() const { std::ofstream(folder_ / "gate") << "open"; }
+
+std::string ServerFixture::Submit(const Spec& spec, const SubmitOptions& options) const {
+  return Must(client().Submit(spec, Ramp(), options)).id;
+}
+
+JobEvent ServerFixture::AwaitEvent(const std::string& job,
+                                   const std::function<bool(const JobEvent&)>& test,
+                                   int64_t after_sequence) const {
+  std::stop_source found;
+  std::optional<JobEvent> result;
+  const auto look = [&](const JobEvent& event) {
+    if (result || !test(event)) return;
+    result = event;
+    found.request_stop();
+  };
+  const absl::Status ended =
+      client()
+          .Watch(job, look, after_sequence, {absl::Now() + kPatience, found.get_token()})
+          .status();
+  if (!result) throw std::runtime_error("the event never came: " + ended.ToString());
+  return *result;
+}
+
+JobEvent ServerFixture::AwaitProgress(const std::string& job, int64_t after_sequence) const {
+  return AwaitEvent(
+      job, [](const JobEvent& event) { return event.progress.stage == "gated"; }, after_sequence);
+}
+
+}  // namespace nadir
