@@ -75,6 +75,7 @@ absl::StatusOr<v1::Job> Feed::Follow(int64_t sequence, OnEvent on_event,
       if (IsFinal(job_.state())) return job_;
       continue;
     }
+    // NOLINTNEXTLINE(performance-*): the original may be thinned once the lock is released.
     const v1::JobEvent event = *next;
     lock.unlock();
     sequence = event.sequence();

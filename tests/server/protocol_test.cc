@@ -168,7 +168,7 @@ TEST_F(Protocol, CoefficientsAndModelsComeInPieces) {
   v1::ModelChunk chunk;
   ASSERT_TRUE(rest->Read(&chunk));
   EXPECT_EQ(chunk.data().substr(0, 3), "MOD");
-  EXPECT_GT(chunk.total_bytes(), 3 * 8 * kWideFeatures);
+  EXPECT_GT(chunk.total_bytes(), kWideFeatures * 3 * 8);
 }
 
 TEST_F(Protocol, HealthAndReflectionAnswer) {
