@@ -1,1 +1,56 @@
 #include "core/api/solve.h"
+
+#include <algorithm>
+
+#include "core/api/families.h"
+#include "core/linear/warm_start.h"
+#include "core/types/status.h"
+
+namespace nadir {
+namespace {
+
+absl::StatusOr<std::optional<Point>> StartFrom(const Model* model, const Instance& instance) {
+  if (model == nullptr) return std::optional<Point>();
+  NADIR_ASSIGN_OR_RETURN(Point point, WarmStartFrom(*model, instance));
+  return std::optional(std::move(point));
+}
+
+}  // namespace
+
+absl::Status Validate(const Spec& spec, const Dataset& dataset, const Model* warm_start) {
+  NADIR_RETURN_IF_ERROR(CheckSpec(spec));
+  // One thread, so that a server that validates takes no core from its workers.
+  SetThreads(1);
+  NADIR_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(spec, dataset));
+  NADIR_RETURN_IF_ERROR(StartFrom(warm_start, *prepared.instance).status());
+  return FunctionsFor(spec).validate(spec, dataset, prepared);
+}
+
+absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset, const SolveHooks& hooks) {
+  NADIR_RETURN_IF_ERROR(CheckSpec(spec));
+  const Monitor monitor(spec.solver, hooks);
+  monitor.ClaimCores();
+  monitor.Report({.stage = "preparing"});
+  NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset));
+  NADIR_ASSIGN_OR_RETURN(std::optional<Point> start,
+                         StartFrom(hooks.warm_start, *prepared.instance));
+
+  Model model{.spec = spec};
+  Summary& summary = model.summary;
+  summary.rows = prepared.instance->used_rows();
+  summary.notes = prepared.observations.notes;
+  for (std::string& note : prepared.instance->Notes()) summary.notes.push_back(std::move(note));
+  NADIR_RETURN_IF_ERROR(
+      FunctionsFor(spec).solve(dataset, prepared, std::move(start), monitor, model));
+
+  model.encoding = prepared.instance->TakeEncoding();
+  summary.objective = model.MainFit().objective;
+  for (const Fit& fit : model.path) {
+    summary.iterations += fit.iterations;
+    if (std::abs(fit.gap) > std::abs(summary.gap)) summary.gap = fit.gap;
+  }
+  summary.solve_seconds = monitor.Seconds();
+  return model;
+}
+
+}  // namespace nadir

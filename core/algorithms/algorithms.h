@@ -1,0 +1,28 @@
+// The algorithms, by the form that each one needs. All keep a view of their form.
+#pragma once
+
+#include <memory>
+
+#include "core/algorithms/algorithm.h"
+#include "core/algorithms/model_keeper.h"
+#include "core/forms/composite.h"
+#include "core/forms/smooth.h"
+
+namespace nadir {
+
+// Newton steps on a Composite with a smooth loss. With NewtonStyle::kFastest they are taken on a
+// working set of columns, and several lambdas are checked against all columns at once.
+std::unique_ptr<Algorithm> MakeWorkingSet(const Composite& form, Start start, NewtonStyle style);
+
+// The working-set method for a squared loss, on a square matrix with the same Gram matrix as the
+// data. It needs lambdas above 0, every feature penalised, and with an intercept a centred
+// response.
+std::unique_ptr<Algorithm> MakeCompressed(const Composite& form, Start start);
+
+std::unique_ptr<Algorithm> MakeFista(std::shared_ptr<const ProximalForm> form, Vector start);
+std::unique_ptr<Algorithm> MakeNewtonCg(std::shared_ptr<const SmoothForm> form, Vector start);
+// For a quadratic.
+std::unique_ptr<Algorithm> MakeConjugateGradient(std::shared_ptr<const SmoothForm> form,
+                                                 Vector start);
+
+}  // namespace nadir

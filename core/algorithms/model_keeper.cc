@@ -1,0 +1,74 @@
+#include "core/algorithms/model_keeper.h"
+
+#include <algorithm>
+
+namespace nadir {
+namespace {
+
+// Below this much work, a Hessian is not worth saving on.
+constexpr double kTrivialWork = 1e6;
+
+bool IsPacked(const Design& design) { return design.storage().EntryBytes() < 1; }
+
+}  // namespace
+
+bool ModelKeeper::GramPays(Index size) const {
+  const Design& design = form_.design;
+  if (style_ == NewtonStyle::kOneSweep || size > (IsPacked(design) ? 2048 : 4096)) return false;
+  if (size <= always_gram_) return true;
+  // Otherwise the Hessian must not be much more to read than the columns are.
+  const double share = design.IsSparse() ? 0.1 : (IsPacked(design) ? 0.25 : 2);
+  return static_cast<double>(size * size) <= share * entries_;
+}
+
+double ModelKeeper::GramWork(Index size) const {
+  const auto width = static_cast<double>(size);
+  return entries_ * (form_.design.IsSparse() ? 30 : width / 45 + 3) + width * width * width / 24;
+}
+
+Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
+  size_ = std::ssize(problem.variables);
+  entries_ = 0;
+  for (const OutputPart& part : form_.ByOutput(problem.variables))
+    entries_ += form_.design.Entries(part.columns);
+  const bool gram = GramPays(size_);
+  const bool is_quadratic = form_.loss.IsQuadratic();
+  const bool is_trivial = GramWork(size_) < kTrivialWork;
+  const bool keeps =
+      gram && style_ == NewtonStyle::kFastest && !is_trivial && 2 * work_lost_ < GramWork(size_);
+  if (!model_ || gram != uses_gram_ || !(is_quadratic || keeps)) {
+    model_.reset();
+    Curvature curvature = form_.loss.CurvatureAt(scores, caution_);
+    const bool is_double = is_quadratic || is_trivial || is_sharp_ || form_.design.IsSparse();
+    model_ = gram ? MakeGramModel(form_, std::move(curvature),
+                                  is_double ? Precision::kDouble : Precision::kSingle)
+                  : MakeSweepModel(form_, std::move(curvature),
+                                   style_ == NewtonStyle::kOneSweep ? 1 : 500);
+    uses_gram_ = gram;
+    uses_ = 0;
+    work_lost_ = 0;
+  }
+  ++uses_;
+  Vector solution = model_->Minimize(problem);
+  const double sweep_work = model_->LastWork() * (form_.design.IsSparse() ? 2 : 0.2);
+  if (sweep_work > 2 * GramWork(size_)) always_gram_ = std::max(always_gram_, 2 * size_);
+  return solution;
+}
+
+void ModelKeeper::Review(double length, double contraction, double step_work) {
+  // A new Hessian would have cut the violation about this much.
+  constexpr double kNewtonContraction = 0.02;
+  caution_ = length < 0.5 ? std::clamp(10 * caution_, 1e-3, 1.0) : std::max(caution_ / 10, 1e-6);
+  if (length < 1) work_lost_ = kInfinity;
+  if (contraction > kNewtonContraction) {
+    work_lost_ +=
+        step_work * (1 - std::log(std::min(contraction, 1.0)) / std::log(kNewtonContraction));
+  }
+}
+
+void ModelKeeper::Sharpen() {
+  is_sharp_ = true;
+  work_lost_ = kInfinity;
+}
+
+}  // namespace nadir

@@ -1,0 +1,217 @@
+#include "core/algorithms/proximal_newton.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace nadir {
+namespace {
+
+// The relative change in an objective that rounding can explain.
+constexpr double kNoise = 1e-14;
+
+}  // namespace
+
+ProximalNewton::ProximalNewton(const Composite& form, NewtonStyle style)
+    : form_(form), style_(style), state_(form), keeper_(form, style) {}
+
+void ProximalNewton::MoveTo(const Point& point) {
+  if (scores_.size() == 0) {
+    empty_loss_ = form_.Objective(form_.EmptyPoint(), 0);
+    earlier_values_ = trend_ = Vector::Zero(form_.size());
+  }
+  state_.MoveTo(point);
+  scores_ = form_.Scores(point);
+  loss_ = form_.loss.Value(scores_, &slopes_);
+  has_gradient_ = false;
+  earlier_lambda_ = lambda_ = 0;
+  ForgetSteps();
+}
+
+void ProximalNewton::SetCandidates(Indices columns) {
+  state_.SetCandidates(std::move(columns));
+  has_gradient_ = false;
+}
+
+void ProximalNewton::SetLambda(double lambda) {
+  if (lambda == lambda_) return;
+  const double share =
+      earlier_lambda_ > lambda_ ? (lambda_ - lambda) / (earlier_lambda_ - lambda_) : 0;
+  for (Index s = 0; s < members(); ++s) {
+    const Index variable = state_.members()[s];
+    trend_[variable] = share * (state_.values()[s] - earlier_values_[variable]);
+    earlier_values_[variable] = state_.values()[s];
+  }
+  earlier_lambda_ = std::exchange(lambda_, lambda);
+  ForgetSteps();
+}
+
+void ProximalNewton::ForgetSteps() {
+  slacks_.reset();
+  history_.Clear();
+  steps_ = idle_steps_ = 0;
+  best_objective_ = best_gap_ = kInfinity;
+}
+
+const std::vector<Slack>& ProximalNewton::Slacks() {
+  if (!has_gradient_) {
+    state_.UpdateGradient(slopes_);
+    work_ += form_.design.Entries(state_.candidates());
+    has_gradient_ = true;
+    slacks_.reset();
+  }
+  if (!slacks_) slacks_ = state_.Slacks(lambda_);
+  return *slacks_;
+}
+
+double ProximalNewton::MemberViolation() {
+  return LargestViolation(std::span(Slacks()).first(members()));
+}
+
+// The certificate first cancels the gradient of the unpenalised variables, which changes the gap in
+// proportion. The loss's share of the gap is about (1 - scale)^2 of the loss.
+double ProximalNewton::Gap() {
+  if (!form_.penalty.IsConvex(lambda_)) return LargestViolation(Slacks()) / lambda_;
+  const double total = objective();
+  if (total <= kNegligibleObjective * empty_loss_) return 0;
+  std::vector<Slack> penalized;
+  penalized.reserve(Slacks().size());
+  double flat_gap = 0;
+  double flat_violation = 0;
+  for (const Slack& slack : Slacks()) {
+    if (slack.term.IsFlat()) {
+      const double violation = std::abs(slack.term.Violation(slack.value, slack.gradient));
+      flat_gap += violation * std::abs(slack.value);
+      flat_violation = std::max(flat_violation, violation);
+    } else {
+      penalized.push_back(slack);
+    }
+  }
+  const double scale = ScaleIntoBox(penalized);
+  double gap = FenchelGap(penalized, scale) + (1 - scale) * (1 - scale) * loss_;
+  if (scale < 1 && form_.penalty.shape().L2(lambda_) > 0)
+    gap = std::min(gap, FenchelGap(penalized, 1));
+  return (gap + flat_gap + flat_violation * std::sqrt(loss_)) / total;
+}
+
+double ProximalNewton::NeededViolation(double gap) {
+  if (!form_.penalty.IsConvex(lambda_)) return gap * lambda_ / 2;
+  const Shape& shape = form_.penalty.shape();
+  const double allowed = gap * objective();
+  const double size = state_.values().lpNorm<1>();
+  if (lambda_ == 0) return allowed / (size + std::sqrt(loss_)) / 2;
+  const double l1 = shape.L1(lambda_, 0);
+  const double by_l1 = std::min(allowed / size, l1 * std::sqrt(gap));
+  const double by_l2 =
+      std::sqrt(2 * shape.L2(lambda_) * allowed / static_cast<double>(Slacks().size() + 1));
+  return std::max(by_l1, by_l2) / 2;
+}
+
+Vector ProximalNewton::Guess() {
+  if (steps_ > 0 || style_ != NewtonStyle::kFastest || !form_.penalty.IsConvex(lambda_)) return {};
+  return state_.values() + Gather(trend_, state_.members());
+}
+
+bool ProximalNewton::Step(double gap) {
+  const double needed = NeededViolation(gap);
+  Slacks();
+  Index most = form_.size();
+  if (style_ == NewtonStyle::kFastest) {
+    if (steps_ == 0) state_.Prune(lambda_);
+    most = (16 + members() / 2) << std::min<Index>(steps_, 20);
+  }
+  if (state_.Admit(lambda_, needed, most)) history_.Clear();
+  slacks_.reset();
+
+  std::vector<Term> terms(members());
+  for (Index s = 0; s < members(); ++s) terms[s] = Slacks()[s].term;
+  const Vector gradient = state_.Gradient();
+  const double violation = MemberViolation();
+  const bool is_exact = form_.loss.IsQuadratic() && form_.penalty.IsConvex(lambda_);
+  const double useful = std::max(needed, violation * (is_exact ? 1e-4 : 0.03));
+  const Vector proposal = keeper_.Minimize(
+      {state_.members(), state_.values(), gradient, terms, needed, useful, Guess()}, scores_);
+
+  double predicted = 0;
+  for (Index s = 0; s < members(); ++s) {
+    const double value = state_.values()[s];
+    predicted +=
+        gradient[s] * (proposal[s] - value) + terms[s].Value(proposal[s]) - terms[s].Value(value);
+  }
+  const double length =
+      TryExtrapolation(proposal, terms, predicted) ? 1 : Search(proposal, terms, predicted);
+  const auto outputs = static_cast<double>(form_.outputs());
+  const double step_work = form_.design.Entries(state_.candidates()) * (outputs + 7) / 4 +
+                           60 * static_cast<double>(scores_.size());
+  keeper_.Review(length, MemberViolation() / violation, step_work);
+  if (++steps_ == 15) keeper_.Sharpen();
+  return IsProgressing();
+}
+
+bool ProximalNewton::TryPoint(Vector values, const Block& change, double ceiling) {
+  Block scores = scores_ + change;
+  Block slopes;
+  const double loss = form_.loss.Value(scores, &slopes);
+  if (!(loss + PenaltyOf(values) <= ceiling)) return false;
+  state_.SetValues(std::move(values));
+  scores_ = std::move(scores);
+  slopes_ = std::move(slopes);
+  loss_ = loss;
+  has_gradient_ = false;
+  return true;
+}
+
+double ProximalNewton::Search(const Vector& proposal, std::span<const Term> terms,
+                              double predicted) {
+  const Vector step = proposal - state_.values();
+  const Block change = form_.Scores(state_.members(), step);
+  const double ceiling = objective() * (1 + kNoise);
+  double length = 1;
+  while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, length * change,
+                   ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
+    length /= length > 0.1 ? 2 : 8;
+    if (length < 1e-16) return 0;
+  }
+  if (length < 1 || form_.penalty.IsConvex(lambda_)) return length;
+
+  // The convex stand-in is too cautious, so go on along the step while the objective falls.
+  double room = kInfinity;
+  for (Index s = 0; s < step.size(); ++s) {
+    if (step[s] == 0) continue;
+    if (!terms[s].IsSmoothAt(proposal[s])) return 1;
+    room = std::min(room, (terms[s].PieceEnd(proposal[s], step[s]) - proposal[s]) / step[s]);
+  }
+  while (2 * length - 1 < room && length < 1e3 &&
+         TryPoint(state_.values() + length * step, length * change, objective() * (1 - kNoise))) {
+    length *= 2;
+  }
+  return length;
+}
+
+// Steps converge only linearly with an old Hessian, one without the coupling of outputs, or a
+// stand-in for the penalty. Without a penalty, plain steps show better that no minimum exists.
+bool ProximalNewton::TryExtrapolation(const Vector& proposal, std::span<const Term> terms,
+                                      double predicted) {
+  if (style_ != NewtonStyle::kFastest || lambda_ == 0) return false;
+  if (form_.penalty.IsConvex(lambda_) && !keeper_.IsInexact()) history_.Clear();
+  history_.Add(proposal, proposal - state_.values());
+  if (history_.size() < 2) return false;
+  Vector values = history_.Extrapolate();
+  for (Index s = 0; s < values.size(); ++s) values[s] = terms[s].OnPieceOf(proposal[s], values[s]);
+  const Block change = form_.Scores(state_.members(), values - state_.values());
+  if (TryPoint(std::move(values), change, objective() * (1 + kNoise) + predicted / 4)) return true;
+  history_.Clear();
+  return false;
+}
+
+bool ProximalNewton::IsProgressing() {
+  const double total = objective();
+  const double gap = Gap();
+  const bool improved = total < best_objective_ * (1 - kNoise) || gap < 0.99 * best_gap_;
+  best_objective_ = std::min(best_objective_, total);
+  best_gap_ = std::min(best_gap_, gap);
+  idle_steps_ = improved ? 0 : idle_steps_ + 1;
+  if (idle_steps_ == 2) keeper_.Sharpen();
+  return idle_steps_ < (style_ == NewtonStyle::kOneSweep ? 50 : 5) + steps_ / 4;
+}
+
+}  // namespace nadir

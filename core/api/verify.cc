@@ -1,0 +1,74 @@
+#include "core/api/verify.h"
+
+#include "core/api/families.h"
+#include "core/driver/driver.h"
+#include "core/types/status.h"
+
+namespace nadir {
+namespace {
+
+// The first of a fit's claims that the recomputed certificate does not bear out, or empty. The
+// allowances cover the rounding of the coefficients into the data's units and back.
+std::string Discrepancy(const Model& model, const Fit& fit, const Certificate& found,
+                        double empty_objective) {
+  const double tolerance = model.spec.solver.tol.value_or(kDefaultTolerance);
+  if (!(std::abs(found.objective - fit.objective) <=
+        1e-7 * std::abs(fit.objective) + kNegligibleObjective * empty_objective)) {
+    return fmt::format("the objective is {:.10g}, and the model says {:.10g}", found.objective,
+                       fit.objective);
+  }
+  const SolveStatus status = model.summary.status;
+  if (status == SolveStatus::kUnbounded || status == SolveStatus::kInfeasible) {
+    return found.RulesOutOptimum() || &fit != &model.path.back()
+               ? ""
+               : fmt::format("the data does not show the problem to be {}", Name(status));
+  }
+  if (!(std::abs(found.gap) <=
+        1.01 * std::abs(fit.gap) + 1e-3 * std::max(tolerance, kDefaultTolerance))) {
+    return fmt::format("the gap is {:.3g}, and the model says {:.3g}", found.gap, fit.gap);
+  }
+  const bool claims_optimum = status == SolveStatus::kOptimal || status == SolveStatus::kStationary;
+  if (claims_optimum && !found.Meets(1.01 * tolerance + 1e-3 * kDefaultTolerance)) {
+    return fmt::format("the data does not show the model to be {}", Name(status));
+  }
+  return "";
+}
+
+}  // namespace
+
+absl::StatusOr<Verification> Verify(const Model& model, const Dataset& dataset) {
+  NADIR_RETURN_IF_ERROR(CheckModel(model));
+  NADIR_RETURN_IF_ERROR(CheckSpec(model.spec));
+  NADIR_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(model.spec, dataset));
+  const Instance& instance = *prepared.instance;
+  const Encoding& encoding = instance.encoding();
+  if (encoding.labels != model.encoding.labels || encoding.features != model.encoding.features ||
+      (encoding.kind == InputKind::kTable &&
+       encoding.FeatureNames() != model.encoding.FeatureNames())) {
+    return Invalid(
+        "this input has other columns, levels or labels than the model; verify needs the data that "
+        "the model was fitted on");
+  }
+
+  const std::vector<Certificate> certificates = FunctionsFor(model.spec).certify(model, instance);
+  const double empty_objective = instance.form().Objective(instance.form().EmptyPoint(), 0);
+  Verification result;
+  for (size_t k = 0; k < certificates.size(); ++k) {
+    const Fit& fit = model.path[k];
+    const Certificate& found = certificates[k];
+    if (&fit == &model.MainFit()) {
+      result.objective = found.objective;
+      result.violation = found.violation;
+    }
+    if (!(std::abs(found.gap) <= std::abs(result.gap))) result.gap = found.gap;
+    if (!result.discrepancy.empty()) continue;
+    result.discrepancy = Discrepancy(model, fit, found, empty_objective);
+    if (!result.discrepancy.empty() && model.path.size() > 1) {
+      result.discrepancy = fmt::format("at lambda {:.6g}, {}", fit.lambda, result.discrepancy);
+    }
+  }
+  result.holds = result.discrepancy.empty();
+  return result;
+}
+
+}  // namespace nadir

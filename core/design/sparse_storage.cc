@@ -1,0 +1,234 @@
+// Sparse matrices, copied into compressed columns.
+#include <algorithm>
+
+#include "core/design/storage.h"
+#include "core/linalg/buffer.h"
+
+namespace nadir {
+namespace {
+
+// Line l is the entries [starts[l], starts[l + 1]).
+template <class T>
+struct Compressed {
+  // `counts` holds 0 and then each line's length.
+  explicit Compressed(Indices counts) : starts(std::move(counts)) {
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    positions = Buffer<int32_t>(starts.back());
+    values = Buffer<T>(starts.back());
+  }
+
+  T Dot(Index line, const T* vector) const {
+    T sums[4] = {};
+    Index k = starts[line];
+    const Index end = starts[line + 1];
+    for (; k + 4 <= end; k += 4) {
+      for (int u = 0; u < 4; ++u) sums[u] += values[k + u] * vector[positions[k + u]];
+    }
+    for (; k < end; ++k) sums[0] += values[k] * vector[positions[k]];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
+  void Add(Index line, T step, T* __restrict vector) const {
+    for (Index k = starts[line], end = starts[line + 1]; k < end; ++k) {
+      vector[positions[k]] += step * values[k];
+    }
+  }
+
+  template <class Visit>
+  void ForEach(Index line, const Visit& visit) const {
+    for (Index k = starts[line], end = starts[line + 1]; k < end; ++k)
+      visit(positions[k], values[k]);
+  }
+
+  Indices starts;
+  Buffer<int32_t> positions;
+  Buffer<T> values;
+};
+
+// Calls visit(part, s) for each s < count. Threads take turns, as long columns tend to be adjacent.
+template <class Visit>
+void ShareOut(Index count, int parts, const Visit& visit) {
+  const Index turn = std::clamp<Index>(count / 64, 1, 256);
+  ForEachPart(parts, [&](int part) {
+    for (Index first = part * turn; first < count; first += parts * turn) {
+      for (Index s = first; s < std::min(first + turn, count); ++s) visit(part, s);
+    }
+  });
+}
+
+class SparseFloatColumns final : public FloatColumns {
+ public:
+  explicit SparseFloatColumns(Compressed<float> columns) : columns_(std::move(columns)) {}
+
+  float Dot(Index s, const float* vector) const override { return columns_.Dot(s, vector); }
+  void Add(Index s, float step, float* vector) const override { columns_.Add(s, step, vector); }
+  float SquaredNorm(Index s) const override {
+    float sum = 0;
+    columns_.ForEach(s, [&](Index /*row*/, float value) { sum += value * value; });
+    return sum;
+  }
+
+ private:
+  Compressed<float> columns_;
+};
+
+Compressed<double> Transposed(Index rows, const SparseMatrix& matrix) {
+  Indices counts(matrix.columns + 1);
+  for (const int32_t j : matrix.indices) ++counts[j + 1];
+  Compressed<double> columns(std::move(counts));
+  Indices next = columns.starts;
+  const auto fill = [&](auto values) {
+    for (Index i = 0; i < rows; ++i) {
+      for (Index k = matrix.row_starts[i]; k < matrix.row_starts[i + 1]; ++k) {
+        const Index at = next[matrix.indices[k]]++;
+        columns.positions[at] = static_cast<int32_t>(i);
+        columns.values[at] = values[k];
+      }
+    }
+  };
+  std::visit(fill, matrix.values);
+  return columns;
+}
+
+class CompressedColumns final : public SparseStorage {
+ public:
+  CompressedColumns(Index rows, const SparseMatrix& matrix)
+      : rows_(rows), columns_(Transposed(rows, matrix)) {}
+
+  Moments Measure(const Vector& weights) override {
+    const Index width = std::ssize(columns_.starts) - 1;
+    const Index used_rows = (weights.array() > 0).count();
+    Moments moments{Vector(width), Vector(width)};
+    ShareOut(width, PartsFor(static_cast<double>(columns_.starts.back())), [&](int, Index j) {
+      const double mean = columns_.Dot(j, weights.data());
+      double sum = 0;
+      double squares = 0;
+      double present = 0;
+      Index used = 0;
+      columns_.ForEach(j, [&](Index i, double value) {
+        sum += weights[i] * (value - mean);
+        squares += weights[i] * (value - mean) * (value - mean);
+        present += weights[i];
+        used += weights[i] > 0 ? 1 : 0;
+      });
+      const double absent = used == used_rows ? 0 : std::max(1 - present, 0.0);
+      sum -= absent * mean;
+      moments.means[j] = mean + sum;
+      moments.variances[j] = squares + absent * mean * mean - sum * sum;
+    });
+    return moments;
+  }
+
+  bool Shift(Index column, double amount) override {
+    if (Entries(column) < rows_) return false;
+    Eigen::Map<Array>(&columns_.values[columns_.starts[column]], rows_) -= amount;
+    return true;
+  }
+
+  void AddProduct(IndexSpan columns, const ConstBlockRef& coefficients,
+                  BlockRef out) const override {
+    const int parts = PartsFor(Work(columns) - static_cast<double>(rows_));
+    std::vector<Vector> partial(parts);
+    for (Index v = 0; v < out.cols(); ++v) {
+      for (int part = 1; part < parts; ++part) partial[part].setZero(rows_);
+      ShareOut(std::ssize(columns), parts, [&](int part, Index s) {
+        if (coefficients(s, v) == 0) return;
+        columns_.Add(columns[s], coefficients(s, v), part == 0 ? &out(0, v) : partial[part].data());
+      });
+      for (int part = 1; part < parts; ++part) out.col(v) += partial[part];
+    }
+  }
+
+  void Correlate(IndexSpan columns, const ConstBlockRef& vectors, BlockRef out) const override {
+    const int parts = PartsFor(Work(columns));
+    for (Index v = 0; v < out.cols(); ++v) {
+      const double* vector = vectors.col(v).data();
+      ShareOut(std::ssize(columns), parts,
+               [&](int, Index s) { out(s, v) = columns_.Dot(columns[s], vector); });
+    }
+  }
+
+  void ReadTile(IndexSpan rows, IndexSpan columns, double* tile) const override {
+    for (size_t c = 0; c < columns.size(); ++c) {
+      const int32_t* positions = columns_.positions.data();
+      const int32_t* at = positions + columns_.starts[columns[c]];
+      const int32_t* end = positions + columns_.starts[columns[c] + 1];
+      for (size_t r = 0; r < rows.size(); ++r) {
+        if (at != end && *at < rows[r]) at = std::lower_bound(at, end, rows[r]);
+        tile[r * kTileWidth + c] =
+            at != end && *at == rows[r] ? columns_.values[at++ - positions] : 0;
+      }
+    }
+  }
+
+  std::unique_ptr<FloatColumns> ToFloat(const ColumnRecipe& recipe) const override {
+    Indices counts = {0};
+    for (const Index j : recipe.columns) counts.push_back(Entries(j));
+    Compressed<float> copy(std::move(counts));
+    ShareOut(std::ssize(recipe.columns), PartsFor(Work(recipe.columns)), [&](int, Index s) {
+      const double multiplier = recipe.multipliers[recipe.columns[s]];
+      Index at = copy.starts[s];
+      columns_.ForEach(recipe.columns[s], [&](int32_t i, double value) {
+        copy.positions[at] = i;
+        copy.values[at++] = static_cast<float>(value * multiplier) * recipe.roots[i];
+      });
+    });
+    return std::make_unique<SparseFloatColumns>(std::move(copy));
+  }
+
+  double EntryBytes() const override { return sizeof(double) + sizeof(int32_t); }
+  Index Entries(Index column) const override {
+    return columns_.starts[column + 1] - columns_.starts[column];
+  }
+
+  // With the right columns turned into rows, only entries that share a row ever meet.
+  void CrossProducts(IndexSpan left, IndexSpan right, const ConstBlockRef& weights,
+                     IndexSpan groups, BlockRef out) const override {
+    Indices counts(rows_ + 1);
+    for (const Index j : right) columns_.ForEach(j, [&](Index i, double) { ++counts[i + 1]; });
+    Compressed<double> by_row(std::move(counts));
+    Indices next = by_row.starts;
+    for (size_t b = 0; b < right.size(); ++b) {
+      columns_.ForEach(right[b], [&](Index i, double value) {
+        by_row.positions[next[i]] = static_cast<int32_t>(b);
+        by_row.values[next[i]++] = value * weights(i, groups[b]);
+      });
+    }
+    Block transposed = Block::Zero(out.cols(), out.rows());
+    ShareOut(std::ssize(left), PartsFor(Work(left)), [&](int, Index a) {
+      columns_.ForEach(left[a], [&](Index i, double x) { by_row.Add(i, x, &transposed(0, a)); });
+    });
+    out = transposed.transpose();
+  }
+
+ private:
+  double Work(IndexSpan columns) const {
+    Index entries = 0;
+    for (const Index j : columns) entries += Entries(j);
+    return 2 * static_cast<double>(entries);
+  }
+
+  Index rows_;
+  Compressed<double> columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Storage> MakeStorage(Index rows, const SparseMatrix& matrix) {
+  // From a third full, a dense copy is several times faster and at most twice as large.
+  if (3 * std::ssize(matrix.indices) < rows * matrix.columns) {
+    return std::make_unique<CompressedColumns>(rows, matrix);
+  }
+  Block dense = Block::Zero(rows, matrix.columns);
+  const auto fill = [&](auto values) {
+    for (Index i = 0; i < rows; ++i) {
+      for (Index k = matrix.row_starts[i]; k < matrix.row_starts[i + 1]; ++k) {
+        dense(i, matrix.indices[k]) = values[k];
+      }
+    }
+  };
+  std::visit(fill, matrix.values);
+  return MakeStorage(std::move(dense));
+}
+
+}  // namespace nadir

@@ -1,0 +1,42 @@
+// The one loop: it steps an algorithm, certifies its points, and decides when to stop.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "core/algorithms/algorithm.h"
+#include "core/driver/monitor.h"
+
+namespace nadir {
+
+inline constexpr double kDefaultTolerance = 1e-6;
+inline constexpr int64_t kDefaultMaxIterations = 100'000;
+
+// From the mildest to the gravest.
+enum class Ending {
+  kConverged,
+  kStalled,
+  kOutOfIterations,
+  kStopped,   // By the monitor.
+  kNoOptimum  // The certificate says why.
+};
+
+// The best point that was certified.
+struct Outcome {
+  Point point;
+  Certificate certificate;
+  Ending ending = Ending::kStopped;
+  int64_t iterations = 0;
+};
+
+using Certify = absl::FunctionRef<Certificate(const Point&)>;
+// The gap is absent between checks.
+using OnIteration = absl::FunctionRef<void(double objective, std::optional<double> gap)>;
+
+// `algorithm` has begun its goal. `certify` must not throw Interrupted.
+Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t max_iterations,
+              const Monitor& monitor, OnIteration on_iteration);
+
+// Sets the status that an ending earns, and a note if it needs one. `summary.certificate` is read.
+void Conclude(const Outcome& outcome, const Monitor& monitor, Summary& summary);
+
+}  // namespace nadir

@@ -1,0 +1,56 @@
+// A solve's clock, its stop conditions and its line to the caller. For any thread.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+
+#include "core/api/solve.h"
+#include "core/linalg/interrupt.h"
+
+namespace nadir {
+
+class Monitor {
+ public:
+  // Starts the clock. Keeps views of its arguments.
+  Monitor(const SolverOptions& options, const SolveHooks& hooks);
+
+  double Seconds() const;
+  // `cancelled` or `limit`, once the solve has to stop.
+  std::optional<SolveStatus> StopReason() const;
+  // For an InterruptScope.
+  const InterruptScope::Condition* should_stop() const { return &should_stop_; }
+  // Gives the calling thread the cores that the solve may use now, and returns their number.
+  int ClaimCores() const;
+  // Fills in the seconds.
+  void Report(Progress progress) const;
+
+ private:
+  const SolverOptions& options_;
+  const SolveHooks& hooks_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  int processors_;
+  InterruptScope::Condition should_stop_ = [this] { return StopReason().has_value(); };
+  mutable std::mutex report_mutex_;
+};
+
+// The iterations of the model that a solve returns: reported as progress, and kept as its trace.
+class Journal {
+ public:
+  // Without `keeps_all`, the trace is thinned to a few hundred points.
+  Journal(const Monitor& monitor, bool keeps_all) : monitor_(monitor), keeps_all_(keeps_all) {}
+
+  void SetStage(std::string stage, double fraction);
+  void Record(double objective, std::optional<double> gap);
+  // Ends with the last iteration.
+  std::vector<TracePoint> TakeTrace();
+
+ private:
+  const Monitor& monitor_;
+  bool keeps_all_;
+  Progress progress_;
+  int64_t stride_ = 1;
+  std::vector<TracePoint> trace_;
+};
+
+}  // namespace nadir

@@ -1,0 +1,83 @@
+#include "core/forms/dual_projection.h"
+
+#include <algorithm>
+
+#include "core/linalg/conjugate_gradient.h"
+#include "core/linalg/interrupt.h"
+
+namespace nadir {
+
+double DualProjection::Size(const Block& duals) const {
+  const Array weights = form_.loss.weights().max(std::numeric_limits<double>::min());
+  return std::sqrt((duals.array().square().colwise() / weights).sum());
+}
+
+Vector DualProjection::Project(IndexSpan free, const Block& scores, Block& duals) {
+  constexpr Index kLargestFactor = 5000;
+  constexpr Index kAlwaysQuick = 32;
+  const Index count = std::ssize(free);
+  Vector step = Vector::Zero(count);
+  if (count == 0) return step;
+  const double size = Size(duals);
+  Vector allowed(count);
+  for (Index s = 0; s < count; ++s) allowed[s] = Rounding(free[s], size) / 4;
+  const Curvature curvature = form_.loss.CurvatureAt(scores, 1e-3);
+  const auto refine = [&](Index steps) {
+    return Refine(free, curvature, allowed, steps, duals, step);
+  };
+
+  // A stopped solve still gets its bound, unless that would keep the user waiting.
+  const InterruptScope scope(count > kAlwaysQuick ? InterruptScope::Current() : nullptr);
+  try {
+    if (!std::equal(free.begin(), free.end(), factored_.begin(), factored_.end()))
+      factored_.clear();
+    if (count > kLargestFactor) {
+      refine(2000);
+    } else if (!refine(factored_.empty() ? (count <= form_.outputs() ? 2 * count : 0) : 6)) {
+      const bool is_costly = form_.design.rows() * count * count > 1'000'000'000;
+      for (const Precision precision : {Precision::kSingle, Precision::kDouble}) {
+        if (precision == Precision::kSingle && !is_costly) continue;
+        Factor(free, curvature, precision);
+        if (refine(precision == Precision::kSingle ? 6 : 20)) return step;
+      }
+      refine(20);
+    }
+  } catch (const Interrupted&) {
+    factored_.clear();
+  }
+  return step;
+}
+
+bool DualProjection::Refine(IndexSpan free, const Curvature& curvature, const Vector& allowed,
+                            Index most_steps, Block& duals, Vector& step) const {
+  Vector diagonal(free.size());
+  for (Index s = 0; s < diagonal.size(); ++s) {
+    const double norm = form_.design.norms()[free[s] % form_.design.columns()];
+    diagonal[s] = norm > 0 ? norm * norm : 1;
+  }
+  const auto change = [&](const Vector& d) { return curvature.Times(form_.Scores(free, d)); };
+  ConjugateGradient solver([&](const Vector& d) { return form_.Correlate(free, change(d)); },
+                           -form_.Correlate(free, duals),
+                           [&](Vector residual) -> Vector {
+                             if (factored_.empty()) return residual.cwiseQuotient(diagonal);
+                             factor_->Solve(residual);
+                             return residual;
+                           });
+  const auto done = [&] { return (solver.residual().array().abs() <= allowed.array()).all(); };
+  Index steps = 0;
+  for (; steps < most_steps && !done() && solver.Step(); ++steps) CheckInterrupt();
+  if (steps > 0) {
+    duals += change(solver.x());
+    step += solver.x();
+  }
+  return done();
+}
+
+void DualProjection::Factor(IndexSpan free, const Curvature& curvature, Precision precision) {
+  Block hessian(free.size(), free.size());
+  form_.Hessian(curvature, free, precision, hessian);
+  factor_.emplace(Composite::Damping(precision)).Append(hessian);
+  factored_.assign(free.begin(), free.end());
+}
+
+}  // namespace nadir

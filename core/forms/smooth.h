@@ -1,0 +1,36 @@
+// Forms on one dense vector, for algorithms that need no structure. Lambda weighs the penalty.
+#pragma once
+
+#include <memory>
+
+#include "core/forms/composite.h"
+#include "core/linalg/conjugate_gradient.h"
+
+namespace nadir {
+
+// A twice differentiable f(x).
+class SmoothForm {
+ public:
+  virtual ~SmoothForm() = default;
+  // `gradient` may be null.
+  virtual double Value(const Vector& x, double lambda, Vector* gradient) const = 0;
+  virtual LinearMap HessianAt(const Vector& x, double lambda) const = 0;
+};
+
+// f(x) + g(x), with f differentiable.
+class ProximalForm {
+ public:
+  virtual ~ProximalForm() = default;
+  // f(x), which may also be asked for outside g's domain. `gradient` may be null.
+  virtual double SmoothValue(const Vector& x, Vector* gradient) const = 0;
+  virtual double PenaltyValue(const Vector& x, double lambda) const = 0;
+  // argmin g(x) + |x - v|^2 / (2 step). A nonconvex g is replaced by a convex function that
+  // touches it from above at `anchor`.
+  virtual Vector Prox(const Vector& v, double step, double lambda, const Vector& anchor) const = 0;
+};
+
+// For a smooth loss. AsSmooth also needs a penalty without L1 weights or bounds.
+std::shared_ptr<const SmoothForm> AsSmooth(const Composite& form);
+std::shared_ptr<const ProximalForm> AsProximal(const Composite& form);
+
+}  // namespace nadir

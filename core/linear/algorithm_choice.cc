@@ -1,0 +1,72 @@
+#include "core/linear/algorithm_choice.h"
+
+#include <algorithm>
+
+#include "core/algorithms/algorithms.h"
+#include "core/types/catalogue.h"
+#include "core/types/status.h"
+#include "core/types/wording.h"
+
+namespace nadir {
+namespace {
+
+bool NeedsSmoothObjective(std::string_view algorithm) {
+  return algorithm == "direct" || algorithm == "newton" || algorithm == "newton-cg" ||
+         algorithm == "conjugate-gradient";
+}
+
+// What keeps the penalty from being differentiable, or empty.
+std::string Kink(const Spec& spec) {
+  if (spec.linear.lower || spec.linear.upper) return "bounds";
+  const std::vector<double>& lambdas = spec.linear.lambda;
+  const double lambda = lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
+  if (PenaltyName(spec) == "none" || MakeShape(spec)->L1(lambda, 0) == 0) return "";
+  return fmt::format("the {} penalty", PenaltyName(spec));
+}
+
+// One Gram matrix of all features, against a few passes over some of them for each lambda.
+bool CompressionPays(const Composite& form, std::span<const Goal> goals) {
+  const Design& design = form.design;
+  const Index features = design.ones();
+  if (!form.loss.IsQuadratic() || goals.back().lambda == 0 || features == 0) return false;
+  for (Index j = 0; j < features; ++j) {
+    if (!form.penalty.IsPenalized(j) && !form.penalty.IsPinned(j)) return false;
+  }
+  return features <= std::min<Index>(4096, 128 + 48 * std::ssize(goals)) &&
+         design.Entries(Consecutive(features)) >= 2 * static_cast<double>(features * features);
+}
+
+}  // namespace
+
+absl::Status CheckAlgorithmFits(const Spec& spec) {
+  const std::string name = spec.solver.algorithm.value_or("auto");
+  const std::string kink = Kink(spec);
+  if (!NeedsSmoothObjective(name) || kink.empty()) return absl::OkStatus();
+  std::vector<std::string_view> others = FindProblem(spec.problem)->algorithms;
+  std::erase_if(others, NeedsSmoothObjective);
+  return OptionError("algorithm",
+                     fmt::format("{} needs a differentiable objective, so it cannot handle {}; "
+                                 "this problem can be solved by auto, {}",
+                                 name, kink, Listed(others)));
+}
+
+std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
+  if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
+  return form.loss.IsSmooth() ? "working-set" : "augmented-lagrangian";
+}
+
+std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite& form, Start start,
+                                         std::span<const Goal> goals) {
+  const auto dense = [&] { return start.point.Dense(form.size()); };
+  if (name == "fista") return MakeFista(AsProximal(form), dense());
+  if (name == "newton-cg") return MakeNewtonCg(AsSmooth(form), dense());
+  if (name == "conjugate-gradient") return MakeConjugateGradient(AsSmooth(form), dense());
+  if (name == "coordinate") return MakeWorkingSet(form, std::move(start), NewtonStyle::kOneSweep);
+  if (name == "newton" || name == "prox-newton") {
+    return MakeWorkingSet(form, std::move(start), NewtonStyle::kFresh);
+  }
+  if (CompressionPays(form, goals)) return MakeCompressed(form, std::move(start));
+  return MakeWorkingSet(form, std::move(start), NewtonStyle::kFastest);
+}
+
+}  // namespace nadir

@@ -1,0 +1,72 @@
+#include "core/linear/fold_paths.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/linear/path.h"
+#include "core/types/status.h"
+
+namespace nadir {
+namespace {
+
+// Adds the measure of each point on the rows held out.
+void Measure(const Instance& instance, const HeldOut& held_out, std::span<const Point> points,
+             std::vector<double>& measures) {
+  const Composite form = instance.form();
+  std::vector<const Point*> pointers;
+  for (const Point& point : points) pointers.push_back(&point);
+  const Block scores = form.Scores(pointers, held_out.rows()).array() + instance.response_center();
+  const size_t size = scores.rows() * form.outputs();
+  for (size_t b = 0; b < points.size(); ++b) {
+    measures.push_back(held_out.Measure({scores.data() + b * size, size}));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<FoldPaths> SolveFolds(const Spec& spec, const Dataset& dataset,
+                                     const Prepared& prepared, const Folds& folds,
+                                     std::span<const double> lambdas, const Monitor& monitor) {
+  std::vector<FoldResult> results(folds.count);
+  std::atomic<bool> all_converged = true;
+  std::atomic<int64_t> solved = 0;
+  const auto total = static_cast<double>(folds.count * std::ssize(lambdas));
+
+  const auto solve_fold = [&](int64_t fold) -> absl::Status {
+    const HeldOut held_out(spec, prepared.observations, folds, fold);
+    NADIR_ASSIGN_OR_RETURN(const auto instance,
+                           Instance::Make(spec, dataset, prepared.observations,
+                                          held_out.TrainingWeights(), prepared.check));
+    const Composite form = instance->form();
+    const Index batch =
+        std::max<Index>(2'000'000 / (std::ssize(held_out.rows()) * form.outputs()), 1);
+    results[fold].weight = held_out.total_weight();
+    std::vector<Point> points;
+    const Outcome gravest = Path(spec, form, monitor).Run(lambdas, nullptr, [&](Outcome outcome) {
+      points.push_back(std::move(outcome.point));
+      if (std::ssize(points) == batch)
+        Measure(*instance, held_out, std::exchange(points, {}), results[fold].measures);
+      const int64_t count = solved++;
+      monitor.Report(
+          {.stage = fmt::format("fold {}/{}", count / std::ssize(lambdas) + 1, folds.count),
+           .fraction = kMainPathShare + (1 - kMainPathShare) * static_cast<double>(count) / total});
+    });
+    if (!points.empty() && !monitor.StopReason())
+      Measure(*instance, held_out, points, results[fold].measures);
+    if (gravest.ending != Ending::kConverged) all_converged = false;
+    return absl::OkStatus();
+  };
+
+  // Full rounds have a fold on each core. A last lone fold has them all.
+  std::vector<absl::Status> statuses(folds.count);
+  for (int64_t first = 0; first < folds.count && !monitor.StopReason();) {
+    const auto parts =
+        static_cast<int>(std::min<int64_t>(monitor.ClaimCores(), folds.count - first));
+    ForEachPart(parts, [&](int part) { statuses[first + part] = solve_fold(first + part); });
+    first += parts;
+  }
+  for (const absl::Status& status : statuses) NADIR_RETURN_IF_ERROR(status);
+  return FoldPaths{std::move(results), all_converged};
+}
+
+}  // namespace nadir

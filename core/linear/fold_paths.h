@@ -1,0 +1,20 @@
+// Cross-validating a path: each fold is encoded, scaled and solved on its own training rows.
+#pragma once
+
+#include "core/driver/driver.h"
+#include "core/linear/instance.h"
+#include "core/tuning/cross_validation.h"
+
+namespace nadir {
+
+struct FoldPaths {
+  std::vector<FoldResult> results;  // Of the lambdas that each fold reached.
+  bool all_converged = true;
+};
+
+// The folds run side by side, on the cores that the monitor gives.
+absl::StatusOr<FoldPaths> SolveFolds(const Spec& spec, const Dataset& dataset,
+                                     const Prepared& prepared, const Folds& folds,
+                                     std::span<const double> lambdas, const Monitor& monitor);
+
+}  // namespace nadir

@@ -1,0 +1,167 @@
+#include "core/linear/instance.h"
+
+#include <algorithm>
+
+#include "core/losses/weighted_quantile.h"
+#include "core/types/catalogue.h"
+#include "core/types/status.h"
+#include "core/types/wording.h"
+
+namespace nadir {
+namespace {
+
+bool IsLinearModel(const Spec& spec) {
+  return FindProblem(spec.problem)->family == Family::kLinearModel;
+}
+
+bool PenalizesNothing(const Spec& spec) {
+  const std::vector<double>& lambdas = spec.linear.lambda;
+  return IsLinearModel(spec) &&
+         (PenaltyName(spec) == "none" ||
+          (!lambdas.empty() && *std::max_element(lambdas.begin(), lambdas.end()) == 0));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Instance>> Instance::Make(const Spec& spec, const Dataset& dataset,
+                                                         const Observations& observations,
+                                                         std::span<const double> weights,
+                                                         MatrixCheck check) {
+  NADIR_ASSIGN_OR_RETURN(EncodedData encoded, Encode(spec, dataset, observations, weights,
+                                                     PenalizesNothing(spec), check));
+  Vector scaled = AsVector(weights);
+  if (IsLinearModel(spec)) {
+    scaled /= scaled.maxCoeff();
+    scaled /= scaled.sum();
+  }
+  std::unique_ptr<Instance> instance(
+      new Instance(spec, observations, std::move(encoded), std::move(scaled)));
+  if (const std::optional<Index> column = instance->design_.FirstNotFinite()) {
+    if (check == MatrixCheck::kAssumeFinite) return absl::OutOfRangeError("not finite");
+    return Invalid("column {} has values too large to square; divide it by a power of ten",
+                   Quoted(instance->encoding().FeatureName(*column)));
+  }
+  if (!std::isfinite(instance->response_.square().sum())) {
+    return Invalid("the response has values too large to square; divide it by a power of ten");
+  }
+  instance->SetPenalty(spec);
+  instance->SetLoss(spec);
+  return instance;
+}
+
+Instance::Instance(const Spec& spec, const Observations& observations, EncodedData encoded,
+                   Vector weights)
+    : has_intercept_(IsLinearModel(spec) && !spec.linear.no_intercept),
+      lower_(spec.linear.lower.value_or(-kInfinity)),
+      upper_(spec.linear.upper.value_or(kInfinity)),
+      encoded_(std::move(encoded)),
+      weights_(std::move(weights)),
+      design_(
+          encoded_.features, weights_,
+          {.center = has_intercept_, .scale = IsLinearModel(spec) && !spec.linear.no_standardize}),
+      penalty_(MakeShape(spec), design_.columns()),
+      response_(AsVector(observations.response)) {
+  if (!has_intercept_ || !IsLocationLoss(spec)) return;
+  // The mean is taken around a central value, so that a constant response becomes exactly 0.
+  response_center_ = WeightedQuantile(response_, weights_, 0.5);
+  if (MakeLoss(spec, {}, {}, 0)->IsQuadratic()) {
+    response_center_ += (weights_.array() * (response_ - response_center_)).sum();
+  }
+  response_ -= response_center_;
+}
+
+void Instance::SetPenalty(const Spec& spec) {
+  const bool standardizes = IsLinearModel(spec) && !spec.linear.no_standardize;
+  for (const Index j : encoded_.unpenalized) penalty_.Exempt(j);
+  for (Index j = 0; j < design_.ones(); ++j) {
+    penalty_.Bound(j, lower_ * design_.scales()[j], upper_ * design_.scales()[j]);
+    if (design_.norms()[j] == 0) penalty_.Pin(j);
+    if (standardizes && design_.IsConstant(j)) penalty_.Exempt(j);  // Its s_j is 0.
+  }
+  penalty_.Exempt(design_.ones());
+  if (!has_intercept_) penalty_.Pin(design_.ones());
+}
+
+void Instance::SetLoss(const Spec& spec) {
+  loss_ = MakeLoss(spec, response_, weights_, std::ssize(encoded_.encoding.labels));
+}
+
+std::vector<std::string> Instance::Notes() const {
+  std::vector<std::string> notes = encoded_.notes;
+  std::vector<std::string> names;
+  for (Index j = 0; has_intercept_ && j < design_.ones(); ++j) {
+    // Listed shows only the first few.
+    if (design_.IsConstant(j)) names.push_back(names.size() < 64 ? encoding().FeatureName(j) : "");
+  }
+  if (!names.empty()) {
+    notes.push_back(fmt::format("{} constant, and so left to the intercept: {}.",
+                                names.size() == 1 ? "This column is" : "These columns are",
+                                Listed(names)));
+  }
+  return notes;
+}
+
+Encoding Instance::TakeEncoding() {
+  encoded_.encoding.marker_means = design_.storage().Imputed();
+  return std::move(encoded_.encoding);
+}
+
+Fit Instance::ToFit(const Point& point) const {
+  const Index features = design_.ones();
+  Fit fit{.intercept = std::vector<double>(loss_->outputs(), response_center_),
+          .dual = {point.dual.begin(), point.dual.end()}};
+  for (Index s = 0; s < point.values.size(); ++s) {
+    const Index k = point.variables[s] / design_.columns();
+    const Index j = point.variables[s] % design_.columns();
+    if (j == features) {
+      fit.intercept[k] += point.values[s];
+      continue;
+    }
+    const Term term = penalty_.At(j, 0);
+    double value = std::clamp(point.values[s] / design_.scales()[j], lower_, upper_);
+    if (!penalty_.IsPinned(j) && point.values[s] == term.lower) value = lower_;
+    if (!penalty_.IsPinned(j) && point.values[s] == term.upper) value = upper_;
+    fit.indices.push_back(k * features + j);
+    fit.values.push_back(value);
+    fit.intercept[k] -= design_.centers()[j] * value;
+  }
+  // A multinomial's intercepts count only by their differences.
+  const double mean = fit.intercept.size() > 1 ? AsVector(fit.intercept).mean() : 0;
+  for (double& intercept : fit.intercept) intercept -= mean;
+  return fit;
+}
+
+Point Instance::FromFit(const Fit& fit) const {
+  const Index features = design_.ones();
+  Block values = Block::Zero(design_.columns(), loss_->outputs());
+  values.row(features) = AsVector(fit.intercept).array() - response_center_;
+  for (size_t s = 0; s < fit.indices.size(); ++s) {
+    const Index k = fit.indices[s] / features;
+    const Index j = fit.indices[s] % features;
+    values(j, k) = fit.values[s] * design_.scales()[j];
+    values(features, k) += design_.centers()[j] * fit.values[s];
+  }
+  for (Index j = 0; j <= features; ++j) {
+    const Term term = penalty_.At(j, 0);
+    for (double& value : values.row(j)) value = term.Clamp(value);
+  }
+  Point point = Point::Of(Flat(values));
+  if (std::ssize(fit.dual) == design_.rows()) point.dual = AsVector(fit.dual);
+  return point;
+}
+
+absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset) {
+  const auto prepare = [&](MatrixCheck check) -> absl::StatusOr<Prepared> {
+    Prepared prepared;
+    NADIR_ASSIGN_OR_RETURN(prepared.observations, Observe(spec, dataset, check));
+    NADIR_ASSIGN_OR_RETURN(prepared.instance, Instance::Make(spec, dataset, prepared.observations,
+                                                             prepared.observations.weights, check));
+    prepared.check = check;
+    return prepared;
+  };
+  absl::StatusOr<Prepared> prepared = prepare(MatrixCheck::kAssumeFinite);
+  if (absl::IsOutOfRange(prepared.status())) return prepare(MatrixCheck::kScan);
+  return prepared;
+}
+
+}  // namespace nadir

@@ -1,0 +1,169 @@
+#include "core/linear/path.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/forms/certifier.h"
+#include "core/linear/algorithm_choice.h"
+#include "core/types/catalogue.h"
+
+namespace nadir {
+namespace {
+
+constexpr int64_t kDefaultLambdas = 100;
+
+// The model with every penalised variable held at 0.
+Point NullModel(const Spec& spec, const Composite& form, const Monitor& monitor) {
+  Point empty = form.EmptyPoint();
+  Penalty pinned = form.penalty;
+  bool is_exact = spec.problem != "huber" && form.loss.IsSmooth();
+  for (Index j = 0; j < form.design.ones(); ++j) {
+    if (pinned.IsPenalized(j)) pinned.Pin(j);
+    is_exact &= pinned.IsPinned(j) && pinned.At(j, 0).lower == 0;
+  }
+  if (is_exact) return empty;
+  return SolveQuietly(spec, {form.design, form.loss, pinned}, {std::move(empty)}, {0, 1e-10}, 1000,
+                      monitor)
+      .point;
+}
+
+}  // namespace
+
+Outcome SolveQuietly(const Spec& spec, const Composite& form, Start start, Goal goal,
+                     int64_t max_iterations, const Monitor& monitor) {
+  Spec automatic = spec;
+  automatic.solver.algorithm.reset();
+  const auto algorithm =
+      MakeAlgorithm(ChooseAlgorithm(automatic, form), form, std::move(start), {&goal, 1});
+  algorithm->Begin({&goal, 1});
+  Certifier certifier(form);
+  return Drive(
+      *algorithm, [&](const Point& point) { return certifier.Certify(point, goal.lambda); },
+      goal.tolerance, max_iterations, monitor, [](double, std::optional<double>) {});
+}
+
+Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
+    : spec_(spec),
+      form_(form),
+      monitor_(monitor),
+      algorithm_(ChooseAlgorithm(spec, form)),
+      tolerance_(spec.solver.tol.value_or(kDefaultTolerance)) {
+  const double l1_share = form.penalty.shape().L1(1, 0);
+  if (PenaltyName(spec) == "none" || (l1_share == 0 && !spec.linear.lambda.empty())) {
+    start_.point = form.EmptyPoint();
+    return;
+  }
+  start_.point = NullModel(spec, form, monitor);
+  start_.gradient = form.Gradient(start_.point);
+  double pull = 0;
+  for (Index k = 0; k < form.outputs(); ++k) {
+    for (Index j = 0; j < form.design.ones(); ++j) {
+      if (!form.penalty.IsPenalized(j) || form.penalty.IsPinned(j)) continue;
+      pull = std::max(pull, form.penalty.Pull(j, start_.gradient[k * form.design.columns() + j]));
+    }
+  }
+  // Where nothing pulls, every lambda gives the same model.
+  largest_lambda_ = pull > 0 ? pull / std::max(l1_share, 1e-3) : 1;
+}
+
+bool Path::IsWide() const { return form_.design.ones() > (form_.loss.weights() > 0).count(); }
+
+double Path::DefaultRatio() const { return IsWide() ? 1e-2 : 1e-4; }
+
+std::vector<double> Path::Lambdas() const {
+  if (PenaltyName(spec_) == "none") return {0};
+  std::vector<double> lambdas = spec_.linear.lambda;
+  if (lambdas.empty()) {
+    const int64_t count = spec_.linear.path.value_or(kDefaultLambdas);
+    const double ratio = spec_.linear.lambda_min_ratio.value_or(DefaultRatio());
+    const auto last = static_cast<double>(std::max<int64_t>(count - 1, 1));
+    for (int64_t k = 0; k < count; ++k) {
+      lambdas.push_back(largest_lambda_ * std::pow(ratio, static_cast<double>(k) / last));
+    }
+  }
+  std::sort(lambdas.begin(), lambdas.end(), std::greater());
+  lambdas.erase(std::unique(lambdas.begin(), lambdas.end()), lambdas.end());
+  return lambdas;
+}
+
+void Path::WarmStart(Point point, double lambda) {
+  if (!(form_.Objective(point, lambda) < form_.Objective(start_.point, lambda))) return;
+  start_ = {std::move(point)};
+  is_warm_ = true;
+}
+
+// A nonconvex problem follows the default path, so that its local minimum does not depend on which
+// lambdas were asked for. A sparse one takes a long way in stages, which keeps its support small.
+std::vector<Goal> Path::Waypoints(double from, double to) const {
+  std::vector<Goal> goals;
+  if (to == 0 || form_.penalty.shape().L1(1, 0) == 0) return goals;
+  if (!form_.penalty.IsConvex(to)) {
+    const double step = std::pow(DefaultRatio(), 1.0 / (kDefaultLambdas - 1));
+    for (int k = 1; k < 3 * kDefaultLambdas && to < from * std::pow(step, 1.5); ++k) {
+      const double lambda = largest_lambda_ * std::pow(step, k);
+      if (lambda < from * (1 - 1e-9) && lambda > to * (1 + 1e-9))
+        goals.push_back({lambda, tolerance_});
+    }
+  } else if (algorithm_ == "working-set") {
+    const double step = IsWide() ? 0.5 : 0.25;
+    for (double lambda = from * step; lambda > 1.5 * to && goals.size() < 40; lambda *= step) {
+      goals.push_back({lambda, std::max(tolerance_, 1e-2)});
+    }
+  }
+  return goals;
+}
+
+Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
+                  absl::FunctionRef<void(Outcome)> on_solved) {
+  std::vector<Goal> goals;
+  double from = is_warm_ ? lambdas[0] : largest_lambda_;
+  for (const double lambda : lambdas) {
+    for (const Goal& goal : Waypoints(from, lambda)) goals.push_back(goal);
+    goals.push_back({lambda, tolerance_});
+    from = std::min(from, lambda);
+  }
+  const auto algorithm = MakeAlgorithm(algorithm_, form_, std::move(start_), goals);
+  Certifier certifier(form_);
+  const int64_t max_iterations = spec_.solver.max_iterations.value_or(kDefaultMaxIterations);
+  const double share = spec_.tuning.cv || spec_.tuning.cv_folds ? kMainPathShare : 1;
+
+  Outcome gravest{.ending = Ending::kConverged};
+  std::span<const Goal> left = goals;
+  for (size_t k = 0; k < lambdas.size() && gravest.ending < Ending::kStopped; ++k) {
+    if (journal != nullptr) {
+      journal->SetStage(
+          lambdas.size() == 1 ? "solving" : fmt::format("lambda {}/{}", k + 1, lambdas.size()),
+          share * static_cast<double>(k) / static_cast<double>(lambdas.size()));
+    }
+    // The waypoints share the iterations of the lambda that they lead to, and show its objective.
+    Outcome outcome;
+    int64_t iterations = 0;
+    for (bool arrived = false; !arrived; left = left.subspan(1)) {
+      const Goal& goal = left[0];
+      arrived = goal.lambda == lambdas[k];
+      if (!arrived && (iterations == max_iterations || monitor_.StopReason())) continue;
+      const auto record = [&](double objective, std::optional<double> gap) {
+        if (journal == nullptr) return;
+        if (arrived) return journal->Record(objective, gap);
+        const Point point = algorithm->point();
+        const auto penalty = [&](double lambda) {
+          return form_.penalty.Value(point.variables, point.values, lambda);
+        };
+        journal->Record(objective - penalty(goal.lambda) + penalty(lambdas[k]), std::nullopt);
+      };
+      algorithm->Begin(left);
+      outcome = Drive(
+          *algorithm, [&](const Point& point) { return certifier.Certify(point, goal.lambda); },
+          goal.tolerance, max_iterations - iterations, monitor_, record);
+      iterations += outcome.iterations;
+    }
+    outcome.iterations = iterations;
+    if (outcome.ending > gravest.ending) gravest = {{}, outcome.certificate, outcome.ending};
+    if (k == 0 || iterations > 0 || outcome.ending != Ending::kStopped)
+      on_solved(std::move(outcome));
+  }
+  return gravest;
+}
+
+}  // namespace nadir

@@ -1,0 +1,50 @@
+// Solving a linear model at falling lambdas, each from the solution at the one before.
+#pragma once
+
+#include "core/driver/driver.h"
+#include "core/forms/composite.h"
+
+namespace nadir {
+
+// One run of the fastest algorithm for this form, whatever the user named, and with no trace.
+Outcome SolveQuietly(const Spec& spec, const Composite& form, Start start, Goal goal,
+                     int64_t max_iterations, const Monitor& monitor);
+
+// The share of the progress bar that the path on all rows takes, when folds follow.
+inline constexpr double kMainPathShare = 0.15;
+
+class Path {
+ public:
+  // Fits the model without its penalised features, which is where a path starts. Keeps views of
+  // its arguments.
+  Path(const Spec& spec, const Composite& form, const Monitor& monitor);
+
+  const std::string& algorithm() const { return algorithm_; }
+  // The spec's lambdas, or else the default ones; falling, without repeats.
+  std::vector<double> Lambdas() const;
+  // Starts from `point` instead, if it is the better of the two at `lambda`.
+  void WarmStart(Point point, double lambda);
+
+  // Gives `on_solved` the outcome at each lambda in turn. It ends early, but not before the first,
+  // when the monitor stops it or a lambda has no optimum. Returns the outcome that decides the
+  // status, without its point. `journal` may be null. Call it once.
+  Outcome Run(std::span<const double> lambdas, Journal* journal,
+              absl::FunctionRef<void(Outcome)> on_solved);
+
+ private:
+  // The lambdas to pass through on the way from `from` down to `to`.
+  std::vector<Goal> Waypoints(double from, double to) const;
+  double DefaultRatio() const;
+  bool IsWide() const;
+
+  const Spec& spec_;
+  Composite form_;
+  const Monitor& monitor_;
+  std::string algorithm_;
+  double tolerance_;
+  Start start_;
+  double largest_lambda_ = 0;  // The least at which no penalised feature is used.
+  bool is_warm_ = false;
+};
+
+}  // namespace nadir

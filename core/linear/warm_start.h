@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/linear/instance.h"
+
+namespace nadir {
+
+// The model's main fit as a point of `instance`. A table's features are matched by name, and others
+// by position; those that only one side has start at 0. Refuses a model of another kind of input,
+// or with other outputs.
+absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance);
+
+}  // namespace nadir

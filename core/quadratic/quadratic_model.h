@@ -1,0 +1,44 @@
+// The subproblem of a proximal Newton step, and the two ways to solve it.
+#pragma once
+
+#include <memory>
+
+#include "core/forms/composite.h"
+
+namespace nadir {
+
+// Minimise gradient'(x - start) + (x - start)'H(x - start) / 2 + sum_s terms[s](x_s).
+struct Subproblem {
+  // Those of the last subproblem that remain, in their order, and then any new ones.
+  IndexSpan variables;
+  const Vector& start;
+  const Vector& gradient;
+  std::span<const Term> terms;
+  // A violation this small needs no more work.
+  double needed;
+  // A violation this small is as much as the model can be trusted for. At least `needed`.
+  double useful;
+  // A likely solution, or empty.
+  const Vector& guess;
+};
+
+// Holds H, the Hessian of the loss term under one curvature.
+class QuadraticModel {
+ public:
+  virtual ~QuadraticModel() = default;
+
+  // Interruptible, after which the model is unusable.
+  virtual Vector Minimize(const Subproblem& problem) = 0;
+  // The multiply-adds spent on passes over the data in the last call.
+  virtual double LastWork() const { return 0; }
+};
+
+// Forms H, and solves exactly by an active-set method. For up to a few thousand variables.
+std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form, Curvature curvature,
+                                              Precision precision);
+
+// Coordinate descent on the columns, for at most `most_sweeps` passes.
+std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form, Curvature curvature,
+                                               Index most_sweeps);
+
+}  // namespace nadir
