@@ -17,5 +17,5 @@ nadir_generate(nadir_rpc ${GRPC_PROTO_ROOT} grpc/health/v1/health.proto)
 target_link_libraries(nadir_rpc PUBLIC nadir_server PRIVATE gRPC::grpc++_reflection)
 target_compile_options(nadir_rpc PRIVATE -O1)
 
-add_executable(nadir-server EXCLUDE_FROM_ALL main.cc)
+add_executable(nadir-server main.cc)
 target_link_libraries(nadir-server PRIVATE nadir_rpc)

@@ -12,4 +12,4 @@ set_target_properties(client-example PROPERTIES
 nadir_test(client_test server_fixture)
 target_compile_definitions(client_test PRIVATE
   NADIR_EXAMPLE="$<TARGET_FILE:client-example>" NADIR_SERVER="$<TARGET_FILE:nadir-server>")
-add_dependencies(client_test client-example)
+add_dependencies(client_test client-example nadir-server)

@@ -46,6 +46,14 @@ TEST(Connect, SaysWhatIsWrong) {
   }
 }
 
+// y = 2 x, and x has the standard deviation sqrt(1.25), so the slope is 2 - 0.1 / sqrt(1.25).
+TEST_F(ClientTest, TheManualsExampleSolvesOnTheRealServer) {
+  Start(1, NADIR_SERVER);
+  const CommandResult result = RunCommand("'" NADIR_EXAMPLE "' " + address());
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_NE(result.output.find("optimal, slope 1.910"), std::string::npos) << result.output;
+}
+
 TEST_F(ClientTest, IgnoresAProxyForLoopback) {
   Start();
   const DeadPort proxy(false);
