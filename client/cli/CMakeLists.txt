@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(nadir EXCLUDE_FROM_ALL ${sources})
+add_executable(nadir ${sources})
 target_link_libraries(nadir PRIVATE
   nadir_core nadir_io nadir_server nlohmann_json::nlohmann_json)
 target_precompile_headers(nadir PRIVATE

@@ -16,7 +16,7 @@ absl::StatusOr<DatasetInfo> Upload(const Arguments& arguments, const Client& cli
   ProgressLine line(arguments.quiet);
   return client.Upload(input.dataset,
                        {.name = arguments.name.value_or(DatasetLabel(*arguments.input)),
-                        .on_upload = ShowUpload(line)});
+                        .on_upload = ShowUpload(arguments, line)});
 }
 
 }  // namespace

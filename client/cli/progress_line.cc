@@ -54,7 +54,10 @@ ProgressLine::~ProgressLine() {
 void ProgressLine::Show(const Progress& progress) {
   if (quiet_) return;
   const Clock::time_point now = Clock::now();
-  if (now < next_ && progress.fraction < fraction_shown_ + 0.1) return;
+  const bool advanced = progress.fraction >= fraction_shown_ + 0.1 && now >= shown_ + 250ms;
+  const bool ended = progress.fraction >= 1 && fraction_shown_ < 1;
+  if (now < next_ && !advanced && !ended) return;
+  shown_ = now;
   fraction_shown_ = progress.fraction;
   if (!live_) {
     next_ = now + std::clamp<Clock::duration>((now - start_) / 10, 1s, 60s);

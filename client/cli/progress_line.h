@@ -27,6 +27,7 @@ class ProgressLine {
   bool drawn_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_ = start_;  // Until then, only a tenth more of the job earns a line.
+  Clock::time_point shown_ = start_;
   double fraction_shown_ = 0;
 };
 

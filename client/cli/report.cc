@@ -23,7 +23,7 @@ std::string_view Meaning(const Summary& summary) {
     case SolveStatus::kFinished:
       return "the requested epochs ran";
     case SolveStatus::kLimit:
-      return "stopped short of the tolerance; this is the best model so far";
+      return "stopped before the end; this is the best model so far";
     case SolveStatus::kCancelled:
       return "stopped on request; this is the best model so far";
     case SolveStatus::kInfeasible:
@@ -66,6 +66,9 @@ std::string LambdaInWords(const Model& model) {
                        model.cross_validation->folds);
   }
   if (model.chosen) return fmt::format("{:.6g}", lambda);
+  if (model.spec.tuning.cv || model.spec.tuning.cv_folds) {
+    return fmt::format("{:.6g}, the last one reached; cross-validation did not finish", lambda);
+  }
   return fmt::format("{:.6g}, the last of {}; none is chosen (solve --cv K, or predict --lambda V)",
                      lambda, model.path.size());
 }

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <limits>
 #include <numeric>
+#include <unordered_map>
 
 #include "client/cli/feature_names.h"
 #include "client/cli/layout.h"
@@ -16,24 +17,41 @@ namespace nadir::cli {
 namespace {
 
 constexpr int64_t kMostListedInOrder = 40;  // Up to here, every feature is listed, zeros too.
-constexpr size_t kLargestListed = 20;
+constexpr size_t kMostRanked = 20;
 constexpr int64_t kMostClassesListed = 10;
 
-// The features with a non-zero coefficient, by falling magnitude of their largest one.
-std::vector<int64_t> LargestFirst(const Fit& fit, int64_t features) {
-  std::map<int64_t, double> magnitudes;
+// Where a feature comes in a long list. Size depends on a column's units, and the point at which it
+// enters a path does not, so that goes first.
+struct Rank {
+  size_t entry = std::numeric_limits<size_t>::max();  // The first fit of the path that uses it.
+  double minus_size = 0;
+  int64_t feature = 0;
+
+  auto operator<=>(const Rank&) const = default;
+};
+
+// The features that `fit` uses. Only the first `wanted` are sure to be in order.
+std::vector<Rank> Ranked(const Model& model, const Fit& fit, size_t wanted) {
+  const int64_t features = model.encoding.features;
+  std::unordered_map<int64_t, Rank> ranks(fit.indices.size());
   for (size_t k = 0; k < fit.indices.size(); ++k) {
-    double& magnitude = magnitudes[fit.indices[k] % features];
-    magnitude = std::max(magnitude, std::abs(fit.values[k]));
+    Rank& rank = ranks[fit.indices[k] % features];
+    rank.feature = fit.indices[k] % features;
+    rank.minus_size = std::min(rank.minus_size, -std::abs(fit.values[k]));
   }
-  std::vector<std::pair<double, int64_t>> ranked;
-  ranked.reserve(magnitudes.size());
-  for (const auto& [feature, magnitude] : magnitudes) ranked.emplace_back(-magnitude, feature);
+  for (size_t position = 0, entered = 0; entered < std::min(wanted, ranks.size()); ++position) {
+    for (const int64_t index : model.path[position].indices) {
+      const auto found = ranks.find(index % features);
+      if (found == ranks.end() || found->second.entry <= position) continue;
+      found->second.entry = position;
+      ++entered;
+    }
+  }
+  std::vector<Rank> ranked;
+  ranked.reserve(ranks.size());
+  for (const auto& entry : ranks) ranked.push_back(entry.second);
   std::sort(ranked.begin(), ranked.end());
-  std::vector<int64_t> order;
-  order.reserve(ranked.size());
-  for (const auto& entry : ranked) order.push_back(entry.second);
-  return order;
+  return ranked;
 }
 
 double Coefficient(const Fit& fit, int64_t index) {
@@ -55,21 +73,24 @@ std::string CoefficientSection(const Model& model, const Fit& fit, bool all) {
   const int64_t outputs = std::max<int64_t>(1, std::ssize(fit.intercept));
   const int64_t outputs_listed = all ? outputs : std::min(outputs, kMostClassesListed);
 
-  std::vector<int64_t> listed = LargestFirst(fit, features);
+  const size_t wanted = all ? static_cast<size_t>(features) : kMostRanked;
+  const std::vector<Rank> ranked = Ranked(model, fit, wanted);
   std::string title = "Coefficients";
   if (IsPenalized(model)) title += fmt::format(" at lambda {:.6g}", fit.lambda);
-  title += fmt::format(", in the data's units: {} of {} in use", listed.size(),
+  title += fmt::format(", in the data's units: {} of {} in use", ranked.size(),
                        Counted(features, "feature"));
+  std::vector<int64_t> listed;
   std::string omitted;
   if (features <= kMostListedInOrder) {
     listed.resize(features);
     std::iota(listed.begin(), listed.end(), 0);
-  } else if (!listed.empty()) {
-    title += ", largest first";
-    if (!all && listed.size() > kLargestListed) {
-      omitted =
-          fmt::format("  ... and {} more (--all lists them)\n", listed.size() - kLargestListed);
-      listed.resize(kLargestListed);
+  } else if (!ranked.empty()) {
+    for (size_t k = 0; k < std::min(wanted, ranked.size()); ++k)
+      listed.push_back(ranked[k].feature);
+    const bool entered_together = ranked.front().entry == ranked[listed.size() - 1].entry;
+    title += entered_together ? ", largest first" : ", as they enter the path";
+    if (listed.size() < ranked.size()) {
+      omitted = fmt::format("  ... and {} more (--all lists them)\n", ranked.size() - wanted);
     }
   }
   if (outputs_listed < outputs) {

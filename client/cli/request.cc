@@ -61,7 +61,7 @@ absl::StatusOr<Job> Submit(const Arguments& arguments, const Client& client, con
                                  .priority = static_cast<int32_t>(arguments.priority.value_or(0)),
                                  .warm_start = request.warm_start ? &*request.warm_start : nullptr,
                                  .dataset_name = DatasetLabel(*arguments.input),
-                                 .on_upload = ShowUpload(line)};
+                                 .on_upload = ShowUpload(arguments, line)};
   absl::StatusOr<Job> job = SubmitData(arguments, client, request, options, call);
   if (!job.ok()) return Blame(InputSource(arguments).Name(), job.status());
   return job;

@@ -24,11 +24,12 @@ std::string DatasetLabel(const std::string& path) {
   return Printable(std::filesystem::path(path).filename().string());
 }
 
-std::function<void(int64_t, int64_t)> ShowUpload(ProgressLine& line) {
-  return [&line](int64_t sent_bytes, int64_t total_bytes) {
+std::function<void(int64_t, int64_t)> ShowUpload(const Arguments& arguments, ProgressLine& line) {
+  if (!arguments.server) return {};
+  return [&line, server = *arguments.server](int64_t sent_bytes, int64_t total_bytes) {
     const auto sent = static_cast<double>(sent_bytes);
     const auto total = static_cast<double>(total_bytes);
-    line.Show({.stage = fmt::format("uploading {:.0f} of {:.0f} MB", sent / 1e6, total / 1e6),
+    line.Show({.stage = fmt::format("uploading {:.1f} MB to {}", total / 1e6, server),
                .fraction = sent / total});
   };
 }

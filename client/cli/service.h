@@ -20,7 +20,7 @@ absl::StatusOr<Client> Connect(const Arguments& arguments, const CallOptions& ca
 std::string DatasetLabel(const std::string& path);
 
 // Callbacks that draw on `line`, which must outlive them.
-std::function<void(int64_t, int64_t)> ShowUpload(ProgressLine& line);
+std::function<void(int64_t, int64_t)> ShowUpload(const Arguments& arguments, ProgressLine& line);
 Client::EventCallback ShowEvents(ProgressLine& line);
 
 // Why a job has no model: it failed, was cancelled before it had one, or is not over.

@@ -94,8 +94,10 @@ class SolveRun {
   absl::StatusOr<Job> Follow(const Client& client) {
     {
       ProgressLine line(arguments_.quiet);
-      absl::StatusOr<Job> job =
-          client.Watch(job_id_, ShowEvents(line), 0, {.stop = interrupt_.token()});
+      const auto show = [&, show_event = ShowEvents(line)](const JobEvent& event) {
+        if (!embedded_ || !event.progress.stage.empty()) show_event(event);
+      };
+      absl::StatusOr<Job> job = client.Watch(job_id_, show, 0, {.stop = interrupt_.token()});
       if (job.ok() || !interrupt_.requested()) return job;
     }
     if (!arguments_.quiet) {
