@@ -1,0 +1,7 @@
+nadir_test(command_test absl::strings fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(command_test PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(command_test PRIVATE
+  NADIR_PROGRAM="$<TARGET_FILE:nadir>" NADIR_SERVER_PROGRAM="$<TARGET_FILE:nadir-server>")
+target_precompile_headers(command_test PRIVATE
+  <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp> <filesystem>)
+add_dependencies(command_test nadir nadir-server)
