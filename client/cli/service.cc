@@ -27,6 +27,7 @@ std::string DatasetLabel(const std::string& path) {
 std::function<void(int64_t, int64_t)> ShowUpload(const Arguments& arguments, ProgressLine& line) {
   if (!arguments.server) return {};
   return [&line, server = *arguments.server](int64_t sent_bytes, int64_t total_bytes) {
+    if (total_bytes < 1'000'000) return;  // Over before anyone could read about it.
     const auto sent = static_cast<double>(sent_bytes);
     const auto total = static_cast<double>(total_bytes);
     line.Show({.stage = fmt::format("uploading {:.1f} MB to {}", total / 1e6, server),
