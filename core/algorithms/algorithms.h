@@ -19,6 +19,10 @@ std::unique_ptr<Algorithm> MakeWorkingSet(const Composite& form, Start start, Ne
 // response.
 std::unique_ptr<Algorithm> MakeCompressed(const Composite& form, Start start);
 
+// For a QuantileLoss and a convex penalty: an interior-point method on the rows near the fit and
+// the columns that matter. Its points carry a dual.
+std::unique_ptr<Algorithm> MakeSifting(const Composite& form, Start start);
+
 std::unique_ptr<Algorithm> MakeFista(std::shared_ptr<const ProximalForm> form, Vector start);
 std::unique_ptr<Algorithm> MakeNewtonCg(std::shared_ptr<const SmoothForm> form, Vector start);
 // For a quadratic.

@@ -52,12 +52,13 @@ absl::Status CheckAlgorithmFits(const Spec& spec) {
 
 std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
-  return form.loss.IsSmooth() ? "working-set" : "augmented-lagrangian";
+  return form.loss.IsSmooth() ? "working-set" : "interior-point";
 }
 
 std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite& form, Start start,
                                          std::span<const Goal> goals) {
   const auto dense = [&] { return start.point.Dense(form.size()); };
+  if (name == "interior-point") return MakeSifting(form, std::move(start));
   if (name == "fista") return MakeFista(AsProximal(form), dense());
   if (name == "newton-cg") return MakeNewtonCg(AsSmooth(form), dense());
   if (name == "conjugate-gradient") return MakeConjugateGradient(AsSmooth(form), dense());

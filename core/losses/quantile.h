@@ -12,6 +12,8 @@ class QuantileLoss final : public Loss {
   QuantileLoss(Array response, Array weights, double above, double below)
       : Loss(std::move(response), std::move(weights)), above_(above), below_(below) {}
 
+  double above() const { return above_; }
+  double below() const { return below_; }
   bool IsSmooth() const override { return false; }
 
   Array RowValues(const Block& scores, Block* slopes) const override {

@@ -23,7 +23,7 @@ std::vector<ProblemInfo> ListProblems() {
   const Names all = convex + Names{"scad", "mcp"};
   const Names smooth = {"working-set", "prox-newton", "newton", "newton-cg", "coordinate", "fista"};
   const Names squared = smooth + Names{"direct", "conjugate-gradient"};
-  const Names piecewise_linear = {"augmented-lagrangian"};
+  const Names piecewise_linear = {"interior-point"};
   constexpr Family kLinear = Family::kLinearModel;
   constexpr ResponseKind kNumber = ResponseKind::kNumber;
   // clang-format off
@@ -75,7 +75,7 @@ std::span<const AlgorithmInfo> Algorithms() {
       {"working-set", "Newton steps on the columns that matter, checked against all in batches"},
       {"direct", "A matrix factorisation, refined to full accuracy"},
       {"homotopy", "Lasso solves that close in on the lambda that meets the constraint"},
-      {"augmented-lagrangian", "Newton solves of a smoothed loss, with multiplier updates"},
+      {"interior-point", "An interior-point method on the rows near the fit, found by smoothing"},
       {"prox-newton", "Proximal Newton with a line search"},
       {"newton", "Newton's method with a line search"},
       {"newton-cg", "Newton's method, with steps by conjugate gradients"},

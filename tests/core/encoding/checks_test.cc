@@ -50,7 +50,7 @@ TEST(CheckSpec, NamesTheFieldAndTheRemedy) {
   EXPECT_TRUE(refused(tuned("lasso", {.cv = 5, .cv_measure = "auc"}), {"does not suit"}));
   EXPECT_TRUE(refused(SpecFor("lasso", {.missing = "imput"}), {"did you mean 'impute'"}));
   EXPECT_TRUE(refused({.problem = "lad", .solver = {.algorithm = "newton"}},
-                      {"spec.solver.algorithm", "augmented-lagrangian"}));
+                      {"spec.solver.algorithm", "interior-point"}));
 }
 
 TEST(CheckSpec, RefusesNumbersThatAreNotFinite) {

@@ -1,0 +1,93 @@
+#include "core/piecewise/newton_system.h"
+
+#include "core/linalg/conjugate_gradient.h"
+#include "core/linalg/interrupt.h"
+#include "core/piecewise/probes.h"
+
+namespace nadir {
+namespace {
+
+constexpr Index kLargestFactor = 6000;
+constexpr double kDamping = 1e-13;
+
+}  // namespace
+
+NewtonSystem::NewtonSystem(Submatrix matrix, bool is_ridged) : matrix_(std::move(matrix)) {
+  const Index rows = matrix_.rows();
+  const Index columns = matrix_.columns();
+  by_rows_ = columns > kLargestFactor ? is_ridged || rows < columns : 2 * columns > 3 * rows;
+  // The rows' Gram matrix gains nothing from sparsity.
+  const double dense_work = std::pow(rows, 2) * static_cast<double>(columns);
+  const bool rows_fit =
+      rows <= kLargestFactor && (!is_ridged || dense_work <= 1e4 * matrix_.Entries());
+  if (by_rows_ ? rows_fit : columns <= kLargestFactor) factor_.emplace(kDamping);
+}
+
+Array NewtonSystem::Across(const Array& values) const {
+  return by_rows_ ? matrix_.TransposeTimes(values) : matrix_.Times(values);
+}
+
+Array NewtonSystem::Back(const Array& values) const {
+  return by_rows_ ? matrix_.Times(values) : matrix_.TransposeTimes(values);
+}
+
+void NewtonSystem::SetStiffness(Array of_rows, Array of_columns) {
+  own_ = by_rows_ ? of_rows.inverse() : of_columns;
+  Array other = by_rows_ ? of_columns.inverse() : of_rows;
+  const bool is_same = other.size() == other_.size() && (other == other_).all();
+  other_ = std::move(other);
+  if (!factor_) {
+    const Block probes = Probes(other_.size());
+    diagonal_ = own_ + std::numeric_limits<double>::min();
+    for (const auto& probe : probes.colwise()) {
+      diagonal_ += Back(other_.sqrt() * probe.array()).square();
+    }
+    return;
+  }
+  if (!is_same) {
+    gram_ = by_rows_ ? matrix_.RowGram(other_) : matrix_.ColumnGram(other_, Precision::kDouble);
+  }
+  Block reduced = gram_;
+  reduced.diagonal() += own_.matrix();
+  diagonal_ = reduced.diagonal();
+  factor_->Truncate(0);
+  factor_->Append(reduced);
+}
+
+Vector NewtonSystem::Precondition(Vector residual) const {
+  if (!factor_) return residual.array() / diagonal_;
+  factor_->Solve(residual);
+  return residual;
+}
+
+Vector NewtonSystem::SolveReduced(const Vector& right, double accuracy, bool is_rough) const {
+  if (factor_ && is_rough) return Precondition(right);
+  // The trace of damping keeps rounding from driving a step along dependent columns.
+  const Array own = own_ + kEpsilon * diagonal_;
+  ConjugateGradient solver(
+      [&](const Vector& v) -> Vector { return own * v.array() + Back(other_ * Across(v)); }, right,
+      [&](const Vector& residual) { return Precondition(residual); });
+  const Array units = by_rows_ ? Array(diagonal_.sqrt()) : matrix_.norms();
+  const auto size = [&] { return (solver.residual().array() / units).matrix().norm(); };
+  const double allowed = (factor_ ? accuracy : std::max(accuracy, is_rough ? 1e-2 : 1e-6)) * size();
+  for (int left = factor_ ? 10 : 2000; left > 0 && size() > allowed && solver.Step(); --left) {
+    CheckInterrupt();
+  }
+  return solver.x();
+}
+
+NewtonSystem::Solution NewtonSystem::Solve(const Array& shifts, const Array& forces,
+                                           double accuracy, bool is_rough) const {
+  Solution solution;
+  if (by_rows_) {
+    solution.duals = SolveReduced(Back(other_ * forces) - shifts, accuracy, is_rough);
+    solution.variables = other_ * (forces - Across(solution.duals));
+  } else {
+    solution.variables = SolveReduced(forces + Back(other_ * shifts), accuracy, is_rough);
+  }
+  solution.scores = matrix_.Times(solution.variables);
+  if (!by_rows_) solution.duals = other_ * (solution.scores - shifts);
+  return solution;
+}
+
+}  // namespace nadir
