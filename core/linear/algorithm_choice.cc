@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/algorithms/algorithms.h"
+#include "core/direct/direct.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
@@ -12,15 +13,20 @@ namespace {
 
 bool NeedsSmoothObjective(std::string_view algorithm) {
   return algorithm == "direct" || algorithm == "newton" || algorithm == "newton-cg" ||
-         algorithm == "conjugate-gradient";
+         algorithm == "conjugate-gradient" || algorithm == "lanczos";
+}
+
+// The largest lambda, or 1 for a default path.
+double FirstLambda(const Spec& spec) {
+  const std::vector<double>& lambdas = spec.linear.lambda;
+  if (PenaltyName(spec) == "none") return 0;
+  return lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
 }
 
 // What keeps the penalty from being differentiable, or empty.
 std::string Kink(const Spec& spec) {
   if (spec.linear.lower || spec.linear.upper) return "bounds";
-  const std::vector<double>& lambdas = spec.linear.lambda;
-  const double lambda = lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
-  if (PenaltyName(spec) == "none" || MakeShape(spec)->L1(lambda, 0) == 0) return "";
+  if (MakeShape(spec)->L1(FirstLambda(spec), 0) == 0) return "";
   return fmt::format("the {} penalty", PenaltyName(spec));
 }
 
@@ -52,6 +58,9 @@ absl::Status CheckAlgorithmFits(const Spec& spec) {
 
 std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
+  if (form.loss.IsQuadratic() && Kink(spec).empty()) {
+    return std::string(FastestQuadraticAlgorithm(form, FirstLambda(spec)));
+  }
   return form.loss.IsSmooth() ? "working-set" : "interior-point";
 }
 
@@ -59,6 +68,8 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite&
                                          std::span<const Goal> goals) {
   const auto dense = [&] { return start.point.Dense(form.size()); };
   if (name == "interior-point") return MakeSifting(form, std::move(start));
+  if (name == "direct" || name == "lanczos")
+    return MakeRidge(form, std::move(start), name == "direct");
   if (name == "fista") return MakeFista(AsProximal(form), dense());
   if (name == "newton-cg") return MakeNewtonCg(AsSmooth(form), dense());
   if (name == "conjugate-gradient") return MakeConjugateGradient(AsSmooth(form), dense());

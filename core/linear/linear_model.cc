@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/direct/direct.h"
+#include "core/direct/least_norm.h"
 #include "core/forms/certifier.h"
 #include "core/linear/algorithm_choice.h"
 #include "core/linear/fold_paths.h"
@@ -66,6 +68,7 @@ void AddScores(const Prepared& prepared, Model& model) {
 absl::Status ValidateLinearModel(const Spec& spec, const Dataset& dataset,
                                  const Prepared& prepared) {
   NADIR_RETURN_IF_ERROR(CheckAlgorithmFits(spec));
+  NADIR_RETURN_IF_ERROR(CheckDirectFits(spec, prepared.instance->form()));
   return AssignFolds(spec, dataset, prepared.observations).status();
 }
 
@@ -76,6 +79,7 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
   Summary& summary = model.summary;
   Instance& instance = *prepared.instance;
   NADIR_RETURN_IF_ERROR(CheckAlgorithmFits(spec));
+  NADIR_RETURN_IF_ERROR(CheckDirectFits(spec, instance.form()));
   NADIR_ASSIGN_OR_RETURN(const Folds folds, AssignFolds(spec, dataset, prepared.observations));
   summary.notes.insert(summary.notes.end(), folds.notes.begin(), folds.notes.end());
   if (spec.problem == "huber" && !spec.linear.delta) {
@@ -87,14 +91,17 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
   const std::vector<double> lambdas = path.Lambdas();
   if (warm_start) path.WarmStart(std::move(*warm_start), lambdas[0]);
   Journal journal(monitor, spec.solver.full_trace);
-  const Outcome gravest = path.Run(lambdas, &journal, [&](const Outcome& outcome) {
+  LeastNorm least_norm(spec, instance.form(), path.algorithm(), monitor);
+  const Outcome gravest = path.Run(lambdas, &journal, [&](Outcome outcome) {
     const double lambda = lambdas[model.path.size()];
+    least_norm.Apply(lambda, outcome);
     Fit& fit = model.path.emplace_back(instance.ToFit(outcome.point));
     fit.lambda = lambda;
     fit.objective = outcome.certificate.objective;
     fit.gap = outcome.certificate.gap;
     fit.iterations = outcome.iterations;
   });
+  least_norm.AddNote(instance.encoding(), summary.notes);
   model.trace = journal.TakeTrace();
   summary.algorithm = path.algorithm();
   if (!instance.form().penalty.IsConvex(lambdas[0]))

@@ -22,7 +22,7 @@ std::vector<ProblemInfo> ListProblems() {
   const Names convex = {"none", "l1", "l2", "elastic-net"};
   const Names all = convex + Names{"scad", "mcp"};
   const Names smooth = {"working-set", "prox-newton", "newton", "newton-cg", "coordinate", "fista"};
-  const Names squared = smooth + Names{"direct", "conjugate-gradient"};
+  const Names squared = smooth + Names{"direct", "lanczos", "conjugate-gradient"};
   const Names piecewise_linear = {"interior-point"};
   constexpr Family kLinear = Family::kLinearModel;
   constexpr ResponseKind kNumber = ResponseKind::kNumber;
@@ -74,6 +74,7 @@ std::span<const AlgorithmInfo> Algorithms() {
   static const std::vector<AlgorithmInfo> kAlgorithms = {
       {"working-set", "Newton steps on the columns that matter, checked against all in batches"},
       {"direct", "A matrix factorisation, refined to full accuracy"},
+      {"lanczos", "One Krylov space for a whole ridge path, with a factorisation if that is slow"},
       {"homotopy", "Lasso solves that close in on the lambda that meets the constraint"},
       {"interior-point", "An interior-point method on the rows near the fit, found by smoothing"},
       {"prox-newton", "Proximal Newton with a line search"},

@@ -1,0 +1,58 @@
+// A factorisation of a matrix A that is as accurate as QR and, for most data, as fast as Cholesky.
+//
+// The sound columns are a well-conditioned subset, handled by the Cholesky factor of their Gram
+// matrix with refinement from the data. Gram-Schmidt takes each other column in turn, and finds it
+// either a new direction of an orthonormal Q = A T, or dependent on the rest up to rounding.
+#pragma once
+
+#include "core/direct/submatrix.h"
+#include "core/linalg/cholesky.h"
+
+namespace nadir {
+
+// b = A x + residual.
+struct Solution {
+  Block x;
+  Block residual;
+};
+
+// Every method is interruptible.
+class ColumnSpace {
+ public:
+  // With `wants_basis` no column counts as sound, so that Q spans them all.
+  explicit ColumnSpace(Submatrix matrix, bool wants_basis = false);
+
+  // Whether every column of the matrix is sound, and so they are independent.
+  static bool IsSound(const Submatrix& matrix);
+
+  const Submatrix& matrix() const { return matrix_; }
+  const Block& q() const { return q_; }
+  const Block& t() const { return t_; }
+  // The positions of the dependent columns, and for each one a vector that A maps to rounding.
+  const Indices& dependent() const { return dependent_; }
+  const Block& null_vectors() const { return null_vectors_; }
+
+  // Minimises |A x - b|, with x exactly 0 on the dependent columns.
+  Solution Fit(const Block& b) const;
+  // The shortest v with A'v = c, for a c that allows one.
+  Block Reach(const Block& c) const;
+
+ private:
+  // Returns the positions of the columns that are not sound.
+  Indices FactorSoundColumns(Block gram);
+  void Orthogonalize(Indices positions, const Vector& noise);
+  // Moves the part of the residual that lies in the space so far into x.
+  void Reduce(Solution& solution) const;
+
+  Submatrix matrix_;
+  Indices sound_;
+  Submatrix sound_matrix_;
+  Cholesky factor_;
+  int sweeps_ = 0;  // The solves with the factor that reach full accuracy.
+  Block q_;
+  Block t_;
+  Indices dependent_;
+  Block null_vectors_;
+};
+
+}  // namespace nadir

@@ -1,0 +1,64 @@
+#include "core/direct/direct.h"
+
+#include <fmt/core.h>
+
+#include "core/direct/pseudo_inverse.h"
+#include "core/forms/certifier.h"
+#include "core/types/catalogue.h"
+
+namespace nadir {
+namespace {
+
+class LeastSquares final : public Algorithm {
+ public:
+  LeastSquares(const Composite& form, Start start) : form_(form), point_(std::move(start.point)) {}
+
+  void Begin(std::span<const Goal> /*goals*/) override {}
+
+  StepResult Step() override {
+    const Submatrix matrix = FreeColumns(form_, 0);
+    const Block response = matrix.Weigh(form_.loss.response().matrix());
+    PseudoInverse inverse(matrix);
+    const Solution solution =
+        matrix.IsWide() ? inverse.Solve(response) : inverse.space().Fit(response);
+    point_ = Point::Of(matrix.design_columns(), solution.x);
+    // The refined residual is a dual point as it stands, which spares the certifier a
+    // factorisation.
+    point_.dual = -matrix.Spread(solution.residual);
+    const Certificate certificate = Certifier(form_).Certify(point_, 0);
+    // A model keeps it only where its coefficients could not rebuild it.
+    if (!matrix.IsWide() && inverse.space().q().cols() == 0) point_.dual = Vector();
+    return {.objective = certificate.objective, .stalled = true, .certificate = certificate};
+  }
+
+  Point point() const override { return point_; }
+
+ private:
+  Composite form_;
+  Point point_;
+};
+
+}  // namespace
+
+std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda) {
+  if (lambda == 0) return FreeColumns(form, 0).CanFactor() ? "direct" : "conjugate-gradient";
+  // The unpenalised columns get a dense basis.
+  if (FreeColumns(form, lambda).columns() > 256) return "conjugate-gradient";
+  const Submatrix matrix = PenalizedColumns(form);
+  return matrix.CanFactor() && matrix.FactoringSteps() <= 40 ? "direct" : "lanczos";
+}
+
+absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {
+  if (spec.solver.algorithm != "direct" || FreeColumns(form, 0).CanFactor())
+    return absl::OkStatus();
+  return OptionError("algorithm",
+                     fmt::format("direct needs sparse data to have at most {} rows or at most {} "
+                                 "columns; this problem can be solved by auto, conjugate-gradient",
+                                 kLargestFactoredSide, kLargestFactoredSide));
+}
+
+std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start) {
+  return std::make_unique<LeastSquares>(form, std::move(start));
+}
+
+}  // namespace nadir

@@ -1,0 +1,29 @@
+// Algorithms for a squared loss with no penalty or an L2 one, and no bounds. All keep a view of
+// their form.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <memory>
+
+#include "core/algorithms/algorithm.h"
+#include "core/forms/composite.h"
+
+namespace nadir {
+
+// "direct" or "lanczos", whichever is the faster for a path from `lambda` down; or, for least
+// squares too large to factor, "conjugate-gradient".
+std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda);
+
+// Refuses a spec that names "direct" for data too large to factor.
+absl::Status CheckDirectFits(const Spec& spec, const Composite& form);
+
+// At lambda 0, by a factorisation. With no more columns than rows, it leaves the dependent ones at
+// exactly 0; with more, it gives the solution of least norm.
+std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start);
+
+// At any lambdas. With `forms_gram` it starts from the Gram matrix of the data's shorter side.
+// Otherwise it takes Lanczos steps on the data, and forms that matrix only if they prove slow.
+std::unique_ptr<Algorithm> MakeRidge(const Composite& form, Start start, bool forms_gram);
+
+}  // namespace nadir

@@ -1,0 +1,36 @@
+// Solves (H + shift I) v = b for any number of shifts from one Krylov space, where H is symmetric
+// and positive semidefinite. Each solution is the one that conjugate gradients would reach.
+#pragma once
+
+#include "core/linalg/conjugate_gradient.h"
+
+namespace nadir {
+
+class Lanczos {
+ public:
+  struct Estimate {
+    Vector coordinates;    // Of v, in the basis.
+    double alignment = 0;  // b'v.
+    double residual = 0;   // |r|^2, for r = b - (H + shift I) v.
+    double curvature = 0;  // r'H r.
+  };
+
+  // Takes the first step.
+  Lanczos(LinearMap multiply, Vector b);
+
+  Index steps() const { return std::ssize(basis_); }
+  void Step();
+  // In O(steps).
+  Estimate At(double shift) const;
+  Vector Combine(const Vector& coordinates) const;
+
+ private:
+  LinearMap multiply_;
+  std::vector<Vector> basis_;
+  Vector next_;  // The next vector of the basis, before it is normalised.
+  // H in the basis is tridiagonal. lengths_[0] is |b|, and the others lie beside the diagonal.
+  std::vector<double> diagonal_;
+  std::vector<double> lengths_;
+};
+
+}  // namespace nadir

@@ -1,0 +1,110 @@
+#include "core/direct/least_norm.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/types/wording.h"
+
+namespace nadir {
+
+LeastNorm::LeastNorm(const Spec& spec, const Composite& form, std::string_view algorithm,
+                     const Monitor& monitor)
+    : spec_(spec),
+      form_(form),
+      is_direct_(algorithm == "direct" || algorithm == "lanczos"),
+      monitor_(monitor) {}
+
+void LeastNorm::Apply(double lambda, Outcome& outcome) {
+  if (spec_.linear.lower || spec_.linear.upper || outcome.ending >= Ending::kStopped) return;
+  const InterruptScope scope(monitor_.should_stop());
+  try {
+    if (!free_ || lambda == 0) Examine(lambda, outcome.point);
+    if (!inverse_ && form_.outputs() == 1) return;
+    Block values =
+        outcome.point.Dense(form_.size()).reshaped(form_.design.columns(), form_.outputs());
+    const Indices& columns = free_->design_columns();
+    Block free(columns.size(), values.cols());
+    for (Index s = 0; s < free.rows(); ++s) free.row(s) = values.row(columns[s]);
+    // A multinomial's scores count only by their differences.
+    if (free.cols() > 1) free.colwise() -= Vector(free.rowwise().mean());
+    if (inverse_) free = inverse_->Shorten(free);
+    for (Index s = 0; s < free.rows(); ++s) values.row(columns[s]) = free.row(s);
+    Point point = Point::Of(Flat(values));
+    point.dual = outcome.point.dual;
+    if (inverse_) return Replace(std::move(point), lambda, outcome);
+    outcome.point = std::move(point);
+  } catch (const Interrupted&) {
+    is_shortest_ = false;
+  }
+}
+
+void LeastNorm::Examine(double lambda, const Point& point) {
+  inverse_.reset();
+  free_ = FreeColumns(form_, lambda);
+  const bool is_least_squares = is_direct_ && lambda == 0;
+  if (!free_->CanFactor()) {
+    is_shortest_ = false;
+  } else if (free_->IsWide() ? !is_least_squares : !AreSurelyIndependent(point, is_least_squares)) {
+    inverse_.emplace(*free_);
+    if (!free_->IsWide() && inverse_->space().dependent().empty()) inverse_.reset();
+  }
+}
+
+bool LeastNorm::AreSurelyIndependent(const Point& point, bool is_least_squares) const {
+  const Indices& columns = free_->design_columns();
+  if (columns.size() <= 1) return true;
+  if (is_least_squares) {
+    return std::all_of(columns.begin(), columns.end(), [&](Index j) {
+      return j == form_.design.ones() ||
+             std::binary_search(point.variables.begin(), point.variables.end(), j);
+    });
+  }
+  // Columns that are independent on a sample of the rows are so on all.
+  const Index stride = free_->rows() / (4 * free_->columns() + 256);
+  if (stride < 4 || form_.design.IsSparse()) return false;
+  std::minstd_rand random;
+  Array weights = form_.loss.weights();
+  for (double& weight : weights) weight = random() % stride == 0 ? weight : 0;
+  return ColumnSpace::IsSound({form_.design, columns, weights});
+}
+
+// The lower bound still holds, so the gap changes only by the rounding in the objective.
+void LeastNorm::Replace(Point point, double lambda, Outcome& outcome) {
+  Certificate certificate = outcome.certificate;
+  certificate.objective = form_.Objective(point, lambda);
+  const double tolerance = spec_.solver.tol.value_or(kDefaultTolerance);
+  if (certificate.objective > kNegligibleObjective * form_.Objective(form_.EmptyPoint(), 0)) {
+    const double rise = 1 - outcome.certificate.objective / certificate.objective;
+    certificate.gap += std::max(rise, 0.0);
+    if (!(rise <= tolerance) ||
+        certificate.Meets(tolerance) != outcome.certificate.Meets(tolerance)) {
+      is_shortest_ = false;
+      return;
+    }
+  }
+  outcome.point = std::move(point);
+  outcome.certificate = certificate;
+}
+
+void LeastNorm::AddNote(const Encoding& encoding, std::vector<std::string>& notes) const {
+  if (!free_ || !(inverse_ || free_->IsWide())) return;
+  std::string cause = "There are more unpenalised coefficients than rows";
+  if (!free_->IsWide()) {
+    std::vector<std::string> names;
+    for (const Index s : inverse_->space().dependent()) {
+      names.push_back(encoding.FeatureName(free_->design_columns()[s]));
+    }
+    cause = fmt::format("The {} of other columns",
+                        names.size() == 1 ? "column " + Listed(names) + " is a combination"
+                                          : "columns " + Listed(names) + " are combinations");
+  }
+  notes.push_back(fmt::format("{}, so many models fit equally well. This is {}.", cause,
+                              !is_shortest_ ? "one of them"
+                              : spec_.linear.no_standardize
+                                  ? "the one of least norm"
+                                  : "the one of least norm in standardised units"));
+}
+
+}  // namespace nadir

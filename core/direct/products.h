@@ -1,0 +1,26 @@
+// Products with a matrix in memory, through the core's own threaded kernels.
+#pragma once
+
+#include "core/linalg/lines.h"
+
+namespace nadir {
+
+inline std::vector<const double*> ColumnLines(const ConstBlockRef& matrix) {
+  std::vector<const double*> lines(matrix.cols());
+  for (Index j = 0; j < matrix.cols(); ++j) lines[j] = matrix.data() + j * matrix.outerStride();
+  return lines;
+}
+
+// out += matrix weights.
+inline void AddProduct(const ConstBlockRef& matrix, const Block& weights, BlockRef out) {
+  AddCombinations<double>(ColumnLines(matrix), 0, weights, out);
+}
+
+// matrix' vectors.
+inline Block InnerProducts(const ConstBlockRef& matrix, const ConstBlockRef& vectors) {
+  Block products(matrix.cols(), vectors.cols());
+  Dots<double>(ColumnLines(matrix), 0, vectors, products);
+  return products;
+}
+
+}  // namespace nadir

@@ -1,0 +1,149 @@
+#include "core/direct/submatrix.h"
+
+#include <algorithm>
+
+#include "core/linalg/interrupt.h"
+
+namespace nadir {
+namespace {
+
+Indices Picked(const Indices& indices, IndexSpan positions) {
+  Indices picked;
+  for (const Index position : positions) picked.push_back(indices[position]);
+  return picked;
+}
+
+}  // namespace
+
+Submatrix::Submatrix(const Design& design, Indices columns, const Array& weights)
+    : design_(&design), columns_(std::move(columns)) {
+  for (Index i = 0; i < weights.size(); ++i) {
+    if (weights[i] > 0) rows_.push_back(i);
+  }
+  roots_ = Gather(weights.sqrt(), rows_);
+}
+
+Submatrix Submatrix::Transposed() const {
+  Submatrix other = *this;
+  other.is_transposed_ = !is_transposed_;
+  return other;
+}
+
+Submatrix Submatrix::Select(IndexSpan positions) const {
+  Submatrix part = *this;
+  if (is_transposed_) {
+    part.rows_ = Picked(rows_, positions);
+    part.roots_ = Gather(roots_, positions);
+  } else {
+    part.columns_ = Picked(columns_, positions);
+  }
+  return part;
+}
+
+Block Submatrix::Weigh(const ConstBlockRef& values) const {
+  Block weighed(rows_.size(), values.cols());
+  for (Index v = 0; v < values.cols(); ++v) {
+    for (Index r = 0; r < roots_.size(); ++r) weighed(r, v) = roots_[r] * values(rows_[r], v);
+  }
+  return weighed;
+}
+
+Block Submatrix::Spread(const ConstBlockRef& vectors) const {
+  Block spread = Block::Zero(design_->rows(), vectors.cols());
+  for (Index v = 0; v < vectors.cols(); ++v) {
+    for (Index r = 0; r < roots_.size(); ++r) spread(rows_[r], v) = roots_[r] * vectors(r, v);
+  }
+  return spread;
+}
+
+Block Submatrix::Apply(const Block& vectors, bool correlates) const {
+  CheckInterrupt();
+  return correlates ? design_->Correlate(columns_, Spread(vectors))
+                    : Weigh(design_->Multiply(columns_, vectors));
+}
+
+Block Submatrix::Dense() const {
+  Block dense = design_->Dense(rows_, columns_);
+  dense.array().colwise() *= roots_.array();
+  if (is_transposed_) return dense.transpose();
+  return dense;
+}
+
+Block Submatrix::Gram(Precision precision) const {
+  if (is_transposed_ && design_->IsSparse()) return SparseRowGram();
+  Block gram(columns(), columns());
+  if (gram.size() == 0) return gram;
+  if (!is_transposed_) {
+    design_->Gram(columns_, Spread(roots_), precision, gram);
+    return gram;
+  }
+  const auto read = [&](Range features, Range rows, double* tile) {
+    double square[kTileWidth * kTileWidth];
+    for (Index first = features.begin; first < features.end; first += kTileWidth) {
+      const Index count = std::min(kTileWidth, features.end - first);
+      design_->ReadTile(IndexSpan(rows_).subspan(rows.begin, rows.size()),
+                        IndexSpan(columns_).subspan(first, count), square);
+      for (Index c = 0; c < count; ++c, tile += kTileWidth) {
+        for (Index r = 0; r < rows.size(); ++r) {
+          tile[r] = roots_[rows.begin + r] * square[r * kTileWidth + c];
+        }
+      }
+    }
+  };
+  ComputeGram(this->rows(), read, precision, gram);
+  return gram;
+}
+
+Block Submatrix::SparseRowGram() const {
+  Block gram(columns(), columns());
+  for (Index i = 0; i < columns(); ++i)
+    gram.col(i) = Correlate(Multiply(Vector::Unit(columns(), i)));
+  MirrorUpperTriangle(gram);
+  return gram;
+}
+
+Vector Submatrix::CenteringNoise() const {
+  constexpr double kFifteenDigits = 2e-15;
+  const Vector noise =
+      kFifteenDigits * Gather(design_->centers().cwiseQuotient(design_->scales()), columns_);
+  return is_transposed_ ? roots_ * noise.norm() : Vector(noise.cwiseAbs()) * roots_.norm();
+}
+
+bool Submatrix::CanFactor() const {
+  const Index side = std::min(rows(), columns());
+  return side <= kLargestFactoredSide || !design_->IsSparse();
+}
+
+// In nanoseconds on two cores, of which only the ratio matters.
+double Submatrix::FactoringSteps() const {
+  const auto side = static_cast<double>(std::min(rows(), columns()));
+  const double entries = design_->Entries(columns_);
+  const double factoring = side * side * (5 + side / 120);
+  if (!design_->IsSparse()) return side / 40 + factoring / (1 + 0.6 * entries);
+  const double step = 1 + 2 * entries + 8 * static_cast<double>(rows() + columns());
+  const double forming = columns_.size() > rows_.size()
+                             ? side
+                             : entries / static_cast<double>(rows_.size()) + side / 100;
+  return forming + factoring / step;
+}
+
+Submatrix FreeColumns(const Composite& form, double lambda) {
+  Indices columns;
+  const Index ones = form.design.ones();
+  if (!form.penalty.IsPinned(ones)) columns.push_back(ones);
+  for (Index j = 0; j < ones; ++j) {
+    if (form.penalty.IsPinned(j)) continue;
+    if (lambda == 0 || !form.penalty.IsPenalized(j)) columns.push_back(j);
+  }
+  return {form.design, std::move(columns), form.loss.weights()};
+}
+
+Submatrix PenalizedColumns(const Composite& form) {
+  Indices columns;
+  for (Index j = 0; j < form.design.ones(); ++j) {
+    if (form.penalty.IsPenalized(j) && !form.penalty.IsPinned(j)) columns.push_back(j);
+  }
+  return {form.design, std::move(columns), form.loss.weights()};
+}
+
+}  // namespace nadir

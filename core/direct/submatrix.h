@@ -1,0 +1,63 @@
+// The matrix A = diag(sqrt(w)) Z on some columns of a design and its rows of positive weight, or
+// the transpose of that. It is a view of the design.
+#pragma once
+
+#include "core/forms/composite.h"
+
+namespace nadir {
+
+class Submatrix {
+ public:
+  Submatrix(const Design& design, Indices columns, const Array& weights);
+
+  Index rows() const { return std::ssize(is_transposed_ ? columns_ : rows_); }
+  Index columns() const { return std::ssize(is_transposed_ ? rows_ : columns_); }
+  bool IsWide() const { return columns() > rows(); }
+  Submatrix Transposed() const;
+  // This matrix or its transpose, whichever is not wide.
+  Submatrix Tall() const { return IsWide() ? Transposed() : *this; }
+  // The columns at these rising positions.
+  Submatrix Select(IndexSpan positions) const;
+
+  // A coefficients.
+  Block Multiply(const Block& coefficients) const { return Apply(coefficients, is_transposed_); }
+  // A' vectors.
+  Block Correlate(const Block& vectors) const { return Apply(vectors, !is_transposed_); }
+  Block Dense() const;
+  // A'A. Interruptible.
+  Block Gram(Precision precision = Precision::kDouble) const;
+  // How far each column may be from the true one, because its numbers were rounded before centring.
+  Vector CenteringNoise() const;
+
+  // Whether the Gram matrix of the shorter side takes modest memory, or no more than the data.
+  bool CanFactor() const;
+  // The time to form and factor it, in pairs of products with A and A'.
+  double FactoringSteps() const;
+
+  // These three are for a matrix that is not transposed. The design's column behind each column:
+  const Indices& design_columns() const { return columns_; }
+  // sqrt(w) .* values, from the design's rows to this matrix's.
+  Block Weigh(const ConstBlockRef& values) const;
+  // The transpose of Weigh.
+  Block Spread(const ConstBlockRef& vectors) const;
+
+ private:
+  Block Apply(const Block& vectors, bool correlates) const;
+  Block SparseRowGram() const;
+
+  const Design* design_;
+  Indices columns_;
+  Indices rows_;
+  Vector roots_;  // Of the weights of rows_.
+  bool is_transposed_ = false;
+};
+
+// The most rows and columns that CanFactor allows whatever the data.
+inline constexpr Index kLargestFactoredSide = 12'000;
+
+// The weighted columns of a form that can move and that the penalty at `lambda` leaves alone, with
+// the column of ones first; and the others that can move.
+Submatrix FreeColumns(const Composite& form, double lambda);
+Submatrix PenalizedColumns(const Composite& form);
+
+}  // namespace nadir
