@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/linear/linear_model.h"
+#include "core/recovery/recovery.h"
 #include "core/types/catalogue.h"
 
 namespace nadir {
@@ -13,7 +14,10 @@ struct FamilyFunctions {
 };
 
 // `spec` must have passed CheckSpec.
-inline FamilyFunctions FunctionsFor(const Spec& /*spec*/) {
+inline FamilyFunctions FunctionsFor(const Spec& spec) {
+  if (FindProblem(spec.problem)->family == Family::kRecovery) {
+    return {ValidateRecovery, SolveRecovery, CertifyRecovery};
+  }
   return {ValidateLinearModel, SolveLinearModel, CertifyLinearModel};
 }
 

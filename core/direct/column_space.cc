@@ -42,7 +42,7 @@ Block RowsAt(const Block& block, IndexSpan positions) {
 
 }  // namespace
 
-ColumnSpace::ColumnSpace(Submatrix matrix, bool wants_basis)
+ColumnSpace::ColumnSpace(WeightedMatrix matrix, bool wants_basis)
     : matrix_(std::move(matrix)),
       sound_matrix_(matrix_),
       factor_(kDamping),
@@ -63,7 +63,7 @@ ColumnSpace::ColumnSpace(Submatrix matrix, bool wants_basis)
   std::sort(dependent_.begin(), dependent_.end());
 }
 
-bool ColumnSpace::IsSound(const Submatrix& matrix) {
+bool ColumnSpace::IsSound(const WeightedMatrix& matrix) {
   Block gram = matrix.Gram();
   const Vector norms = gram.diagonal().cwiseAbs().cwiseSqrt();
   if ((norms.array() <= 1e5 * matrix.CenteringNoise().array()).any()) return false;

@@ -5,7 +5,7 @@
 // either a new direction of an orthonormal Q = A T, or dependent on the rest up to rounding.
 #pragma once
 
-#include "core/direct/submatrix.h"
+#include "core/direct/weighted_matrix.h"
 #include "core/linalg/cholesky.h"
 
 namespace nadir {
@@ -20,12 +20,12 @@ struct Solution {
 class ColumnSpace {
  public:
   // With `wants_basis` no column counts as sound, so that Q spans them all.
-  explicit ColumnSpace(Submatrix matrix, bool wants_basis = false);
+  explicit ColumnSpace(WeightedMatrix matrix, bool wants_basis = false);
 
   // Whether every column of the matrix is sound, and so they are independent.
-  static bool IsSound(const Submatrix& matrix);
+  static bool IsSound(const WeightedMatrix& matrix);
 
-  const Submatrix& matrix() const { return matrix_; }
+  const WeightedMatrix& matrix() const { return matrix_; }
   const Block& q() const { return q_; }
   const Block& t() const { return t_; }
   // The positions of the dependent columns, and for each one a vector that A maps to rounding.
@@ -44,9 +44,9 @@ class ColumnSpace {
   // Moves the part of the residual that lies in the space so far into x.
   void Reduce(Solution& solution) const;
 
-  Submatrix matrix_;
+  WeightedMatrix matrix_;
   Indices sound_;
-  Submatrix sound_matrix_;
+  WeightedMatrix sound_matrix_;
   Cholesky factor_;
   int sweeps_ = 0;  // The solves with the factor that reach full accuracy.
   Block q_;

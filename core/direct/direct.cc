@@ -16,7 +16,7 @@ class LeastSquares final : public Algorithm {
   void Begin(std::span<const Goal> /*goals*/) override {}
 
   StepResult Step() override {
-    const Submatrix matrix = FreeColumns(form_, 0);
+    const WeightedMatrix matrix = FreeColumns(form_, 0);
     const Block response = matrix.Weigh(form_.loss.response().matrix());
     PseudoInverse inverse(matrix);
     const Solution solution =
@@ -44,7 +44,7 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda)
   if (lambda == 0) return FreeColumns(form, 0).CanFactor() ? "direct" : "conjugate-gradient";
   // The unpenalised columns get a dense basis.
   if (FreeColumns(form, lambda).columns() > 256) return "conjugate-gradient";
-  const Submatrix matrix = PenalizedColumns(form);
+  const WeightedMatrix matrix = PenalizedColumns(form);
   return matrix.CanFactor() && matrix.FactoringSteps() <= 40 ? "direct" : "lanczos";
 }
 

@@ -27,7 +27,7 @@ class LeastNorm {
   Composite form_;
   bool is_direct_;
   const Monitor& monitor_;
-  std::optional<Submatrix> free_;
+  std::optional<WeightedMatrix> free_;
   std::optional<PseudoInverse> inverse_;  // Absent where there is nothing to shorten.
   bool is_shortest_ = true;               // Of every point so far.
 };

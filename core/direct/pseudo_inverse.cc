@@ -24,7 +24,7 @@ Block PseudoInverse::NullPart(const Block& vectors) {
   if (!null_space_) {
     const Vector weights = Vector::Ones(null_vectors.rows());
     null_design_ = std::make_unique<Design>(MakeStorage(null_vectors), weights, Standardization());
-    null_space_.emplace(Submatrix(*null_design_, Consecutive(null_vectors.cols()), weights));
+    null_space_.emplace(WeightedMatrix(*null_design_, Consecutive(null_vectors.cols()), weights));
   }
   return null_space_->matrix().Multiply(null_space_->Fit(vectors).x);
 }

@@ -10,7 +10,7 @@ namespace nadir {
 // It factors the shorter side of A. Every method is interruptible.
 class PseudoInverse {
  public:
-  explicit PseudoInverse(const Submatrix& matrix)
+  explicit PseudoInverse(const WeightedMatrix& matrix)
       : is_wide_(matrix.IsWide()), space_(matrix.Tall()) {}
 
   // The factorisation of A, or if it is wide of A'.

@@ -60,7 +60,7 @@ class Ridge final : public Algorithm {
   void Prepare() {
     // The basis may take this many numbers.
     constexpr double kLargestBasis = 6e7;
-    const Submatrix& matrix = system_.emplace(form_).matrix();
+    const WeightedMatrix& matrix = system_.emplace(form_).matrix();
     if (forms_gram_) system_->Form();
     lanczos_.emplace([this](const Vector& v) { return system_->Multiply(v); }, system_->b());
     steps_on_data_ = kLargestBasis / static_cast<double>(system_->b().size() + 1);

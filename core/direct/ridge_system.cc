@@ -73,7 +73,7 @@ std::vector<Point> RidgeSystem::Points(const Block& v) const {
   AddProduct(free_.t(), (-InnerProducts(overlaps_, penalized)).colwise() + free_response_, free);
   std::vector<Point> points;
   Vector values = Vector::Zero(variables_);
-  const auto place = [&](const Submatrix& part, const double* own) {
+  const auto place = [&](const WeightedMatrix& part, const double* own) {
     for (const Index j : part.design_columns()) values[j] = *own++;
   };
   for (Index b = 0; b < v.cols(); ++b) {

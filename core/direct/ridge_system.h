@@ -15,7 +15,7 @@ class RidgeSystem {
  public:
   explicit RidgeSystem(const Composite& form);
 
-  const Submatrix& matrix() const { return matrix_; }
+  const WeightedMatrix& matrix() const { return matrix_; }
   const Vector& b() const { return b_; }
   // H v, from H itself once it is formed.
   Vector Multiply(const Vector& v) const;
@@ -37,7 +37,7 @@ class RidgeSystem {
   Block Project(Block vectors) const;
 
   Index variables_;
-  Submatrix matrix_;  // Before the projection.
+  WeightedMatrix matrix_;  // Before the projection.
   ColumnSpace free_;
   Block overlaps_;            // matrix_' Q, for the free columns' basis Q.
   Vector free_response_;      // Q' times the response.

@@ -6,18 +6,18 @@
 
 namespace nadir {
 
-class Submatrix {
+class WeightedMatrix {
  public:
-  Submatrix(const Design& design, Indices columns, const Array& weights);
+  WeightedMatrix(const Design& design, Indices columns, const Array& weights);
 
   Index rows() const { return std::ssize(is_transposed_ ? columns_ : rows_); }
   Index columns() const { return std::ssize(is_transposed_ ? rows_ : columns_); }
   bool IsWide() const { return columns() > rows(); }
-  Submatrix Transposed() const;
+  WeightedMatrix Transposed() const;
   // This matrix or its transpose, whichever is not wide.
-  Submatrix Tall() const { return IsWide() ? Transposed() : *this; }
+  WeightedMatrix Tall() const { return IsWide() ? Transposed() : *this; }
   // The columns at these rising positions.
-  Submatrix Select(IndexSpan positions) const;
+  WeightedMatrix Select(IndexSpan positions) const;
 
   // A coefficients.
   Block Multiply(const Block& coefficients) const { return Apply(coefficients, is_transposed_); }
@@ -57,7 +57,7 @@ inline constexpr Index kLargestFactoredSide = 12'000;
 
 // The weighted columns of a form that can move and that the penalty at `lambda` leaves alone, with
 // the column of ones first; and the others that can move.
-Submatrix FreeColumns(const Composite& form, double lambda);
-Submatrix PenalizedColumns(const Composite& form);
+WeightedMatrix FreeColumns(const Composite& form, double lambda);
+WeightedMatrix PenalizedColumns(const Composite& form);
 
 }  // namespace nadir

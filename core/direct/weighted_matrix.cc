@@ -1,4 +1,4 @@
-#include "core/direct/submatrix.h"
+#include "core/direct/weighted_matrix.h"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ Indices Picked(const Indices& indices, IndexSpan positions) {
 
 }  // namespace
 
-Submatrix::Submatrix(const Design& design, Indices columns, const Array& weights)
+WeightedMatrix::WeightedMatrix(const Design& design, Indices columns, const Array& weights)
     : design_(&design), columns_(std::move(columns)) {
   for (Index i = 0; i < weights.size(); ++i) {
     if (weights[i] > 0) rows_.push_back(i);
@@ -23,14 +23,14 @@ Submatrix::Submatrix(const Design& design, Indices columns, const Array& weights
   roots_ = Gather(weights.sqrt(), rows_);
 }
 
-Submatrix Submatrix::Transposed() const {
-  Submatrix other = *this;
+WeightedMatrix WeightedMatrix::Transposed() const {
+  WeightedMatrix other = *this;
   other.is_transposed_ = !is_transposed_;
   return other;
 }
 
-Submatrix Submatrix::Select(IndexSpan positions) const {
-  Submatrix part = *this;
+WeightedMatrix WeightedMatrix::Select(IndexSpan positions) const {
+  WeightedMatrix part = *this;
   if (is_transposed_) {
     part.rows_ = Picked(rows_, positions);
     part.roots_ = Gather(roots_, positions);
@@ -40,7 +40,7 @@ Submatrix Submatrix::Select(IndexSpan positions) const {
   return part;
 }
 
-Block Submatrix::Weigh(const ConstBlockRef& values) const {
+Block WeightedMatrix::Weigh(const ConstBlockRef& values) const {
   Block weighed(rows_.size(), values.cols());
   for (Index v = 0; v < values.cols(); ++v) {
     for (Index r = 0; r < roots_.size(); ++r) weighed(r, v) = roots_[r] * values(rows_[r], v);
@@ -48,7 +48,7 @@ Block Submatrix::Weigh(const ConstBlockRef& values) const {
   return weighed;
 }
 
-Block Submatrix::Spread(const ConstBlockRef& vectors) const {
+Block WeightedMatrix::Spread(const ConstBlockRef& vectors) const {
   Block spread = Block::Zero(design_->rows(), vectors.cols());
   for (Index v = 0; v < vectors.cols(); ++v) {
     for (Index r = 0; r < roots_.size(); ++r) spread(rows_[r], v) = roots_[r] * vectors(r, v);
@@ -56,20 +56,20 @@ Block Submatrix::Spread(const ConstBlockRef& vectors) const {
   return spread;
 }
 
-Block Submatrix::Apply(const Block& vectors, bool correlates) const {
+Block WeightedMatrix::Apply(const Block& vectors, bool correlates) const {
   CheckInterrupt();
   return correlates ? design_->Correlate(columns_, Spread(vectors))
                     : Weigh(design_->Multiply(columns_, vectors));
 }
 
-Block Submatrix::Dense() const {
+Block WeightedMatrix::Dense() const {
   Block dense = design_->Dense(rows_, columns_);
   dense.array().colwise() *= roots_.array();
   if (is_transposed_) return dense.transpose();
   return dense;
 }
 
-Block Submatrix::Gram(Precision precision) const {
+Block WeightedMatrix::Gram(Precision precision) const {
   if (is_transposed_ && design_->IsSparse()) return SparseRowGram();
   Block gram(columns(), columns());
   if (gram.size() == 0) return gram;
@@ -94,7 +94,7 @@ Block Submatrix::Gram(Precision precision) const {
   return gram;
 }
 
-Block Submatrix::SparseRowGram() const {
+Block WeightedMatrix::SparseRowGram() const {
   Block gram(columns(), columns());
   for (Index i = 0; i < columns(); ++i)
     gram.col(i) = Correlate(Multiply(Vector::Unit(columns(), i)));
@@ -102,20 +102,20 @@ Block Submatrix::SparseRowGram() const {
   return gram;
 }
 
-Vector Submatrix::CenteringNoise() const {
+Vector WeightedMatrix::CenteringNoise() const {
   constexpr double kFifteenDigits = 2e-15;
   const Vector noise =
       kFifteenDigits * Gather(design_->centers().cwiseQuotient(design_->scales()), columns_);
   return is_transposed_ ? roots_ * noise.norm() : Vector(noise.cwiseAbs()) * roots_.norm();
 }
 
-bool Submatrix::CanFactor() const {
+bool WeightedMatrix::CanFactor() const {
   const Index side = std::min(rows(), columns());
   return side <= kLargestFactoredSide || !design_->IsSparse();
 }
 
 // In nanoseconds on two cores, of which only the ratio matters.
-double Submatrix::FactoringSteps() const {
+double WeightedMatrix::FactoringSteps() const {
   const auto side = static_cast<double>(std::min(rows(), columns()));
   const double entries = design_->Entries(columns_);
   const double factoring = side * side * (5 + side / 120);
@@ -127,7 +127,7 @@ double Submatrix::FactoringSteps() const {
   return forming + factoring / step;
 }
 
-Submatrix FreeColumns(const Composite& form, double lambda) {
+WeightedMatrix FreeColumns(const Composite& form, double lambda) {
   Indices columns;
   const Index ones = form.design.ones();
   if (!form.penalty.IsPinned(ones)) columns.push_back(ones);
@@ -138,7 +138,7 @@ Submatrix FreeColumns(const Composite& form, double lambda) {
   return {form.design, std::move(columns), form.loss.weights()};
 }
 
-Submatrix PenalizedColumns(const Composite& form) {
+WeightedMatrix PenalizedColumns(const Composite& form) {
   Indices columns;
   for (Index j = 0; j < form.design.ones(); ++j) {
     if (form.penalty.IsPenalized(j) && !form.penalty.IsPinned(j)) columns.push_back(j);
