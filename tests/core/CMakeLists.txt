@@ -1,1 +1,2 @@
 add_subdirectory(encoding)
+add_subdirectory(solver)

@@ -1,0 +1,3 @@
+nadir_test(solver_test nadir_core)
+# The reference computations are plain loops, which need the optimiser.
+set_source_files_properties(reference.cc samples.cc PROPERTIES COMPILE_OPTIONS -O2)
