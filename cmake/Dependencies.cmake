@@ -1,6 +1,6 @@
 # The libraries of deploy/packages.txt.
 find_package(Threads REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(TBB CONFIG REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(Protobuf MODULE REQUIRED)

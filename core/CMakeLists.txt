@@ -1,15 +1,16 @@
 # Plain data types and the catalogue. No Eigen, so any compiler flags may include them.
 nadir_library(nadir_types types/*.cc)
-target_link_libraries(nadir_types PUBLIC absl::status absl::statusor absl::strings fmt::fmt)
+target_link_libraries(nadir_types PUBLIC absl::status absl::statusor absl::strings fmt::fmt
+  PRIVATE absl::flat_hash_set)
 
 # Everything that includes Eigen must share these flags.
 add_library(nadir_numerics INTERFACE)
 target_compile_options(nadir_numerics INTERFACE
-  -O3 -march=${NADIR_ARCH} -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  -O3 -march=${NADIR_ARCH} -ffp-contract=fast -fno-math-errno -fno-trapping-math -fopenmp-simd)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(nadir_numerics INTERFACE -mprefer-vector-width=512)
 endif()
-target_link_libraries(nadir_numerics INTERFACE Eigen3::Eigen OpenMP::OpenMP_CXX)
+target_link_libraries(nadir_numerics INTERFACE Eigen3::Eigen TBB::tbb)
 
 nadir_library(nadir_core
   algorithms/*.cc api/*.cc design/*.cc direct/*.cc driver/*.cc encoding/*.cc forms/*.cc

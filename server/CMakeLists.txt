@@ -4,7 +4,7 @@ nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/store/records.proto)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/workers/messages.proto)
 target_link_libraries(nadir_server
   PUBLIC nadir_client nadir_core
-  PRIVATE OpenMP::OpenMP_CXX OpenSSL::Crypto SQLite::SQLite3)
+  PRIVATE OpenSSL::Crypto SQLite::SQLite3 TBB::tbb)
 target_compile_options(nadir_server PRIVATE -O1)  # The solver's time is in nadir_core.
 target_precompile_headers(nadir_server PRIVATE
   <absl/status/statusor.h> <absl/time/clock.h> <condition_variable> <filesystem> <fmt/core.h>

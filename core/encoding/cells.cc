@@ -4,8 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
+
+#include "core/linalg/parallel.h"
 
 namespace nadir {
 namespace {
@@ -39,13 +42,15 @@ Text NumbersAsText(std::span<const T> values, Dataset& owner) {
 template <class T>
 bool SpanIsFinite(std::span<const T> values) {
   const T* data = values.data();
-  const int64_t size = std::ssize(values);
-  int bad = 0;
-#pragma omp parallel for simd reduction(| : bad) if (parallel : size > 1'000'000)
-  for (int64_t k = 0; k < size; ++k) {
-    bad |= std::abs(data[k]) <= std::numeric_limits<T>::max() ? 0 : 1;
-  }
-  return bad == 0;
+  std::atomic<bool> is_finite = true;
+  ForEachRange(std::ssize(values), static_cast<double>(values.size()) / 8, [&](Range range) {
+    int bad = 0;
+    for (int64_t k = range.begin; k < range.end; ++k) {
+      bad |= std::abs(data[k]) <= std::numeric_limits<T>::max() ? 0 : 1;
+    }
+    if (bad != 0) is_finite = false;
+  });
+  return is_finite;
 }
 
 }  // namespace

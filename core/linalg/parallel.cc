@@ -1,39 +1,59 @@
 #include "core/linalg/parallel.h"
 
-#include <omp.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <exception>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
+namespace {
 
-void SetThreads(int threads) { omp_set_num_threads(std::max(threads, 1)); }
+thread_local int allowed_threads = 0;  // 0 for all processors.
+thread_local bool is_in_part = false;
 
-int Processors() { return omp_get_num_procs(); }
+int Threads() { return allowed_threads > 0 ? allowed_threads : Processors(); }
+
+}  // namespace
+
+void SetThreads(int threads) { allowed_threads = std::clamp(threads, 1, Processors()); }
+
+int Processors() {
+  static const int kProcessors = tbb::info::default_concurrency();
+  return kProcessors;
+}
 
 int PartsFor(double work) {
   constexpr double kWorkPerThread = 5e4;
-  if (work < 2 * kWorkPerThread || omp_in_parallel() != 0) return 1;
-  return static_cast<int>(std::min<double>(omp_get_max_threads(), work / kWorkPerThread));
+  if (work < 2 * kWorkPerThread || is_in_part) return 1;
+  return static_cast<int>(std::min<double>(Threads(), work / kWorkPerThread));
 }
 
+// The caller takes any part that no other thread has begun, so on a busy machine it never waits for
+// a thread that is not running.
 void ForEachPart(int parts, absl::FunctionRef<void(int)> task) {
   if (parts == 1) return task(0);
+  thread_local std::optional<tbb::task_arena> arena;
+  if (!arena || arena->max_concurrency() != Threads()) arena.emplace(Threads());
   std::vector<std::exception_ptr> failures(parts);
   const auto* should_stop = InterruptScope::Current();
-  // The whole team runs, since OpenMP ends the threads that a smaller team leaves out.
-#pragma omp parallel for schedule(static, 1)
-  for (int part = 0; part < parts; ++part) {
+  const auto run = [&](int part) {
+    const InterruptScope scope(should_stop);
+    const bool was_in_part = std::exchange(is_in_part, true);
     try {
-      const InterruptScope scope(should_stop);
       task(part);
     } catch (...) {
       failures[part] = std::current_exception();
     }
-  }
+    is_in_part = was_in_part;
+  };
+  arena->execute([&] { tbb::parallel_for(0, parts, run, tbb::simple_partitioner()); });
   for (const auto& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }

@@ -15,7 +15,7 @@ int Processors();
 // How many threads pay off for about `work` multiply-adds. 1 inside ForEachPart.
 int PartsFor(double work);
 
-// Runs task(0), ..., task(parts - 1) at once, under the caller's InterruptScope. An exception
+// Runs task(0), ..., task(parts - 1) in parallel, under the caller's InterruptScope. An exception
 // from one of them is thrown again here.
 void ForEachPart(int parts, absl::FunctionRef<void(int part)> task);
 

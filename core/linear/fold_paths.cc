@@ -57,13 +57,17 @@ absl::StatusOr<FoldPaths> SolveFolds(const Spec& spec, const Dataset& dataset,
     return absl::OkStatus();
   };
 
-  // Full rounds have a fold on each core. A last lone fold has them all.
+  // Each thread takes fold after fold, for as long as the solve keeps its core.
   std::vector<absl::Status> statuses(folds.count);
-  for (int64_t first = 0; first < folds.count && !monitor.StopReason();) {
-    const auto parts =
-        static_cast<int>(std::min<int64_t>(monitor.ClaimCores(), folds.count - first));
-    ForEachPart(parts, [&](int part) { statuses[first + part] = solve_fold(first + part); });
-    first += parts;
+  std::atomic<int64_t> next = 0;
+  while (next < folds.count && !monitor.StopReason()) {
+    ForEachPart(monitor.ClaimCores(), [&](int part) {
+      while (part < monitor.ClaimCores() && !monitor.StopReason()) {
+        const int64_t fold = next++;
+        if (fold >= folds.count) break;
+        statuses[fold] = solve_fold(fold);
+      }
+    });
   }
   for (const absl::Status& status : statuses) NADIR_RETURN_IF_ERROR(status);
   return FoldPaths{std::move(results), all_converged};

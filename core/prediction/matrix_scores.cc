@@ -7,6 +7,7 @@
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
 #include "core/encoding/inputs.h"
+#include "core/linalg/parallel.h"
 #include "core/prediction/score_sheet.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
@@ -43,8 +44,7 @@ void AddRows(ScoreSheet& sheet, std::span<const T> cells, int64_t width) {
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-#pragma omp parallel for if (rows * starts.back() > 1'000'000)
-  for (int64_t row = 0; row < rows; ++row) {
+  const auto add_row = [&](int64_t row) {
     const T* line = &cells[row * width];
     for (int64_t output = 0; output < outputs; ++output) {
       const int64_t first = starts[output];
@@ -54,7 +54,10 @@ void AddRows(ScoreSheet& sheet, std::span<const T> cells, int64_t width) {
               ? SumOfProducts(values, [&](size_t k) { return line[k]; })
               : SumOfProducts(values, [&](size_t k) { return line[features[first + k]]; });
     }
-  }
+  };
+  ForEachRange(rows, static_cast<double>(rows * starts.back()), [&](Range range) {
+    for (int64_t row = range.begin; row < range.end; ++row) add_row(row);
+  });
   for (int64_t row = 0; row < rows; ++row) {
     double total = 0;
     for (int64_t output = 0; output < outputs; ++output) total += sheet.Score(row, output);

@@ -1,7 +1,8 @@
 #include "core/types/dataset.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/types/status.h"
 
@@ -75,7 +76,7 @@ absl::Status CheckColumn(const Column& column, int64_t rows) {
     return Invalid("columns: '{}' has a code outside its {} levels", column.name,
                    text->levels.size());
   }
-  const std::unordered_set<std::string_view> distinct(text->levels.begin(), text->levels.end());
+  const absl::flat_hash_set<std::string_view> distinct(text->levels.begin(), text->levels.end());
   if (distinct.size() != text->levels.size()) {
     return Invalid("columns: '{}' lists a level twice", column.name);
   }
@@ -121,7 +122,7 @@ absl::Status CheckStructure(const Dataset& dataset) {
   }
   NADIR_RETURN_IF_ERROR(std::visit(
       [&](const auto& matrix) { return CheckMatrix(matrix, dataset.rows); }, dataset.matrix));
-  std::unordered_set<std::string_view> names;
+  absl::flat_hash_set<std::string_view> names;
   for (const Column& column : dataset.columns) {
     if (column.name.empty() || !names.insert(column.name).second) {
       return Invalid("columns: the name '{}' is empty or used twice", column.name);

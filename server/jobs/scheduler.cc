@@ -1,6 +1,6 @@
 #include "server/jobs/scheduler.h"
 
-#include <omp.h>
+#include <tbb/info.h>
 
 #include <algorithm>
 #include <chrono>
@@ -78,7 +78,7 @@ Order FirstOrder(const v1::Job& job, std::string warm_start) {
 
 }  // namespace
 
-int AvailableCores() { return omp_get_max_threads(); }
+int AvailableCores() { return tbb::info::default_concurrency(); }
 
 Scheduler::Scheduler(JobStore& store, Shelf& shelf, JobQueue& queue, const Options& options)
     : store_(store), shelf_(shelf), queue_(queue), log_(options.log) {
