@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
 #include <unordered_map>
 
 #include "client/cli/feature_names.h"
@@ -27,7 +28,10 @@ struct Rank {
   double minus_size = 0;
   int64_t feature = 0;
 
-  auto operator<=>(const Rank&) const = default;
+  bool operator<(const Rank& other) const {
+    return std::tie(entry, minus_size, feature) <
+           std::tie(other.entry, other.minus_size, other.feature);
+  }
 };
 
 // The features that `fit` uses. Only the first `wanted` are sure to be in order.
