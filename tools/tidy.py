@@ -94,7 +94,7 @@ def tidy(batch: list[Path], flags: Flags, header_filter: str) -> list[Path]:
 def main() -> int:
     files = {Path(name).resolve() for name in sys.argv[1:]}
     headers = {file for file in files if file.suffix == ".h"}
-    sources = sorted(files - headers)
+    sources = sorted(file for file in files if file.suffix == ".cc")
     header_filter = "^(" + "|".join(re.escape(str(file)) for file in sorted(files)) + ")$"
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     flags = {Path(entry["file"]): clang_flags(entry["command"]) for entry in commands}
