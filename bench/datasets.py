@@ -1,0 +1,178 @@
+"""Builds the input files, each once and from a fixed seed."""
+
+import gzip
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+import scipy.signal
+from sklearn.datasets import dump_svmlight_file
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from formats import BED_MAGIC, BED_SHIFTS, Array, decode_calls, response_file
+from places import DATA
+
+Data = tuple[Array, Array]
+FOLDS = 10
+
+
+def standardized(x: Array) -> Array:
+    deviation = x.std(axis=0)
+    return (x - x.mean(axis=0)) / np.where(deviation > 0, deviation, 1)
+
+
+def fashion(part: str = "train") -> Data:
+    def read(name: str, offset: int) -> Array:
+        path = Path("/usr/share/datasets/fashion-mnist", f"{part}-{name}-ubyte.gz")
+        return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=offset)
+
+    return read("images-idx3", 16).reshape(-1, 784) / 255, read("labels-idx1", 8)
+
+
+def fashion_wide() -> Data:
+    return fashion()[0].T, fashion("t10k")[0][0]
+
+
+def fashion_shirts() -> Data:
+    x, y = fashion()
+    kept = (y == 0) | (y == 6)
+    return x[kept], y[kept]
+
+
+def fashion_pooled() -> Data:
+    x, y = fashion()
+    return x.reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4)).reshape(-1, 196), y
+
+
+def wordnet() -> Data:
+    glosses, is_noun = [], []
+    for part in ("noun", "verb", "adj", "adv"):
+        for line in Path("/usr/share/wordnet", f"data.{part}").read_text().splitlines():
+            if not line.startswith(" "):  # The licence is indented.
+                glosses.append(line.partition("|")[2])
+                is_noun.append(int(part == "noun"))
+    x = TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit_transform(glosses)
+    return x.sorted_indices(), np.array(is_noun)
+
+
+def noisy_response(x: Array, causes: int) -> Array:
+    """A sparse linear signal that explains half of the variance."""
+    rng = np.random.default_rng(1)
+    signal = standardized(x[:, rng.choice(x.shape[1], causes, replace=False)])
+    return standardized(signal @ rng.normal(size=causes)) + rng.normal(size=len(x))
+
+
+def table(rows: int, columns: int) -> Data:
+    """Gaussian columns; neighbours have correlation 0.6."""
+    noise = np.random.default_rng(0).normal(size=(rows, columns))
+    x = scipy.signal.lfilter([0.8], [1, -0.6], noise)
+    return x, noisy_response(x, min(columns // 4, 50))
+
+
+def two_classes(data: Data) -> Data:
+    return data[0], (data[1] > 0).astype(int)
+
+
+def sensing() -> Data:
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1000, 4000)) / np.sqrt(1000)
+    return x, x[:, rng.choice(4000, 150, replace=False)] @ rng.normal(size=150)
+
+
+def packed_calls(people: int, markers: int) -> Array:
+    """Markers in linkage: a haplotype keeps its latent value from one marker to the next with
+    probability 0.9. One call in 200 is missing."""
+    rng = np.random.default_rng(0)
+    packed = np.empty((markers, people // 4), np.uint8)
+    latent = rng.random(2 * people)
+    for marker in packed:
+        redrawn = rng.integers(len(latent), size=len(latent) // 10)
+        latent[redrawn] = rng.random(len(redrawn))
+        carries = latent < rng.uniform(0.05, 0.5)
+        codes = np.array([3, 2, 0], np.uint8)[carries[:people].astype(int) + carries[people:]]
+        codes[rng.integers(people, size=people // 200)] = 1
+        marker[:] = codes.reshape(-1, 4) @ (1 << BED_SHIFTS)
+    return packed
+
+
+def genotype_like() -> Data:
+    x = decode_calls(packed_calls(2000, 20_000))
+    return x, noisy_response(x, 50)
+
+
+def save(path: Path, x: Array, y: Array) -> None:
+    np.savetxt(response_file(path), y, "%.17g", header="y", comments="")
+    if path.suffix == ".npy":
+        np.save(path, np.ascontiguousarray(x))
+    else:
+        scipy.io.mmwrite(path, x)
+
+
+def regression(path: Path, data: Data) -> None:
+    """A response of unit variance makes glmnet's ridge term the same as everyone else's."""
+    save(path, standardized(data[0]), standardized(data[1]))
+
+
+def classification(path: Path, data: Data) -> None:
+    save(path, standardized(data[0]), data[1])
+
+
+def with_folds(path: Path, data: Data) -> None:
+    save(path, *data)
+    folds = np.arange(len(data[1])) % FOLDS + 1
+    np.savetxt(response_file(path), np.c_[data[1], folds], "%.17g", ",", header="y,fold",
+               comments="")
+
+
+def csv(path: Path, data: Data) -> None:
+    names = [f"x{column}" for column in range(data[0].shape[1])] + ["y"]
+    np.savetxt(path, np.column_stack(data), "%.7g", ",", header=",".join(names), comments="")
+
+
+def plink(path: Path, blocks: int, case_control: bool) -> None:
+    """5,000 people. Each block of 60,000 markers after the first has the people shuffled."""
+    packed = packed_calls(5000, 60_000)
+    y = noisy_response(decode_calls(packed[::300]), 200)
+    phenotypes = 1 + (y > 0) if case_control else y
+    path.with_suffix(".fam").write_text(
+        "".join(f"f{i} p{i} 0 0 0 {value}\n" for i, value in enumerate(phenotypes)))
+    path.with_suffix(".bim").write_text(
+        "".join(f"1\trs{j}\t0\t{j + 1}\tA\tG\n" for j in range(blocks * len(packed))))
+    rng = np.random.default_rng(2)
+    with path.open("wb") as bed:
+        bed.write(BED_MAGIC)
+        for _ in range(blocks):
+            bed.write(packed.tobytes())
+            packed = packed.take(rng.permutation(packed.shape[1]), axis=1)
+
+
+BUILDERS: dict[str, Callable[[Path], object]] = {
+    "fashion.npy": lambda path: regression(path, fashion()),
+    "fashion-wide.npy": lambda path: regression(path, fashion_wide()),
+    "fashion-pooled.npy": lambda path: regression(path, fashion_pooled()),
+    "fashion-shirts.npy": lambda path: classification(path, fashion_shirts()),
+    "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
+    "wordnet.mtx": lambda path: save(path, *wordnet()),
+    "wordnet.svm": lambda path: dump_svmlight_file(*wordnet(), str(path), zero_based=False),
+    "genotype-like.npy": lambda path: regression(path, genotype_like()),
+    "table-tall.npy": lambda path: regression(path, table(5000, 200)),
+    "table-wide.npy": lambda path: regression(path, table(2000, 5000)),
+    "folds.npy": lambda path: with_folds(path, table(10_000, 300)),
+    "folds-classes.npy": lambda path: with_folds(path, two_classes(table(10_000, 300))),
+    "sensing.npy": lambda path: save(path, *sensing()),
+    "small.csv": lambda path: csv(path, table(500, 12)),
+    "large.csv": lambda path: csv(path, table(200_000, 50)),
+    "slice.bed": lambda path: plink(path, blocks=1, case_control=False),
+    "slice-cases.bed": lambda path: plink(path, blocks=1, case_control=True),
+    "genome.bed": lambda path: plink(path, blocks=10, case_control=False),
+    "genome-cases.bed": lambda path: plink(path, blocks=10, case_control=True),
+}
+
+
+def build(name: str) -> None:
+    finished = DATA / f".{name}.finished"
+    if not finished.exists():
+        print(f"Building {DATA / name}", flush=True)
+        BUILDERS[name](DATA / name)
+        finished.touch()

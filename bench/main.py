@@ -1,0 +1,82 @@
+"""Measures Nadir against its peers and writes the tables of docs/speed.md."""
+
+import argparse
+import fnmatch
+import os
+import shlex
+import sys
+import time
+from collections.abc import Callable
+
+from threadpoolctl import threadpool_limits
+
+import datasets
+import ours
+import overheads
+import page
+import race
+from places import DATA, SCRATCH
+from result import Result, seconds
+from workloads import WORKLOADS, Workload
+
+KINDS: dict[str, Callable[[Workload], Result]] = {
+    "race": race.measure, "memory": overheads.memory, "read": overheads.read,
+    "script": overheads.script, "server": overheads.server}
+
+
+def time_nadir(workload: Workload) -> None:
+    print(f"  {shlex.join(ours.command(workload.task))}", flush=True)
+    run = ours.solve(workload.task)
+    print(f"  read {seconds(run.read)}, solve {seconds(run.solve)}, whole {seconds(run.whole)}")
+
+
+def compare(workload: Workload, setting: str) -> None:
+    try:
+        result = KINDS[workload.kind](workload)
+    except ours.Failure:
+        page.merge(workload, setting, {"Failed": {"data": workload.title, "result": "**missed**"}})
+        raise
+    page.merge(workload, setting, result)
+    print("  " + ", ".join(f"{name}: {cell}" for name, cell in next(iter(result.values())).items()))
+
+
+def main() -> int:
+    names = [workload.name for workload in WORKLOADS]
+    parser = argparse.ArgumentParser("bench/run", description=__doc__,
+                                     epilog=f"The workloads: {', '.join(names)}.")
+    parser.add_argument("patterns", nargs="*", metavar="WORKLOAD", default=["*"],
+                        help="a name, or a pattern such as 'lasso-*' (default: all)")
+    parser.add_argument("--nadir-only", action="store_true",
+                        help="print and time Nadir's commands, and leave the page alone")
+    arguments = parser.parse_args()
+    for pattern in arguments.patterns:
+        if not fnmatch.filter(names, pattern):
+            parser.error(f"no workload matches '{pattern}'; --help lists them")
+
+    for folder in (DATA, SCRATCH):
+        folder.mkdir(parents=True, exist_ok=True)
+    os.environ.pop("NADIR_SERVER", None)
+    threadpool_limits(1)  # The evaluator's idle threads would spin while a solver is timed.
+    setting = page.describe_setting()
+    failed = []
+    start = time.perf_counter()
+    for workload in WORKLOADS:
+        if not any(fnmatch.fnmatch(workload.name, pattern) for pattern in arguments.patterns):
+            continue
+        print(f"[{time.perf_counter() - start:.0f} s] {workload.name}", flush=True)
+        datasets.build(workload.task.file)
+        try:
+            if arguments.nadir_only:
+                time_nadir(workload)
+            else:
+                compare(workload, setting)
+        except ours.Failure as failure:
+            print(f"  failed: {failure}")
+            failed.append(workload.name)
+    if failed:
+        print(f"Failed: {', '.join(failed)}", file=sys.stderr)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,144 @@
+"""What is measured, and the target of each measurement."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from formats import response_file
+from places import DATA
+
+
+@dataclass(frozen=True)
+class Task:
+    """One optimisation problem, in terms that Nadir, the peers and the evaluator all read."""
+
+    loss: str  # One of Nadir's problems.
+    file: str  # One of datasets.BUILDERS.
+    penalty: str = "none"
+    path: tuple[int, float] | None = None  # The number of lambdas, and the last over the first.
+    lambda_value: float | None = None
+    standardize: bool = False
+    cross_validate: bool = False
+    delta: float | None = None
+
+    @property
+    def input(self) -> Path:
+        return DATA / self.file
+
+    @property
+    def l1_ratio(self) -> float:
+        return {"l2": 0.0, "elastic-net": 0.5}.get(self.penalty, 1.0)
+
+    @property
+    def gamma(self) -> float | None:
+        return {"scad": 3.7, "mcp": 3.0}.get(self.penalty)
+
+    def arguments(self) -> list[str]:
+        """What follows `nadir solve`."""
+        words: list[object] = [self.loss, self.input]
+        if self.input.suffix in (".npy", ".mtx"):
+            words += ["--y", response_file(self.input)]
+        if self.input.suffix == ".csv" or self.cross_validate:
+            words += ["--target", "y"]
+        if self.cross_validate:
+            words += ["--cv-folds", "fold"]
+        if self.penalty != "none":
+            words += ["--penalty", self.penalty] + ["--no-standardize"] * (not self.standardize)
+        if self.path:
+            words += ["--path", self.path[0], "--lambda-min-ratio", self.path[1]]
+        if self.lambda_value:
+            words += ["--lambda", self.lambda_value]
+        if self.delta:
+            words += ["--delta", self.delta]
+        return [str(word) for word in words]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    task: Task
+    target: float | None
+    # "race" compares solvers at equal accuracy; the other kinds are in overheads.py.
+    kind: str = "race"
+    # Each peer, the likely fastest first, with the D of the tolerance 1e-D at which its sweep
+    # starts. None stands for a method that is exact. Peers that are far behind are left out.
+    peers: dict[str, int | None] = field(default_factory=dict)
+    accuracy: float = 1e-6
+
+
+SQUARES = "least-squares"
+LASSO_TALL = Task(SQUARES, "fashion.npy", "l1", (100, 1e-4))
+LASSO_TABLE = Task(SQUARES, "table-wide.npy", "l1", (100, 1e-2))
+LASSO_SMALL = Task(SQUARES, "small.csv", "l1", lambda_value=0.05)
+LASSO_PLINK = Task(SQUARES, "slice.bed", "l1", (50, 0.1), standardize=True)
+LOGISTIC_PLINK = replace(LASSO_PLINK, loss="logistic", file="slice-cases.bed")
+LASSO_FOLDS = Task(SQUARES, "folds.npy", "l1", (100, 1e-3), standardize=True, cross_validate=True)
+
+WORKLOADS = [
+    Workload("lasso-tall", "Fashion 60,000 x 784, on its label", LASSO_TALL, 1.6,
+             peers={"lars_path": None, "enet_path": 3}),
+    Workload("lasso-wide", "Fashion transposed, 784 x 60,000, on a test image",
+             Task(SQUARES, "fashion-wide.npy", "l1", (100, 1e-2)), 4,
+             peers={"lars_path": None, "glmnet": 7}),
+    Workload("lasso-sparse", "WordNet 117,659 x 167,975, nouns against the rest",
+             Task(SQUARES, "wordnet.mtx", "l1", (100, 1e-3)), 4, peers={"glmnet": 8}),
+    Workload("lasso-correlated", "generated genotypes as numbers, 2,000 x 20,000",
+             Task(SQUARES, "genotype-like.npy", "l1", (100, 1e-2)), 2, peers={"glmnet": 10}),
+    Workload("lasso-table-tall", "generated table, 5,000 x 200",
+             Task(SQUARES, "table-tall.npy", "l1", (100, 1e-4)), 2,
+             peers={"enet_path": 4, "lars_path": None, "glmnet": 7}),
+    Workload("lasso-table-wide", "generated table, 2,000 x 5,000", LASSO_TABLE, 2,
+             peers={"glmnet": 10}),
+    Workload("elastic-net", "the same table, half L1",
+             replace(LASSO_TABLE, penalty="elastic-net"), 2, peers={"glmnet": 10}),
+    Workload("logistic-dense", "Fashion classes 0 and 6, 12,000 x 784",
+             Task("logistic", "fashion-shirts.npy", "l1", (50, 1e-2)), 3, peers={"glmnet": 9}),
+    Workload("logistic-sparse", "WordNet, nouns against the rest",
+             Task("logistic", "wordnet.mtx", "l1", (50, 1e-3)), 12, peers={"glmnet": 7}),
+    Workload("multinomial", "Fashion's test set, 10,000 x 784, 10 classes",
+             Task("multinomial", "fashion-test.npy", "l1", (20, 2e-2)), 5,
+             peers={"glmnet": 7}, accuracy=1e-4),
+    Workload("lad", "Fashion pooled to 60,000 x 196, on its label",
+             Task("lad", "fashion-pooled.npy"), 5,
+             peers={"rq.fit.fnb, one thread": 1, "rq.fit.fnb": 1, "rq.fit.pfn, one thread": 1}),
+    Workload("huber", "the same data, delta 0.5", Task("huber", "fashion-pooled.npy", delta=0.5), 2,
+             peers={"IRLS baseline": 5, "L-BFGS-B": 7}),
+    Workload("cv-lasso", "generated table, 10,000 x 300, 10 given folds", LASSO_FOLDS, 2,
+             peers={"cv.glmnet": 7}),
+    Workload("cv-logistic", "the same table and folds, two classes",
+             replace(LASSO_FOLDS, loss="logistic", file="folds-classes.npy"), 2,
+             peers={"cv.glmnet": 7}),
+    Workload("ridge-tall", "Fashion 60,000 x 784, on its label",
+             replace(LASSO_TALL, penalty="l2"), 2,
+             peers={"ridge_regression": None}),
+    Workload("ridge-wide", "Fashion transposed, 784 x 60,000, on a test image",
+             Task(SQUARES, "fashion-wide.npy", "l2", (100, 1e-2)), 2,
+             peers={"ridge_regression": None}),
+    Workload("scad", "generated table, 2,000 x 5,000",
+             Task(SQUARES, "table-wide.npy", "scad", (100, 5e-2)), 2,
+             peers={"descent baseline": 5}, accuracy=1e-3),
+    Workload("mcp", "the same table", Task(SQUARES, "table-wide.npy", "mcp", (100, 5e-2)), 2,
+             peers={"descent baseline": 5}, accuracy=1e-3),
+    Workload("basis-pursuit", "Gaussian 1,000 x 4,000, 150 non-zeros",
+             Task("basis-pursuit", "sensing.npy"), 2, peers={"lars_path": None}),
+    Workload("least-squares", "Fashion 60,000 x 784, on its label", Task(SQUARES, "fashion.npy"), 1,
+             peers={"dgelsd": None}),
+    Workload("plink-lasso", "generated PLINK 5,000 x 60,000", LASSO_PLINK, 3,
+             peers={"glmnet": 7}),
+    Workload("plink-logistic", "the same calls, cases and controls", LOGISTIC_PLINK, 3,
+             peers={"glmnet": 7}),
+
+    Workload("memory-npy", "`lasso-tall`", LASSO_TALL, 1.5, "memory"),
+    Workload("memory-plink-lasso", "generated PLINK 5,000 x 600,000",
+             replace(LASSO_PLINK, file="genome.bed", path=(20, 0.25)), 1.5, "memory"),
+    Workload("memory-plink-logistic", "the same calls, cases and controls",
+             replace(LOGISTIC_PLINK, file="genome-cases.bed", path=(20, 0.25)), 1.5, "memory"),
+    Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",
+             Task(SQUARES, "large.csv", "l1", lambda_value=100), 2, "read"),
+    Workload("read-libsvm", "WordNet, against `load_svmlight_file`",
+             Task(SQUARES, "wordnet.svm", "l1", lambda_value=100), 2, "read"),
+    Workload("small-solve", "a lasso on a 500 x 13 CSV, against a scikit-learn script",
+             LASSO_SMALL, 10, "script"),
+    Workload("server-small", "`small-solve`", LASSO_SMALL, None, "server"),
+    Workload("server-large", "`lasso-tall`, with its upload", LASSO_TALL, None, "server"),
+]
