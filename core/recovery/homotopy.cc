@@ -1,6 +1,6 @@
 // The answer is a lasso's, at the lambda where the constraint just binds. Each step solves one
-// lasso. While its support lasts, the solution at (1 - t) lambda is x + t d, for the least-squares
-// fit d of the residual on that support. That line gives a candidate, and the next lambda.
+// lasso. While its support and signs last, the solution moves along a line as lambda changes, and
+// that line gives a candidate and the next lambda.
 #include <algorithm>
 
 #include "core/algorithms/algorithms.h"
@@ -11,17 +11,32 @@
 namespace nadir {
 namespace {
 
-// The least-squares fit of least norm.
-Solution FitOn(const WeightedMatrix& matrix, const Vector& residual) {
+// At t times the lambda, the coefficients are end - t slope, and the residual is rest + t turn.
+struct Line {
+  Vector end;
+  Vector slope;
+  Vector rest;
+  Vector turn;  // Orthogonal to rest.
+};
+
+// The line ends at the least-squares fit on the support, and A'turn = lambda sign(x). Where the
+// support is too large to factor, the lasso solution is trusted to satisfy that.
+Line LineThrough(const Constrained& problem, const Point& lasso, double lambda) {
   constexpr Index kMostSteps = 1000;
+  const WeightedMatrix matrix(problem.form.design, lasso.variables, problem.form.loss.weights());
+  const Vector residual = problem.Residual(lasso);
   if (matrix.CanFactor() && matrix.FactoringSteps() < kMostSteps) {
-    return PseudoInverse(matrix).Solve(residual);
+    PseudoInverse inverse(matrix);
+    const Solution fit = inverse.Solve(residual);
+    const Block turn = inverse.SolveTransposed(lambda * lasso.values.cwiseSign());
+    return {lasso.values + fit.x, inverse.Solve(turn).x, fit.residual, turn};
   }
   const Vector pulls = matrix.Correlate(residual);
   ConjugateGradient solver(
       [&](const Vector& d) -> Vector { return matrix.Correlate(matrix.Multiply(d)); }, pulls);
   solver.Run(1e-13 * pulls.norm(), kMostSteps);
-  return {solver.x(), residual - matrix.Multiply(solver.x())};
+  const Vector turn = matrix.Multiply(solver.x());
+  return {lasso.values + solver.x(), solver.x(), residual - turn, turn};
 }
 
 class Homotopy final : public Algorithm {
@@ -38,7 +53,7 @@ class Homotopy final : public Algorithm {
   void Begin(std::span<const Goal> /*goals*/) override {}
 
   StepResult Step() override {
-    if (!lasso_) return Start();
+    if (!has_started_) return Start();
     // Least squares settles a tall problem whose constraint has no effect, or cannot be met.
     if (may_factor_ && (!all_.IsWide() || is_spent_)) {
       may_factor_ = false;
@@ -46,12 +61,15 @@ class Homotopy final : public Algorithm {
       if (!is_ball_ || point.values.lpNorm<1>() <= problem_.limit) point_ = std::move(point);
       return {.worth_checking = true, .stalled = is_spent_};
     }
-    lasso_->Begin({&goal_, 1});
-    const Outcome outcome = Drive(
-        *lasso_, [&](const Point& point) { return certifier_.Certify(point, goal_.lambda); },
-        goal_.tolerance, kMostLassoSteps, monitor_, [](double, std::optional<double>) {});
-    CheckInterrupt();
-    Aim(Extrapolate(outcome.point));
+    const Point lasso = SolveLasso();
+    const Line line = LineThrough(problem_, lasso, goal_.lambda);
+    const double lambda = goal_.lambda;
+    Aim(Extrapolate(lasso, line));
+    // The next lasso starts on the line, less the coefficients that changed sign.
+    const Array guess = line.end - goal_.lambda / lambda * line.slope;
+    guess_ = Point::Of(lasso.variables, (guess * lasso.values.array() > 0).select(guess, 0));
+    if (!(form_.Objective(guess_, goal_.lambda) < form_.Objective(lasso, goal_.lambda)))
+      guess_ = lasso;
     return {.worth_checking = true, .stalled = is_spent_ && !may_factor_};
   }
 
@@ -60,47 +78,52 @@ class Homotopy final : public Algorithm {
  private:
   static constexpr int64_t kMostLassoSteps = 200;
   // Lambda falls by at most this factor in a step, and stops at this share of the largest.
-  static constexpr double kLargestFall = 0.25;
+  static constexpr double kLargestFall = 0.125;
   static constexpr double kLeastLambda = 1e-13;
   static constexpr double kRoughTolerance = 1e-3;
 
   // The first candidate is 0, unless a warm start is some way down the path.
   StepResult Start() {
-    const auto pull = [&](const Vector& gradient) {
-      return gradient.head(form_.design.ones()).lpNorm<Eigen::Infinity>();
+    const auto pull = [&](const Point& point) {
+      return form_.Gradient(point).head(form_.design.ones()).lpNorm<Eigen::Infinity>();
     };
-    Vector gradient = form_.Gradient({});
-    above_ = largest_ = pull(gradient);
+    above_ = largest_ = pull({});
+    guess_ = std::exchange(point_, {});
     goal_ = {kLargestFall * largest_, kRoughTolerance};
-    if (!point_.variables.empty()) {
-      gradient = form_.Gradient(point_);
-      goal_.lambda = std::clamp(pull(gradient), 1e-6 * largest_, largest_);
-    }
-    lasso_ = MakeWorkingSet(form_, {std::exchange(point_, {}), gradient}, NewtonStyle::kFastest);
+    if (!guess_.variables.empty())
+      goal_.lambda = std::clamp(pull(guess_), 1e-6 * largest_, largest_);
+    has_started_ = true;
     may_factor_ = all_.CanFactor();
     return {.worth_checking = true};
   }
 
-  // Sets the candidate where the line meets the constraint, and returns its 1 - t, or 0 if it lies
-  // past the line's end.
-  double Extrapolate(const Point& lasso) {
-    const Vector residual = problem_.Residual(lasso);
-    const auto [d, rest] = FitOn({form_.design, lasso.variables, form_.loss.weights()}, residual);
-    const Vector fitted = residual - rest;
+  Point SolveLasso() {
+    const auto lasso = MakeWorkingSet(form_, {guess_}, NewtonStyle::kFastest);
+    lasso->Begin({&goal_, 1});
+    Outcome outcome = Drive(
+        *lasso, [&](const Point& point) { return certifier_.Certify(point, goal_.lambda); },
+        goal_.tolerance, kMostLassoSteps, monitor_, [](double, std::optional<double>) {});
+    CheckInterrupt();
+    return std::move(outcome.point);
+  }
+
+  // Sets the candidate where the line meets the constraint, and returns its t, or 0 if it never
+  // does.
+  double Extrapolate(const Point& lasso, const Line& line) {
+    const auto& [end, slope, rest, turn] = line;
+    const Vector signs = lasso.values.cwiseSign();
     const double limit = problem_.limit;
-    // The norms along the line are |x|_1 + t sign(x)'d and hypot(|rest|, (1 - t) |fitted|).
-    double share =
-        is_ball_ ? 1 - (limit - lasso.values.lpNorm<1>()) / lasso.values.cwiseSign().dot(d.col(0))
-                 : std::sqrt(limit * limit - rest.squaredNorm()) / fitted.norm();
+    double share = is_ball_ ? (signs.dot(end) - limit) / signs.dot(slope)
+                            : std::sqrt(limit * limit - rest.squaredNorm()) / turn.norm();
     if (!(share > 0 && std::isfinite(share))) share = 0;
-    Vector x = lasso.values + (1 - share) * d;
+    Vector x = end - share * slope;
     if (is_ball_ && x.lpNorm<1>() > limit) x *= limit / x.lpNorm<1>();
     // Coefficients that vanish at the line's end are left with rounding.
     x = (x.array().abs() > 1e-12 * x.lpNorm<Eigen::Infinity>()).select(x, 0);
     point_ = Point::Of(lasso.variables, x);
-    // Near the end of a line that fits y exactly, only the lasso's residual has a direction.
-    is_exact_fit_ = !is_ball_ && !problem_.IsOutOfReach(rest.norm());
-    point_.dual = is_exact_fit_ && share < 1e-6 ? residual : Vector(rest + share * fitted);
+    // At the end of a line that fits y exactly the residual has no direction, so t = 1 lends one.
+    is_feasible_ = !is_ball_ && !problem_.IsOutOfReach(rest.norm());
+    point_.dual = rest + (is_feasible_ && share < 1e-6 ? 1 : share) * turn;
     return share;
   }
 
@@ -112,7 +135,7 @@ class Homotopy final : public Algorithm {
     const double next = lambda * std::max(share, kLargestFall);
     goal_.lambda = below_ < next && next < above_ ? next : (below_ + above_) / 2;
     is_spent_ = !(above_ - below_ > 1e-14 * above_ && goal_.lambda > kLeastLambda * largest_);
-    if (share > kLargestFall || is_exact_fit_)
+    if (share > kLargestFall || is_feasible_)
       goal_.tolerance = std::min(problem_.tolerance / 100, 1e-8);
   }
 
@@ -123,12 +146,13 @@ class Homotopy final : public Algorithm {
   WeightedMatrix all_;
   Certifier certifier_;
   Point point_;
-  std::unique_ptr<Algorithm> lasso_;
+  Point guess_;  // At the lasso solution for goal_.
   Goal goal_;
   double largest_ = 0;  // The lambda at which the lasso gives 0.
   double above_ = 0;
   double below_ = 0;
-  bool is_exact_fit_ = false;
+  bool has_started_ = false;
+  bool is_feasible_ = false;  // The last support can meet a basis pursuit's constraint.
   bool may_factor_ = false;
   bool is_spent_ = false;  // No other lambda is worth trying.
 };
