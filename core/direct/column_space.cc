@@ -156,10 +156,13 @@ Solution ColumnSpace::Fit(const Block& b) const {
   Solution solution{Block::Zero(matrix_.columns(), b.cols()), b};
   Reduce(solution);
   if (q_.cols() == 0) return solution;
-  // Q is A T only up to rounding, so the residual is taken afresh.
+  // Q is A T only up to rounding, so first b - A x and then A'residual are taken from the data.
   solution.residual = b - matrix_.Multiply(solution.x);
   Reduce(solution);
-  return solution;
+  Solution missed{std::move(solution.x), Reach(matrix_.Correlate(solution.residual))};
+  solution.residual -= missed.residual;
+  Reduce(missed);
+  return {std::move(missed.x), std::move(solution.residual)};
 }
 
 Block ColumnSpace::Reach(const Block& c) const {

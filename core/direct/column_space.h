@@ -24,6 +24,7 @@ class ColumnSpace {
 
   // Whether every column of the matrix is sound, and so they are independent.
   static bool IsSound(const WeightedMatrix& matrix);
+  bool IsSound() const { return std::ssize(sound_) == matrix_.columns(); }
 
   const WeightedMatrix& matrix() const { return matrix_; }
   const Block& q() const { return q_; }

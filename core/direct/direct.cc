@@ -27,7 +27,7 @@ class LeastSquares final : public Algorithm {
     point_.dual = -matrix.Spread(solution.residual);
     const Certificate certificate = Certifier(form_).Certify(point_, 0);
     // A model keeps it only where its coefficients could not rebuild it.
-    if (!matrix.IsWide() && inverse.space().q().cols() == 0) point_.dual = Vector();
+    if (!matrix.IsWide() && inverse.space().IsSound()) point_.dual = Vector();
     return {.objective = certificate.objective, .stalled = true, .certificate = certificate};
   }
 
@@ -40,12 +40,13 @@ class LeastSquares final : public Algorithm {
 
 }  // namespace
 
-std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda) {
+std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda, bool is_path) {
   if (lambda == 0) return FreeColumns(form, 0).CanFactor() ? "direct" : "conjugate-gradient";
   // The unpenalised columns get a dense basis.
   if (FreeColumns(form, lambda).columns() > 256) return "conjugate-gradient";
   const WeightedMatrix matrix = PenalizedColumns(form);
-  return matrix.CanFactor() && matrix.FactoringSteps() <= 40 ? "direct" : "lanczos";
+  if (!matrix.CanFactor()) return is_path ? "lanczos" : "conjugate-gradient";
+  return matrix.FactoringSteps() <= 40 ? "direct" : "lanczos";
 }
 
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {

@@ -11,9 +11,8 @@
 
 namespace nadir {
 
-// "direct" or "lanczos", whichever is the faster for a path from `lambda` down; or, for least
-// squares too large to factor, "conjugate-gradient".
-std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda);
+// The fastest of "direct", "lanczos" and "conjugate-gradient", at `lambda` or for a path from it.
+std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda, bool is_path);
 
 // Refuses a spec that names "direct" for data too large to factor.
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form);

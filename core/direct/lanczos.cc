@@ -34,7 +34,7 @@ Lanczos::Estimate Lanczos::At(double shift) const {
   }
   for (Index k = size - 2; k >= 0; --k) y[k] -= lengths_[k + 1] / pivots[k] * y[k + 1];
   const double alignment = size > 0 ? lengths_[0] * y[0] : 0;
-  return {std::move(y), alignment, rest * rest, rest * rest * std::abs(diagonal_.back())};
+  return {std::move(y), alignment, rest};
 }
 
 Vector Lanczos::Combine(const Vector& coordinates) const {

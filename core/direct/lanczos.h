@@ -11,14 +11,16 @@ class Lanczos {
   struct Estimate {
     Vector coordinates;    // Of v, in the basis.
     double alignment = 0;  // b'v.
-    double residual = 0;   // |r|^2, for r = b - (H + shift I) v.
-    double curvature = 0;  // r'H r.
+    double residual = 0;   // b - (H + shift I) v is this times last().
   };
 
   // Takes the first step.
   Lanczos(LinearMap multiply, Vector b);
 
   Index steps() const { return std::ssize(basis_); }
+  // The newest vector of the basis, of length 1, and last()'H last().
+  const Vector& last() const { return basis_.back(); }
+  double last_curvature() const { return std::abs(diagonal_.back()); }
   void Step();
   // In O(steps).
   Estimate At(double shift) const;

@@ -1,11 +1,12 @@
 // A ridge path. One Lanczos run serves every lambda, and a Cholesky factor each of those that it
-// would be slow to reach. Several lambdas are certified in one pass over the data.
+// would be slow to reach. The system certifies its own answers, unless they are too fine for it.
 #include <algorithm>
-#include <deque>
 
 #include "core/algorithms/algorithms.h"
 #include "core/direct/direct.h"
+#include "core/direct/lanczos.h"
 #include "core/direct/ridge_system.h"
+#include "core/driver/driver.h"
 #include "core/forms/certifier.h"
 #include "core/linalg/interrupt.h"
 
@@ -21,7 +22,7 @@ class Ridge final : public Algorithm {
     if (successor_) point_ = successor_->point();
     goals_ = goals;
     is_midway_ = false;
-    while (!ahead_.empty() && ahead_.front().first.lambda != goals[0].lambda) ahead_.pop_front();
+    while (HasAnswer() && ahead_[next_].first != goals[0].lambda) ++next_;
     if (goals[0].lambda == 0 && FreeColumns(form_, 0).CanFactor()) {
       successor_ = MakeLeastSquares(form_, {point_});
     } else if (goals[0].lambda == 0) {
@@ -33,16 +34,19 @@ class Ridge final : public Algorithm {
   StepResult Step() override {
     if (successor_) return successor_->Step();
     if (!system_) Prepare();
-    if (ahead_.empty() && !system_->IsFormed() && !IsReached(goals_[0]) && Extend(goals_[0])) {
+    const Goal& goal = goals_[0];
+    if (!HasAnswer() && !system_->IsFormed() && !IsReached(goal) && Extend(goal)) {
       is_midway_ = true;
-      if (!IsReached(goals_[0])) return {system_->Objective(Estimate(goals_[0]), L2(goals_[0]))};
+      if (!IsReached(goal)) return {Objective(lanczos_->At(L2(goal)), goal)};
     }
-    if (ahead_.empty()) SolveAhead();
-    const Certificate certificate = ahead_.front().second;
-    point_ = std::move(ahead_.front().first.point);
-    ahead_.pop_front();
+    if (!HasAnswer()) SolveAhead();
+    point_ = system_->ToPoint(coefficients_.col(next_));
+    Certificate certificate = ahead_[next_++].second;
     is_midway_ = false;
-    if (!certificate.Meets(goals_[0].tolerance)) HandOver();
+    if (!certificate.Meets(std::min(goal.tolerance, kDefaultTolerance))) {
+      certificate = Certifier(form_).Certify(point_, goal.lambda);
+    }
+    if (!certificate.Meets(goal.tolerance)) HandOver();
     return {.objective = certificate.objective, .certificate = certificate};
   }
 
@@ -50,12 +54,18 @@ class Ridge final : public Algorithm {
     if (successor_) return successor_->point();
     if (!is_midway_) return point_;
     const InterruptScope uninterrupted(nullptr);
-    return system_->Points(lanczos_->Combine(Estimate(goals_[0]).coordinates))[0];
+    return system_->ToPoint(system_->Coefficients(LanczosAnswer(goals_[0]).v));
   }
 
  private:
   double L2(const Goal& goal) const { return form_.penalty.shape().L2(goal.lambda); }
-  Lanczos::Estimate Estimate(const Goal& goal) const { return lanczos_->At(L2(goal)); }
+  bool HasAnswer() const { return next_ < std::ssize(ahead_); }
+  double Objective(const Lanczos::Estimate& estimate, const Goal& goal) const {
+    return system_->Objective(estimate.alignment, estimate.residual, L2(goal));
+  }
+  double Curvature(const Lanczos::Estimate& estimate) const {
+    return estimate.residual * estimate.residual * lanczos_->last_curvature();
+  }
 
   void Prepare() {
     // The basis may take this many numbers.
@@ -69,9 +79,10 @@ class Ridge final : public Algorithm {
 
   // Steps on the Gram matrix are cheap, so they go on to full accuracy.
   bool IsReached(const Goal& goal) const {
-    const Lanczos::Estimate estimate = Estimate(goal);
+    const Lanczos::Estimate estimate = lanczos_->At(L2(goal));
     const double target = system_->IsFormed() ? 1e-22 : goal.tolerance / 4;
-    return system_->Gap(estimate, L2(goal)) <= target * system_->Objective(estimate, L2(goal));
+    return system_->Gap(estimate.residual, Curvature(estimate), L2(goal)) <=
+           target * Objective(estimate, goal);
   }
 
   // Takes a Lanczos step, unless more of them would not pay.
@@ -84,32 +95,49 @@ class Ridge final : public Algorithm {
       // A factor costs about size / 40 steps, and is indifferent to the columns' scales.
       const Index size = system_->b().size();
       const Index budget = std::min(size * std::ssize(goals_) / 40, 2 * size);
-      if (lanczos_->steps() >= budget || system_->Trace() > 1e9 * L2(goal)) return false;
+      if (lanczos_->steps() >= budget || system_->IsStiff(L2(goal))) return false;
     }
     CheckInterrupt();
     lanczos_->Step();
     return true;
   }
 
-  Vector Solve(const Goal& goal) {
-    bool is_reached = IsReached(goal);
-    while (!is_reached && Extend(goal)) is_reached = IsReached(goal);
-    if (!is_reached && system_->IsFormed()) return system_->SolveByCholesky(L2(goal));
-    return lanczos_->Combine(Estimate(goal).coordinates);
+  RidgeAnswer LanczosAnswer(const Goal& goal) const {
+    const Lanczos::Estimate estimate = lanczos_->At(L2(goal));
+    return {lanczos_->Combine(estimate.coordinates), estimate.residual * lanczos_->last(),
+            Curvature(estimate)};
   }
 
+  // Returns whether Lanczos steps reach the goal.
+  bool Pursue(const Goal& goal) {
+    while (!IsReached(goal)) {
+      if (!Extend(goal)) return false;
+    }
+    return true;
+  }
+
+  RidgeAnswer Solve(const Goal& goal) {
+    if (!Pursue(goal) && system_->IsFormed()) return system_->SolveByCholesky(L2(goal));
+    return LanczosAnswer(goal);
+  }
+
+  // Dense wide data gives the coefficients of many lambdas in one pass.
   void SolveAhead() {
-    Certifier certifier(form_);
-    Index count = std::min(certifier.BatchSize(), std::ssize(goals_));
+    const bool batches = system_->matrix().IsWide() && !form_.design.IsSparse();
+    Index count = std::clamp<Index>(batches ? std::min<Index>(4'000'000 / form_.size(), 64) : 1, 1,
+                                    std::ssize(goals_));
     if (goals_[count - 1].lambda == 0) --count;
     Block v(system_->b().size(), count);
-    for (Index b = 0; b < count; ++b) v.col(b) = Solve(goals_[b]);
-    std::vector<Claim> claims;
-    for (Point& point : system_->Points(v)) {
-      claims.push_back({std::move(point), goals_[claims.size()].lambda});
+    ahead_.clear();
+    next_ = 0;
+    // Answers from one and the same basis span the fewest dimensions.
+    Pursue(goals_[count - 1]);
+    for (Index b = 0; b < count; ++b) {
+      const RidgeAnswer answer = Solve(goals_[b]);
+      v.col(b) = answer.v;
+      ahead_.emplace_back(goals_[b].lambda, system_->Certify(answer, L2(goals_[b])));
     }
-    const std::vector<Certificate> certificates = certifier.Certify(claims);
-    for (Index b = 0; b < count; ++b) ahead_.emplace_back(std::move(claims[b]), certificates[b]);
+    coefficients_ = system_->Coefficients(v);
   }
 
   // The Gram matrix was too coarse, or the basis too small. Steps on the data take over.
@@ -130,7 +158,10 @@ class Ridge final : public Algorithm {
   std::optional<RidgeSystem> system_;
   std::optional<Lanczos> lanczos_;
   double steps_on_data_ = 0;  // The most to take.
-  std::deque<std::pair<Claim, Certificate>> ahead_;
+  // The lambdas that were solved last, with their coefficients, and the next one to hand out.
+  std::vector<std::pair<double, Certificate>> ahead_;
+  Block coefficients_;
+  Index next_ = 0;
   std::unique_ptr<Algorithm> successor_;
 };
 

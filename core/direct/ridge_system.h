@@ -6,9 +6,15 @@
 #pragma once
 
 #include "core/direct/column_space.h"
-#include "core/direct/lanczos.h"
 
 namespace nadir {
+
+// An approximate solution.
+struct RidgeAnswer {
+  Vector v;
+  Vector residual;       // r = b - (H + l2 I) v.
+  double curvature = 0;  // r'H r.
+};
 
 // Every method that reads the data is interruptible.
 class RidgeSystem {
@@ -22,15 +28,23 @@ class RidgeSystem {
 
   void Form();
   bool IsFormed() const { return gram_.size() > 0; }
-  // These two need H formed.
-  double Trace() const { return gram_.trace(); }
-  Vector SolveByCholesky(double l2) const;
+  // Whether H is too uneven, beside l2, for any method that is sensitive to the columns' scales.
+  bool IsStiff(double l2) const { return size_ > 1e9 * l2; }
+  // Needs H formed.
+  RidgeAnswer SolveByCholesky(double l2) const;
 
-  // The objective at a Lanczos estimate, and its duality gap.
-  double Objective(const Lanczos::Estimate& estimate, double l2) const;
-  double Gap(const Lanczos::Estimate& estimate, double l2) const;
-  // The model of each column v, with its best free coefficients.
-  std::vector<Point> Points(const Block& v) const;
+  // The objective at a v with b'v = alignment, whose residual has this length and is orthogonal to
+  // v.
+  double Objective(double alignment, double residual, double l2) const;
+  // The duality gap, not relative, for a residual of this length and curvature.
+  double Gap(double residual, double curvature, double l2) const;
+  // Without reading the data, and so with an allowance for the rounding in H.
+  Certificate Certify(const RidgeAnswer& answer, double l2) const;
+
+  // The penalised coefficients of each column v.
+  Block Coefficients(const Block& v) const;
+  // The model with those and the best free coefficients.
+  Point ToPoint(const Vector& coefficients) const;
 
  private:
   // Takes out the span of the free columns.
@@ -42,6 +56,8 @@ class RidgeSystem {
   Block overlaps_;            // matrix_' Q, for the free columns' basis Q.
   Vector free_response_;      // Q' times the response.
   double response_size_ = 0;  // |y|^2.
+  double size_ = 0;           // The sum of the squares in matrix_.
+  double rounding_ = 0;       // Of products with the data, relative to the sizes above.
   Vector b_;
   Block gram_;
 };

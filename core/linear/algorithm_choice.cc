@@ -59,7 +59,8 @@ absl::Status CheckAlgorithmFits(const Spec& spec) {
 std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
   if (form.loss.IsQuadratic() && Kink(spec).empty()) {
-    return std::string(FastestQuadraticAlgorithm(form, FirstLambda(spec)));
+    return std::string(
+        FastestQuadraticAlgorithm(form, FirstLambda(spec), spec.linear.lambda.size() != 1));
   }
   return form.loss.IsSmooth() ? "working-set" : "interior-point";
 }

@@ -12,7 +12,7 @@ namespace {
 std::string ChooseAlgorithm(const Spec& spec, const Constrained& problem) {
   if (problem.kind != Constrained::Kind::kLinearSystem) return "homotopy";
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
-  return std::string(FastestQuadraticAlgorithm(problem.form, 0));
+  return std::string(FastestQuadraticAlgorithm(problem.form, 0, /*is_path=*/false));
 }
 
 std::string InfeasibleNote(const Constrained& problem, const Point& point) {
