@@ -1,7 +1,6 @@
 #include "core/direct/column_space.h"
 
 #include <algorithm>
-#include <random>
 
 #include "core/direct/products.h"
 #include "core/linalg/interrupt.h"
@@ -14,13 +13,12 @@ constexpr double kDamping = 1e-14;
 constexpr double kSoundEigenvalue = 1e-9;
 // A column this close to the others' span depends on them. NIST's Filip is 1e4 times further.
 constexpr double kDependence = 5e-14;
+constexpr int kMostSweeps = 3;
 
 // Of the factored matrix, scaled to a unit diagonal, by inverse iteration.
 double LeastEigenvalue(const Cholesky& factor, const Vector& norms) {
   if (norms.size() == 0) return 1;
-  std::minstd_rand random;
-  Vector v(norms.size());
-  for (double& entry : v) entry = static_cast<double>(random()) / std::minstd_rand::max() - 0.5;
+  Vector v = Probe(norms.size());
   for (int step = 0; step < 3; ++step) {
     v = v.normalized().cwiseProduct(norms);
     factor.Solve(v);
@@ -96,17 +94,23 @@ Indices ColumnSpace::FactorSoundColumns(Block gram) {
     eigenvalue = LeastEigenvalue(factor_, Gather(norms, sound_));
   }
   sound_matrix_ = matrix_.Select(sound_);
-  if (!sound_.empty()) sweeps_ = eigenvalue > 1e-6 ? 2 : 3;
+  rate_ = kDamping / eigenvalue;
   std::sort(others.begin(), others.end());
   return others;
 }
 
 void ColumnSpace::Reduce(Solution& solution) const {
-  for (int sweep = 0; sweep < sweeps_; ++sweep) {
-    Block step = sound_matrix_.Correlate(solution.residual);
+  bool is_exact = sound_.empty();
+  for (int sweep = 0; sweep < kMostSweeps && !is_exact; ++sweep) {
+    const Block pulls = sound_matrix_.Correlate(solution.residual);
+    Block step = pulls;
     factor_.Solve(step);
     solution.residual -= sound_matrix_.Multiply(step);
     for (Index s = 0; s < step.rows(); ++s) solution.x.row(sound_[s]) += step.row(s);
+    const Array moved = pulls.cwiseProduct(step).colwise().sum().cwiseAbs().cwiseSqrt();
+    is_exact =
+        (rate_ * moved <= 4 * kEpsilon * solution.residual.colwise().norm().transpose().array())
+            .all();
   }
   CheckInterrupt();
   const Block along = InnerProducts(q_, solution.residual);
@@ -167,7 +171,7 @@ Solution ColumnSpace::Fit(const Block& b) const {
 
 Block ColumnSpace::Reach(const Block& c) const {
   Block v = Block::Zero(matrix_.rows(), c.cols());
-  for (int sweep = 0; sweep < std::max(sweeps_, 2); ++sweep) {
+  for (int sweep = 0; sweep < (rate_ < 1e-8 ? 2 : kMostSweeps); ++sweep) {
     Block step = RowsAt(sweep == 0 ? c : c - matrix_.Correlate(v), sound_);
     factor_.Solve(step);
     v += sound_matrix_.Multiply(step);

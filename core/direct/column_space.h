@@ -49,7 +49,7 @@ class ColumnSpace {
   Indices sound_;
   WeightedMatrix sound_matrix_;
   Cholesky factor_;
-  int sweeps_ = 0;  // The solves with the factor that reach full accuracy.
+  double rate_ = 0;  // The share of its error that a solve with the factor may leave.
   Block q_;
   Block t_;
   Indices dependent_;

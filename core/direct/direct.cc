@@ -41,12 +41,20 @@ class LeastSquares final : public Algorithm {
 }  // namespace
 
 std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda, bool is_path) {
-  if (lambda == 0) return FreeColumns(form, 0).CanFactor() ? "direct" : "conjugate-gradient";
-  // The unpenalised columns get a dense basis.
-  if (FreeColumns(form, lambda).columns() > 256) return "conjugate-gradient";
+  // Up to this many free columns, the certificate of an iterative fit would factor them anyway.
+  constexpr Index kAlwaysFactored = 5000;
+  // Beside penalised columns, the free ones get a dense basis.
+  constexpr Index kMostFree = 256;
+  const WeightedMatrix free = FreeColumns(form, lambda);
+  if (lambda == 0) {
+    return free.columns() > kAlwaysFactored && free.FavorsIteration() ? "conjugate-gradient"
+                                                                      : "direct";
+  }
+  if (free.columns() > kMostFree) return "working-set";
   const WeightedMatrix matrix = PenalizedColumns(form);
-  if (!matrix.CanFactor()) return is_path ? "lanczos" : "conjugate-gradient";
-  return matrix.FactoringSteps() <= 40 ? "direct" : "lanczos";
+  if (matrix.CanFactor() && matrix.FactoringSteps() <= 50) return "direct";
+  if (is_path || !form.design.IsSparse()) return "lanczos";
+  return matrix.IsWide() ? "conjugate-gradient" : "working-set";
 }
 
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {

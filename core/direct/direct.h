@@ -11,7 +11,7 @@
 
 namespace nadir {
 
-// The fastest of "direct", "lanczos" and "conjugate-gradient", at `lambda` or for a path from it.
+// The name of the fastest algorithm at `lambda`, or for a path down from it.
 std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda, bool is_path);
 
 // Refuses a spec that names "direct" for data too large to factor.

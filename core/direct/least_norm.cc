@@ -3,11 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
+#include "core/direct/products.h"
 #include "core/types/wording.h"
 
 namespace nadir {
+namespace {
+
+constexpr double kMostSteps = 2000;
+
+}  // namespace
 
 LeastNorm::LeastNorm(const Spec& spec, const Composite& form, std::string_view algorithm,
                      const Monitor& monitor)
@@ -21,7 +26,7 @@ void LeastNorm::Apply(double lambda, Outcome& outcome) {
   const InterruptScope scope(monitor_.should_stop());
   try {
     if (!free_ || lambda == 0) Examine(lambda, outcome.point);
-    if (!inverse_ && form_.outputs() == 1) return;
+    if (!shortens_ && form_.outputs() == 1) return;
     Block values =
         outcome.point.Dense(form_.size()).reshaped(form_.design.columns(), form_.outputs());
     const Indices& columns = free_->design_columns();
@@ -29,11 +34,11 @@ void LeastNorm::Apply(double lambda, Outcome& outcome) {
     for (Index s = 0; s < free.rows(); ++s) free.row(s) = values.row(columns[s]);
     // A multinomial's scores count only by their differences.
     if (free.cols() > 1) free.colwise() -= Vector(free.rowwise().mean());
-    if (inverse_) free = inverse_->Shorten(free);
+    if (shortens_) free = Shorten(std::move(free));
     for (Index s = 0; s < free.rows(); ++s) values.row(columns[s]) = free.row(s);
     Point point = Point::Of(Flat(values));
     point.dual = outcome.point.dual;
-    if (inverse_) return Replace(std::move(point), lambda, outcome);
+    if (shortens_) return Replace(std::move(point), lambda, outcome);
     outcome.point = std::move(point);
   } catch (const Interrupted&) {
     is_shortest_ = false;
@@ -43,31 +48,61 @@ void LeastNorm::Apply(double lambda, Outcome& outcome) {
 void LeastNorm::Examine(double lambda, const Point& point) {
   inverse_.reset();
   free_ = FreeColumns(form_, lambda);
-  const bool is_least_squares = is_direct_ && lambda == 0;
+  dependent_.clear();
+  shortens_ = false;
+  const bool is_factored = is_direct_ && lambda == 0 && free_->CanFactor();
+  if (free_->IsWide() ? is_factored : AreSurelyIndependent(point, is_factored)) return;
+  if (free_->FavorsIteration() && !is_factored && ExamineIteratively()) return;
   if (!free_->CanFactor()) {
     is_shortest_ = false;
-  } else if (free_->IsWide() ? !is_least_squares : !AreSurelyIndependent(point, is_least_squares)) {
-    inverse_.emplace(*free_);
-    if (!free_->IsWide() && inverse_->space().dependent().empty()) inverse_.reset();
+    return;
   }
+  inverse_.emplace(*free_);
+  if (!free_->IsWide()) dependent_ = inverse_->space().dependent();
+  shortens_ = free_->IsWide() || !dependent_.empty();
 }
 
-bool LeastNorm::AreSurelyIndependent(const Point& point, bool is_least_squares) const {
+// The shortest vector with a probe's scores differs from it on every column of a dependency.
+bool LeastNorm::ExamineIteratively() {
+  const Vector probe = Probe(free_->columns());
+  const auto steps = static_cast<Index>(std::min(free_->FactoringSteps() / 2, kMostSteps));
+  const std::optional<Vector> shortest = free_->SolveIteratively(free_->Multiply(probe), steps);
+  if (!shortest) return false;
+  for (Index s = 0; s < probe.size() && !free_->IsWide(); ++s) {
+    if (std::abs(probe[s] - (*shortest)[s]) > 1e-5) dependent_.push_back(s);
+  }
+  shortens_ = free_->IsWide() || !dependent_.empty();
+  return true;
+}
+
+Block LeastNorm::Shorten(Block coefficients) {
+  if (inverse_) return inverse_->Shorten(coefficients);
+  for (auto own : coefficients.colwise()) {
+    const auto shortest =
+        free_->SolveIteratively(free_->Multiply(own), 2 * static_cast<Index>(kMostSteps));
+    if (shortest) own = *shortest;
+    is_shortest_ &= shortest.has_value();
+  }
+  return coefficients;
+}
+
+bool LeastNorm::AreSurelyIndependent(const Point& point, bool is_factored) const {
   const Indices& columns = free_->design_columns();
   if (columns.size() <= 1) return true;
-  if (is_least_squares) {
+  // The factorisation leaves a dependent column at 0.
+  if (is_factored) {
     return std::all_of(columns.begin(), columns.end(), [&](Index j) {
       return j == form_.design.ones() ||
              std::binary_search(point.variables.begin(), point.variables.end(), j);
     });
   }
   // Columns that are independent on a sample of the rows are so on all.
-  const Index stride = free_->rows() / (4 * free_->columns() + 256);
-  if (stride < 4 || form_.design.IsSparse()) return false;
-  std::minstd_rand random;
-  Array weights = form_.loss.weights();
-  for (double& weight : weights) weight = random() % stride == 0 ? weight : 0;
-  return ColumnSpace::IsSound({form_.design, columns, weights});
+  const double share =
+      static_cast<double>(4 * free_->columns() + 256) / static_cast<double>(free_->rows());
+  if (share > 0.25 || form_.design.IsSparse()) return false;
+  const Array& weights = form_.loss.weights();
+  const Array sampled = (Probe(weights.size()).array() + 0.5 < share).select(weights, 0);
+  return ColumnSpace::IsSound({form_.design, columns, sampled});
 }
 
 // The lower bound still holds, so the gap changes only by the rounding in the objective.
@@ -89,11 +124,11 @@ void LeastNorm::Replace(Point point, double lambda, Outcome& outcome) {
 }
 
 void LeastNorm::AddNote(const Encoding& encoding, std::vector<std::string>& notes) const {
-  if (!free_ || !(inverse_ || free_->IsWide())) return;
+  if (!free_ || !(shortens_ || free_->IsWide())) return;
   std::string cause = "There are more unpenalised coefficients than rows";
   if (!free_->IsWide()) {
     std::vector<std::string> names;
-    for (const Index s : inverse_->space().dependent()) {
+    for (const Index s : dependent_) {
       names.push_back(encoding.FeatureName(free_->design_columns()[s]));
     }
     cause = fmt::format("The {} of other columns",

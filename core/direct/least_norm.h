@@ -19,8 +19,12 @@ class LeastNorm {
   void AddNote(const Encoding& encoding, std::vector<std::string>& notes) const;
 
  private:
+  // Finds out whether the free columns are dependent, and prepares to shorten on them.
   void Examine(double lambda, const Point& point);
-  bool AreSurelyIndependent(const Point& point, bool is_least_squares) const;
+  // False if conjugate gradients were too slow to tell.
+  bool ExamineIteratively();
+  bool AreSurelyIndependent(const Point& point, bool is_factored) const;
+  Block Shorten(Block coefficients);
   void Replace(Point point, double lambda, Outcome& outcome);
 
   const Spec& spec_;
@@ -28,8 +32,10 @@ class LeastNorm {
   bool is_direct_;
   const Monitor& monitor_;
   std::optional<WeightedMatrix> free_;
-  std::optional<PseudoInverse> inverse_;  // Absent where there is nothing to shorten.
-  bool is_shortest_ = true;               // Of every point so far.
+  std::optional<PseudoInverse> inverse_;
+  Indices dependent_;  // Positions in free_, unless it is wide.
+  bool shortens_ = false;
+  bool is_shortest_ = true;  // Of every point so far.
 };
 
 }  // namespace nadir

@@ -1,6 +1,8 @@
 // Products with a matrix in memory, through the core's own threaded kernels.
 #pragma once
 
+#include <random>
+
 #include "core/linalg/lines.h"
 
 namespace nadir {
@@ -21,6 +23,14 @@ inline Block InnerProducts(const ConstBlockRef& matrix, const ConstBlockRef& vec
   Block products(matrix.cols(), vectors.cols());
   Dots<double>(ColumnLines(matrix), 0, vectors, products);
   return products;
+}
+
+// A vector in no special direction, the same at every call.
+inline Vector Probe(Index size) {
+  std::minstd_rand random;
+  Vector probe(size);
+  for (double& entry : probe) entry = static_cast<double>(random()) / std::minstd_rand::max() - 0.5;
+  return probe;
 }
 
 }  // namespace nadir

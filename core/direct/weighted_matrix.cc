@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/linalg/conjugate_gradient.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
@@ -17,10 +18,15 @@ Indices Picked(const Indices& indices, IndexSpan positions) {
 
 WeightedMatrix::WeightedMatrix(const Design& design, Indices columns, const Array& weights)
     : design_(&design), columns_(std::move(columns)) {
-  for (Index i = 0; i < weights.size(); ++i) {
-    if (weights[i] > 0) rows_.push_back(i);
+  const Index count = (weights > 0).count();
+  Rows rows{Indices(count), Vector(count)};
+  for (Index i = 0, r = 0; r < count; ++i) {
+    rows.indices[r] = i;
+    rows.roots[r] = weights[i];
+    r += weights[i] > 0 ? 1 : 0;
   }
-  roots_ = Gather(weights.sqrt(), rows_);
+  rows.roots = rows.roots.cwiseSqrt();
+  rows_ = std::make_shared<Rows>(std::move(rows));
 }
 
 WeightedMatrix WeightedMatrix::Transposed() const {
@@ -32,8 +38,8 @@ WeightedMatrix WeightedMatrix::Transposed() const {
 WeightedMatrix WeightedMatrix::Select(IndexSpan positions) const {
   WeightedMatrix part = *this;
   if (is_transposed_) {
-    part.rows_ = Picked(rows_, positions);
-    part.roots_ = Gather(roots_, positions);
+    part.rows_ = std::make_shared<Rows>(
+        Rows{Picked(rows_->indices, positions), Gather(rows_->roots, positions)});
   } else {
     part.columns_ = Picked(columns_, positions);
   }
@@ -41,17 +47,22 @@ WeightedMatrix WeightedMatrix::Select(IndexSpan positions) const {
 }
 
 Block WeightedMatrix::Weigh(const ConstBlockRef& values) const {
-  Block weighed(rows_.size(), values.cols());
+  if (rows_->roots.size() == design_->rows())
+    return values.array().colwise() * rows_->roots.array();
+  Block weighed(rows_->indices.size(), values.cols());
   for (Index v = 0; v < values.cols(); ++v) {
-    for (Index r = 0; r < roots_.size(); ++r) weighed(r, v) = roots_[r] * values(rows_[r], v);
+    for (Index r = 0; r < rows_->roots.size(); ++r)
+      weighed(r, v) = rows_->roots[r] * values(rows_->indices[r], v);
   }
   return weighed;
 }
 
 Block WeightedMatrix::Spread(const ConstBlockRef& vectors) const {
+  if (rows_->roots.size() == design_->rows()) return Weigh(vectors);
   Block spread = Block::Zero(design_->rows(), vectors.cols());
   for (Index v = 0; v < vectors.cols(); ++v) {
-    for (Index r = 0; r < roots_.size(); ++r) spread(rows_[r], v) = roots_[r] * vectors(r, v);
+    for (Index r = 0; r < rows_->roots.size(); ++r)
+      spread(rows_->indices[r], v) = rows_->roots[r] * vectors(r, v);
   }
   return spread;
 }
@@ -63,8 +74,8 @@ Block WeightedMatrix::Apply(const Block& vectors, bool correlates) const {
 }
 
 Block WeightedMatrix::Dense() const {
-  Block dense = design_->Dense(rows_, columns_);
-  dense.array().colwise() *= roots_.array();
+  Block dense = design_->Dense(rows_->indices, columns_);
+  dense.array().colwise() *= rows_->roots.array();
   if (is_transposed_) return dense.transpose();
   return dense;
 }
@@ -74,18 +85,18 @@ Block WeightedMatrix::Gram(Precision precision) const {
   Block gram(columns(), columns());
   if (gram.size() == 0) return gram;
   if (!is_transposed_) {
-    design_->Gram(columns_, Spread(roots_), precision, gram);
+    design_->Gram(columns_, Spread(rows_->roots), precision, gram);
     return gram;
   }
   const auto read = [&](Range features, Range rows, double* tile) {
     double square[kTileWidth * kTileWidth];
     for (Index first = features.begin; first < features.end; first += kTileWidth) {
       const Index count = std::min(kTileWidth, features.end - first);
-      design_->ReadTile(IndexSpan(rows_).subspan(rows.begin, rows.size()),
+      design_->ReadTile(IndexSpan(rows_->indices).subspan(rows.begin, rows.size()),
                         IndexSpan(columns_).subspan(first, count), square);
       for (Index c = 0; c < count; ++c, tile += kTileWidth) {
         for (Index r = 0; r < rows.size(); ++r) {
-          tile[r] = roots_[rows.begin + r] * square[r * kTileWidth + c];
+          tile[r] = rows_->roots[rows.begin + r] * square[r * kTileWidth + c];
         }
       }
     }
@@ -106,7 +117,8 @@ Vector WeightedMatrix::CenteringNoise() const {
   constexpr double kFifteenDigits = 2e-15;
   const Vector noise =
       kFifteenDigits * Gather(design_->centers().cwiseQuotient(design_->scales()), columns_);
-  return is_transposed_ ? roots_ * noise.norm() : Vector(noise.cwiseAbs()) * roots_.norm();
+  return is_transposed_ ? rows_->roots * noise.norm()
+                        : Vector(noise.cwiseAbs()) * rows_->roots.norm();
 }
 
 bool WeightedMatrix::CanFactor() const {
@@ -121,10 +133,24 @@ double WeightedMatrix::FactoringSteps() const {
   const double factoring = side * side * (5 + side / 120);
   if (!design_->IsSparse()) return side / 40 + factoring / (1 + 0.6 * entries);
   const double step = 1 + 2 * entries + 8 * static_cast<double>(rows() + columns());
-  const double forming = columns_.size() > rows_.size()
+  const double forming = columns_.size() > rows_->indices.size()
                              ? side
-                             : entries / static_cast<double>(rows_.size()) + side / 100;
+                             : entries / static_cast<double>(rows_->indices.size()) + side / 100;
   return forming + factoring / step;
+}
+
+bool WeightedMatrix::FavorsIteration() const {
+  return design_->IsSparse() && (!CanFactor() || FactoringSteps() > 400);
+}
+
+std::optional<Vector> WeightedMatrix::SolveIteratively(const Vector& b, Index most_steps) const {
+  const Vector pulls = Correlate(b);
+  const double accuracy = 1e-12 * pulls.norm();
+  ConjugateGradient solver([&](const Vector& d) -> Vector { return Correlate(Multiply(d)); },
+                           pulls);
+  solver.Run(accuracy, most_steps);
+  if (!(solver.residual().norm() <= accuracy)) return std::nullopt;
+  return solver.x();
 }
 
 WeightedMatrix FreeColumns(const Composite& form, double lambda) {

@@ -10,8 +10,8 @@ class WeightedMatrix {
  public:
   WeightedMatrix(const Design& design, Indices columns, const Array& weights);
 
-  Index rows() const { return std::ssize(is_transposed_ ? columns_ : rows_); }
-  Index columns() const { return std::ssize(is_transposed_ ? rows_ : columns_); }
+  Index rows() const { return std::ssize(is_transposed_ ? columns_ : rows_->indices); }
+  Index columns() const { return std::ssize(is_transposed_ ? rows_->indices : columns_); }
   bool IsWide() const { return columns() > rows(); }
   WeightedMatrix Transposed() const;
   // This matrix or its transpose, whichever is not wide.
@@ -33,6 +33,12 @@ class WeightedMatrix {
   bool CanFactor() const;
   // The time to form and factor it, in pairs of products with A and A'.
   double FactoringSteps() const;
+  // Whether it is sparse, and so large that conjugate gradients usually finish first.
+  bool FavorsIteration() const;
+
+  // The shortest x that minimises |A x - b|, by conjugate gradients; absent if they need more
+  // steps.
+  std::optional<Vector> SolveIteratively(const Vector& b, Index most_steps) const;
 
   // These three are for a matrix that is not transposed. The design's column behind each column:
   const Indices& design_columns() const { return columns_; }
@@ -42,13 +48,17 @@ class WeightedMatrix {
   Block Spread(const ConstBlockRef& vectors) const;
 
  private:
+  struct Rows {
+    Indices indices;
+    Vector roots;  // Of their weights.
+  };
+
   Block Apply(const Block& vectors, bool correlates) const;
   Block SparseRowGram() const;
 
   const Design* design_;
   Indices columns_;
-  Indices rows_;
-  Vector roots_;  // Of the weights of rows_.
+  std::shared_ptr<const Rows> rows_;
   bool is_transposed_ = false;
 };
 

@@ -19,24 +19,22 @@ struct Line {
   Vector turn;  // Orthogonal to rest.
 };
 
-// The line ends at the least-squares fit on the support, and A'turn = lambda sign(x). Where the
-// support is too large to factor, the lasso solution is trusted to satisfy that.
+// The line ends at the least-squares fit on the support, and A'turn = lambda sign(x). On a large
+// support, the lasso solution is trusted to satisfy that.
 Line LineThrough(const Constrained& problem, const Point& lasso, double lambda) {
   constexpr Index kMostSteps = 1000;
   const WeightedMatrix matrix(problem.form.design, lasso.variables, problem.form.loss.weights());
   const Vector residual = problem.Residual(lasso);
-  if (matrix.CanFactor() && matrix.FactoringSteps() < kMostSteps) {
-    PseudoInverse inverse(matrix);
-    const Solution fit = inverse.Solve(residual);
-    const Block turn = inverse.SolveTransposed(lambda * lasso.values.cwiseSign());
-    return {lasso.values + fit.x, inverse.Solve(turn).x, fit.residual, turn};
+  if (!matrix.CanFactor() || (matrix.FavorsIteration() && matrix.FactoringSteps() > kMostSteps)) {
+    const Vector slope =
+        matrix.SolveIteratively(residual, 10 * kMostSteps).value_or(Vector::Zero(matrix.columns()));
+    const Vector turn = matrix.Multiply(slope);
+    return {lasso.values + slope, slope, residual - turn, turn};
   }
-  const Vector pulls = matrix.Correlate(residual);
-  ConjugateGradient solver(
-      [&](const Vector& d) -> Vector { return matrix.Correlate(matrix.Multiply(d)); }, pulls);
-  solver.Run(1e-13 * pulls.norm(), kMostSteps);
-  const Vector turn = matrix.Multiply(solver.x());
-  return {lasso.values + solver.x(), solver.x(), residual - turn, turn};
+  PseudoInverse inverse(matrix);
+  const Solution fit = inverse.Solve(residual);
+  const Block turn = inverse.SolveTransposed(lambda * lasso.values.cwiseSign());
+  return {lasso.values + fit.x, inverse.Solve(turn).x, fit.residual, turn};
 }
 
 class Homotopy final : public Algorithm {
@@ -55,7 +53,7 @@ class Homotopy final : public Algorithm {
   StepResult Step() override {
     if (!has_started_) return Start();
     // Least squares settles a tall problem whose constraint has no effect, or cannot be met.
-    if (may_factor_ && (!all_.IsWide() || is_spent_)) {
+    if (may_factor_ && (is_spent_ || !(all_.IsWide() || all_.FavorsIteration()))) {
       may_factor_ = false;
       Point point = FactoredSolution(problem_);
       if (!is_ball_ || point.values.lpNorm<1>() <= problem_.limit) point_ = std::move(point);
