@@ -38,12 +38,12 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
       gram && style_ == NewtonStyle::kFastest && !is_trivial && 2 * work_lost_ < GramWork(size_);
   if (!model_ || gram != uses_gram_ || !(is_quadratic || keeps)) {
     model_.reset();
-    Curvature curvature = form_.loss.CurvatureAt(scores, caution_);
+    auto curvature = std::make_shared<const Curvature>(form_.loss.CurvatureAt(scores, caution_));
     const bool is_double = is_quadratic || is_trivial || is_sharp_ || form_.design.IsSparse();
     model_ = gram ? MakeGramModel(form_, std::move(curvature),
                                   is_double ? Precision::kDouble : Precision::kSingle)
                   : MakeSweepModel(form_, std::move(curvature),
-                                   style_ == NewtonStyle::kOneSweep ? 1 : 500);
+                                   style_ == NewtonStyle::kOneSweep ? 1 : 200, stiff_);
     uses_gram_ = gram;
     uses_ = 0;
     work_lost_ = 0;
@@ -51,7 +51,9 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
   ++uses_;
   Vector solution = model_->Minimize(problem);
   const double sweep_work = model_->LastWork() * (form_.design.IsSparse() ? 2 : 0.2);
-  if (sweep_work > 2 * GramWork(size_)) always_gram_ = std::max(always_gram_, 2 * size_);
+  const double gram_work = 20 * static_cast<double>(size_ * size_) + (is_quadratic ? 0 : GramWork(size_) / 2);
+sweep_excess_ = std::max(sweep_excess_ + sweep_work - gram_work, 0.0);
+if (sweep_excess_ > GramWork(size_)) always_gram_ = std::max(always_gram_, size_ + size_ / 2);
   return solution;
 }
 

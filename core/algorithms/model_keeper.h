@@ -14,7 +14,7 @@ enum class NewtonStyle {
 
 class ModelKeeper {
  public:
-  ModelKeeper(const Composite& form, NewtonStyle style) : form_(form), style_(style) {}
+  ModelKeeper(const Composite& form, NewtonStyle style) : form_(form), style_(style), stiff_(form.outputs()) {}
 
   // Solves the subproblem at a point with these scores. Interruptible.
   Vector Minimize(const Subproblem& problem, const Block& scores);
@@ -23,7 +23,9 @@ class ModelKeeper {
     return uses_gram_ ? uses_ > 1 && !form_.loss.IsQuadratic() : form_.outputs() > 1;
   }
 
-  // Tells how the step went: the length that the line search gave it, the factor by which the
+  bool UsesSweeps() const { return model_ && !uses_gram_; }
+
+// Tells how the step went: the length that the line search gave it, the factor by which the
   // violation fell, and the work that another step would take.
   void Review(double length, double contraction, double step_work);
   // From now on, Hessians are in double precision.
@@ -35,12 +37,14 @@ class ModelKeeper {
 
   Composite form_;
   NewtonStyle style_;
-  std::unique_ptr<QuadraticModel> model_;
+  std::vector<Indices> stiff_;
+std::unique_ptr<QuadraticModel> model_;
   bool uses_gram_ = false;
   Index uses_ = 0;
   Index size_ = 0;
   double entries_ = 0;       // Of the variables' columns.
   double work_lost_ = 0;     // To the Hessian's being old.
+double sweep_excess_ = 0;  // What sweeps have cost beyond what a Gram model would have.
   Index always_gram_ = 300;  // Up to this size. It rises when coordinate descent proves slow.
   bool is_sharp_ = false;
   double caution_ = 1;  // As in Loss::CurvatureAt.

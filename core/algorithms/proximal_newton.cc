@@ -27,9 +27,15 @@ void ProximalNewton::MoveTo(const Point& point) {
   ForgetSteps();
 }
 
-void ProximalNewton::SetCandidates(Indices columns) {
-  state_.SetCandidates(std::move(columns));
+void ProximalNewton::SetCandidates(const Indices& columns) {
+  state_.SetCandidates(columns);
   has_gradient_ = false;
+}
+
+void ProximalNewton::TakeGradient(const ConstBlockRef& whole) {
+  state_.TakeGradient(whole);
+  has_gradient_ = true;
+  slacks_.reset();
 }
 
 void ProximalNewton::SetLambda(double lambda) {
@@ -103,7 +109,7 @@ double ProximalNewton::NeededViolation(double gap) {
   const double by_l1 = std::min(allowed / size, l1 * std::sqrt(gap));
   const double by_l2 =
       std::sqrt(2 * shape.L2(lambda_) * allowed / static_cast<double>(Slacks().size() + 1));
-  return std::max(by_l1, by_l2) / 2;
+  return std::max(by_l1, by_l2) / 3;
 }
 
 Vector ProximalNewton::Guess() {
@@ -119,7 +125,9 @@ bool ProximalNewton::Step(double gap) {
     if (steps_ == 0) state_.Prune(lambda_);
     most = (16 + members() / 2) << std::min<Index>(steps_, 20);
   }
-  if (state_.Admit(lambda_, needed, most)) history_.Clear();
+  // A member costs coordinate descent little, so those that are likely to be needed come in early.
+const double reach = style_ == NewtonStyle::kFastest && steps_ == 0 && keeper_.UsesSweeps() ? 0.9 : 1;
+if (state_.Admit(reach * lambda_, needed, most)) history_.Clear();
   slacks_.reset();
 
   std::vector<Term> terms(members());
@@ -127,16 +135,16 @@ bool ProximalNewton::Step(double gap) {
   const Vector gradient = state_.Gradient();
   const double violation = MemberViolation();
   const bool is_exact = form_.loss.IsQuadratic() && form_.penalty.IsConvex(lambda_);
-  const double useful = std::max(needed, violation * (is_exact ? 1e-4 : 0.03));
-  const Vector proposal = keeper_.Minimize(
-      {state_.members(), state_.values(), gradient, terms, needed, useful, Guess()}, scores_);
-
-  double predicted = 0;
-  for (Index s = 0; s < members(); ++s) {
-    const double value = state_.values()[s];
-    predicted +=
-        gradient[s] * (proposal[s] - value) + terms[s].Value(proposal[s]) - terms[s].Value(value);
+  const double useful = std::max(needed, violation * (is_exact ? 2e-5 : 0.03));
+  // With a quadratic loss the model is exact, so it can go on through many convex stand-ins.
+  std::function<double(Index, double)> l1_at;
+  if (form_.loss.IsQuadratic() && !is_exact && style_ == NewtonStyle::kFastest) {
+    l1_at = [&](Index s, double value) { return form_.penalty.At(state_.members()[s], lambda_, value).l1; };
   }
+  const Vector proposal = keeper_.Minimize(
+      {state_.members(), state_.values(), gradient, terms, needed, useful, Guess(), l1_at}, scores_);
+
+  const double predicted = gradient.dot(proposal - state_.values()) + PenaltyOf(proposal) - PenaltyOf(state_.values());
   const double length =
       TryExtrapolation(proposal, terms, predicted) ? 1 : Search(proposal, terms, predicted);
   const auto outputs = static_cast<double>(form_.outputs());
@@ -147,14 +155,13 @@ bool ProximalNewton::Step(double gap) {
   return IsProgressing();
 }
 
-bool ProximalNewton::TryPoint(Vector values, const Block& change, double ceiling) {
-  Block scores = scores_ + change;
-  Block slopes;
-  const double loss = form_.loss.Value(scores, &slopes);
+bool ProximalNewton::TryPoint(Vector values, const Block& change, double length, double ceiling) {
+  trial_scores_ = scores_ + length * change;
+  const double loss = form_.loss.Value(trial_scores_, &trial_slopes_);
   if (!(loss + PenaltyOf(values) <= ceiling)) return false;
   state_.SetValues(std::move(values));
-  scores_ = std::move(scores);
-  slopes_ = std::move(slopes);
+  scores_.swap(trial_scores_);
+slopes_.swap(trial_slopes_);
   loss_ = loss;
   has_gradient_ = false;
   return true;
@@ -166,8 +173,7 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
   const Block change = form_.Scores(state_.members(), step);
   const double ceiling = objective() * (1 + kNoise);
   double length = 1;
-  while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, length * change,
-                   ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
+  while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, change, length, ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
     length /= length > 0.1 ? 2 : 8;
     if (length < 1e-16) return 0;
   }
@@ -181,7 +187,7 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
     room = std::min(room, (terms[s].PieceEnd(proposal[s], step[s]) - proposal[s]) / step[s]);
   }
   while (2 * length - 1 < room && length < 1e3 &&
-         TryPoint(state_.values() + length * step, length * change, objective() * (1 - kNoise))) {
+         TryPoint(state_.values() + length * step, change, length, objective() * (1 - kNoise))) {
     length *= 2;
   }
   return length;
@@ -198,7 +204,7 @@ bool ProximalNewton::TryExtrapolation(const Vector& proposal, std::span<const Te
   Vector values = history_.Extrapolate();
   for (Index s = 0; s < values.size(); ++s) values[s] = terms[s].OnPieceOf(proposal[s], values[s]);
   const Block change = form_.Scores(state_.members(), values - state_.values());
-  if (TryPoint(std::move(values), change, objective() * (1 + kNoise) + predicted / 4)) return true;
+  if (TryPoint(std::move(values), change, 1, objective() * (1 + kNoise) + predicted / 4)) return true;
   history_.Clear();
   return false;
 }

@@ -15,7 +15,9 @@ class ProximalNewton {
 
   // Sets lambda to 0.
   void MoveTo(const Point& point);
-  void SetCandidates(Indices columns);
+  void SetCandidates(const Indices& columns);
+// Saves computing the gradient on new candidates. `whole` has a column for each output.
+void TakeGradient(const ConstBlockRef& whole);
   void SetLambda(double lambda);
 
   // An estimate of the certificate's gap, were the candidates the only columns.
@@ -42,8 +44,8 @@ class ProximalNewton {
   double MemberViolation();
   Vector Guess();
 
-  // Moves to `values`, whose scores differ by `change`, if the objective there is under `ceiling`.
-  bool TryPoint(Vector values, const Block& change, double ceiling);
+  // Moves to `values`, whose scores differ by length * change, if its objective is under `ceiling`.
+  bool TryPoint(Vector values, const Block& change, double length, double ceiling);
   // Returns the length taken, 0 if none lowers the objective.
   double Search(const Vector& proposal, std::span<const Term> terms, double predicted);
   bool TryExtrapolation(const Vector& proposal, std::span<const Term> terms, double predicted);
@@ -59,6 +61,8 @@ class ProximalNewton {
 
   Block scores_;
   Block slopes_;
+Block trial_scores_;  // Work space.
+Block trial_slopes_;
   double loss_ = 0;
   bool has_gradient_ = false;
   std::optional<std::vector<Slack>> slacks_;

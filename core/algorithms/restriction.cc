@@ -7,19 +7,17 @@ namespace nadir {
 Restriction::Restriction(const Composite& form)
     : form_(form), places_(form.design.columns()), is_member_(form.size()) {}
 
-void Restriction::SetCandidates(Indices columns) {
-  const Index width = form_.design.columns();
-  std::vector<uint8_t> is_candidate(width);
-  for (const Index j : columns) is_candidate[j] = 1;
-  for (const Index variable : members_)
-    is_candidate[variable < width ? variable : variable % width] = 1;
-  columns.clear();
-  for (Index j = 0; j < width; ++j) {
-    if (is_candidate[j] == 0) continue;
-    places_[j] = std::ssize(columns);
-    columns.push_back(j);
-  }
-  candidates_ = std::move(columns);
+void Restriction::SetCandidates(const Indices& columns) {
+  Indices used = members_;
+  for (Index& j : used) j = form_.outputs() == 1 ? j : j % form_.design.columns();
+  for (Index c = 0; c < std::ssize(columns); ++c) places_[columns[c]] = c;
+  std::erase_if(used, [&](Index j) { return places_[j] < std::ssize(columns) && columns[places_[j]] == j; });
+  std::sort(used.begin(), used.end());
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  Indices merged(columns.size() + used.size());
+  std::merge(columns.begin(), columns.end(), used.begin(), used.end(), merged.begin());
+  candidates_ = std::move(merged);
+  for (Index c = 0; c < std::ssize(candidates_); ++c) places_[candidates_[c]] = c;
 }
 
 void Restriction::Join(IndexSpan variables) {
@@ -96,7 +94,7 @@ bool Restriction::Admit(double lambda, double needed, Index most) {
 }
 
 void Restriction::Prune(double lambda) {
-  const double threshold = 0.9 * form_.penalty.shape().L1(lambda, 0);
+  const double threshold = 0.85 * form_.penalty.shape().L1(lambda, 0);
   Indices kept;
   for (Index s = 0; s < values_.size(); ++s) {
     const Index variable = members_[s];

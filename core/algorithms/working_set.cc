@@ -103,6 +103,8 @@ class WorkingSet final : public Algorithm {
     }
     if (Selects(claims.back().lambda)) {
       ChooseCandidates(gradients.rightCols((count - next) * form_.outputs()), claims.back().lambda);
+      // That of a claim that passed is near enough to the true one to start the next lambda with.
+      if (passed == count) newton_.TakeGradient(gradients.rightCols(form_.outputs()));
     }
     if (is_selective_)
       batch_ =
@@ -134,8 +136,7 @@ class WorkingSet final : public Algorithm {
     const bool selects = Selects(lambda);
     Vector pulls = Vector::Zero(width);
     for (Index v = 0; selects && v < gradients.cols(); ++v) {
-      for (Index j = 0; j < width; ++j)
-        pulls[j] = std::max(pulls[j], penalty.Pull(j, gradients(j, v)));
+      pulls = pulls.cwiseMax(penalty.Pulls(gradients.col(v)));
     }
     const Index members = newton_.members();
     const Index wanted = members + members / 4 + std::clamp<Index>(width / 8, 100, 1000);
@@ -143,15 +144,19 @@ class WorkingSet final : public Algorithm {
     Indices columns;
     Index ties = 0;
     for (Index j = 0; j < width; ++j) {
-      const bool is_chosen = pulls[j] > threshold || (pulls[j] == threshold && ties++ < wanted);
-      if (!penalty.IsPinned(j) && (is_chosen || !penalty.IsPenalized(j))) columns.push_back(j);
+      const bool is_chosen = pulls[j] >= threshold && (pulls[j] > threshold || ties++ < wanted);
+      if ((is_chosen || !penalty.IsPenalized(j)) && !penalty.IsPinned(j)) columns.push_back(j);
     }
-    newton_.SetCandidates(std::move(columns));
+    newton_.SetCandidates(columns);
   }
 
-  static double Largest(Vector values, Index rank) {
-    std::nth_element(values.begin(), values.begin() + rank, values.end(), std::greater());
-    return values[rank];
+  // A value with about `rank` above it, judged from a sample.
+  static double Largest(const Vector& values, Index rank) {
+    const Index stride = rank / 128 | 1;
+    std::vector<double> sample;
+    for (Index j = 0; j < values.size(); j += stride) sample.push_back(values[j]);
+    std::nth_element(sample.begin(), sample.begin() + rank / stride, sample.end(), std::greater());
+    return sample[rank / stride];
   }
 
   Composite form_;

@@ -15,7 +15,7 @@ class DenseFloatColumns final : public FloatColumns {
  public:
   template <class T>
   DenseFloatColumns(const ColumnRecipe& recipe, const std::vector<const T*>& lines)
-      : rows_(recipe.roots.size()), values_(lines.size() * rows_) {
+      : FloatColumns(std::ssize(lines)), rows_(recipe.roots.size()), values_(lines.size() * rows_) {
     const Index count = std::ssize(lines);
     ForEachRange(count, static_cast<double>(count * rows_), [&](Range range) {
       for (Index s = range.begin; s < range.end; ++s) {
@@ -23,6 +23,8 @@ class DenseFloatColumns final : public FloatColumns {
         const auto centered = Line<T>(lines[s], rows_).template cast<double>() - recipe.centers[j];
         Column(s) =
             (centered * recipe.multipliers[j]).template cast<float>() * recipe.roots.array();
+ sums[s] = (Column(s) * recipe.roots.array()).sum();
+ squares[s] = Column(s).square().sum();
       }
     });
   }
@@ -33,7 +35,7 @@ class DenseFloatColumns final : public FloatColumns {
   void Add(Index s, float step, float* vector) const override {
     Eigen::Map<Eigen::ArrayXf>(vector, rows_) += step * Column(s);
   }
-  float SquaredNorm(Index s) const override { return Column(s).square().sum(); }
+  
 
  private:
   Eigen::Map<Eigen::ArrayXf> Column(Index s) const { return {&values_[s * rows_], rows_}; }

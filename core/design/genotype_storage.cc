@@ -49,7 +49,16 @@ class Marker {
 class PackedFloatColumns final : public FloatColumns {
  public:
   PackedFloatColumns(std::vector<Marker> markers, const Eigen::VectorXf& roots)
-      : markers_(std::move(markers)), roots_(roots.data()), rows_(roots.size()) {}
+      : FloatColumns(std::ssize(markers)), markers_(std::move(markers)), roots_(roots.data()), rows_(roots.size()) {
+ ForEachRange(sums.size(), static_cast<double>(sums.size() * rows_) / 4, [&](Range range) {
+   Eigen::VectorXf column(rows_);
+   for (Index s = range.begin; s < range.end; ++s) {
+     Add(s, 1, column.setZero().data());
+     sums[s] = column.dot(roots);
+     squares[s] = column.squaredNorm();
+   }
+ });
+}
 
   float Dot(Index s, const float* vector) const override {
     const Marker marker = markers_[s];
@@ -78,11 +87,7 @@ class PackedFloatColumns final : public FloatColumns {
     for (; i < rows_; ++i) vector[i] += step * marker[i] * roots_[i];
   }
 
-  float SquaredNorm(Index s) const override {
-    Eigen::VectorXf column = Eigen::VectorXf::Zero(rows_);
-    Add(s, 1, column.data());
-    return column.squaredNorm();
-  }
+  
 
  private:
   FloatPack Weighted(const Marker& marker, Index row) const {

@@ -48,7 +48,7 @@ struct Compressed {
 // Calls visit(part, s) for each s < count. Threads take turns, as long columns tend to be adjacent.
 template <class Visit>
 void ShareOut(Index count, int parts, const Visit& visit) {
-  const Index turn = std::clamp<Index>(count / 64, 1, 256);
+  const Index turn = std::clamp<Index>(count / 512, 1, 64);
   ForEachPart(parts, [&](int part) {
     for (Index first = part * turn; first < count; first += parts * turn) {
       for (Index s = first; s < std::min(first + turn, count); ++s) visit(part, s);
@@ -56,35 +56,46 @@ void ShareOut(Index count, int parts, const Visit& visit) {
   });
 }
 
-class SparseFloatColumns final : public FloatColumns {
- public:
-  explicit SparseFloatColumns(Compressed<float> columns) : columns_(std::move(columns)) {}
+struct SparseFloatColumns final : FloatColumns {
+  explicit SparseFloatColumns(Indices counts)
+      : FloatColumns(std::ssize(counts) - 1), columns(std::move(counts)) {}
 
-  float Dot(Index s, const float* vector) const override { return columns_.Dot(s, vector); }
-  void Add(Index s, float step, float* vector) const override { columns_.Add(s, step, vector); }
-  float SquaredNorm(Index s) const override {
-    float sum = 0;
-    columns_.ForEach(s, [&](Index /*row*/, float value) { sum += value * value; });
-    return sum;
-  }
+  float Dot(Index s, const float* vector) const override { return columns.Dot(s, vector); }
+  void Add(Index s, float step, float* vector) const override { columns.Add(s, step, vector); }
 
- private:
-  Compressed<float> columns_;
+  Compressed<float> columns;
 };
 
-Compressed<double> Transposed(Index rows, const SparseMatrix& matrix) {
+// The columns as lines, column j being line lines[j]. Short ones are grouped by length: a pass over
+// many of them is otherwise spent on mispredicted branches.
+Compressed<double> Transposed(Index rows, const SparseMatrix& matrix, std::vector<int32_t>& lines) {
+  constexpr int32_t kLong = 64;
+  std::vector<int32_t> lengths(matrix.columns);
+  for (const int32_t j : matrix.indices) ++lengths[j];
+  int32_t first_lines[kLong + 2] = {};
+  for (const int32_t length : lengths) ++first_lines[std::min(length, kLong) + 1];
+  std::partial_sum(first_lines, first_lines + kLong + 2, first_lines);
   Indices counts(matrix.columns + 1);
-  for (const int32_t j : matrix.indices) ++counts[j + 1];
+  for (const int32_t length : lengths) {
+    counts[lines.emplace_back(first_lines[std::min(length, kLong)]++) + 1] = length;
+  }
   Compressed<double> columns(std::move(counts));
-  Indices next = columns.starts;
+
+  // Each thread fills the columns of one range, which a row holds side by side.
   const auto fill = [&](auto values) {
-    for (Index i = 0; i < rows; ++i) {
-      for (Index k = matrix.row_starts[i]; k < matrix.row_starts[i + 1]; ++k) {
-        const Index at = next[matrix.indices[k]]++;
-        columns.positions[at] = static_cast<int32_t>(i);
-        columns.values[at] = values[k];
+    ForEachRange(matrix.columns, static_cast<double>(values.size()), [&](Range range) {
+      Indices next(range.size());
+      for (Index j = range.begin; j < range.end; ++j) next[j - range.begin] = columns.starts[lines[j]];
+      const int32_t* indices = matrix.indices.data();
+      for (Index i = 0; i < rows; ++i) {
+        const int32_t* end = indices + matrix.row_starts[i + 1];
+        for (const int32_t* j = std::lower_bound(indices + matrix.row_starts[i], end, range.begin); j != end && *j < range.end; ++j) {
+          const Index at = next[*j - range.begin]++;
+          columns.positions[at] = static_cast<int32_t>(i);
+          columns.values[at] = values[j - indices];
+        }
       }
-    }
+    });
   };
   std::visit(fill, matrix.values);
   return columns;
@@ -93,19 +104,19 @@ Compressed<double> Transposed(Index rows, const SparseMatrix& matrix) {
 class CompressedColumns final : public SparseStorage {
  public:
   CompressedColumns(Index rows, const SparseMatrix& matrix)
-      : rows_(rows), columns_(Transposed(rows, matrix)) {}
+      : rows_(rows), columns_(Transposed(rows, matrix, lines_)) {}
 
   Moments Measure(const Vector& weights) override {
     const Index width = std::ssize(columns_.starts) - 1;
     const Index used_rows = (weights.array() > 0).count();
     Moments moments{Vector(width), Vector(width)};
     ShareOut(width, PartsFor(static_cast<double>(columns_.starts.back())), [&](int, Index j) {
-      const double mean = columns_.Dot(j, weights.data());
+      const double mean = columns_.Dot(lines_[j], weights.data());
       double sum = 0;
       double squares = 0;
       double present = 0;
       Index used = 0;
-      columns_.ForEach(j, [&](Index i, double value) {
+columns_.ForEach(lines_[j], [&](Index i, double value) {
         sum += weights[i] * (value - mean);
         squares += weights[i] * (value - mean) * (value - mean);
         present += weights[i];
@@ -121,7 +132,7 @@ class CompressedColumns final : public SparseStorage {
 
   bool Shift(Index column, double amount) override {
     if (Entries(column) < rows_) return false;
-    Eigen::Map<Array>(&columns_.values[columns_.starts[column]], rows_) -= amount;
+    Eigen::Map<Array>(&columns_.values[columns_.starts[lines_[column]]], rows_) -= amount;
     return true;
   }
 
@@ -133,26 +144,32 @@ class CompressedColumns final : public SparseStorage {
       for (int part = 1; part < parts; ++part) partial[part].setZero(rows_);
       ShareOut(std::ssize(columns), parts, [&](int part, Index s) {
         if (coefficients(s, v) == 0) return;
-        columns_.Add(columns[s], coefficients(s, v), part == 0 ? &out(0, v) : partial[part].data());
+        columns_.Add(lines_[columns[s]], coefficients(s, v), part == 0 ? &out(0, v) : partial[part].data());
       });
       for (int part = 1; part < parts; ++part) out.col(v) += partial[part];
     }
   }
 
   void Correlate(IndexSpan columns, const ConstBlockRef& vectors, BlockRef out) const override {
-    const int parts = PartsFor(Work(columns));
+    const bool takes_all = 2 * columns.size() > lines_.size();
+    const int parts = PartsFor(takes_all ? 2 * static_cast<double>(columns_.starts.back()) : Work(columns));
+    Vector by_line(takes_all ? lines_.size() : 0);
     for (Index v = 0; v < out.cols(); ++v) {
       const double* vector = vectors.col(v).data();
-      ShareOut(std::ssize(columns), parts,
-               [&](int, Index s) { out(s, v) = columns_.Dot(columns[s], vector); });
+      if (takes_all) {
+        ShareOut(by_line.size(), parts, [&](int, Index line) { by_line[line] = columns_.Dot(line, vector); });
+        for (Index s = 0; s < out.rows(); ++s) out(s, v) = by_line[lines_[columns[s]]];
+      } else {
+        ShareOut(out.rows(), parts, [&](int, Index s) { out(s, v) = columns_.Dot(lines_[columns[s]], vector); });
+      }
     }
   }
 
   void ReadTile(IndexSpan rows, IndexSpan columns, double* tile) const override {
     for (size_t c = 0; c < columns.size(); ++c) {
       const int32_t* positions = columns_.positions.data();
-      const int32_t* at = positions + columns_.starts[columns[c]];
-      const int32_t* end = positions + columns_.starts[columns[c] + 1];
+      const int32_t* at = positions + columns_.starts[lines_[columns[c]]];
+      const int32_t* end = positions + columns_.starts[lines_[columns[c]] + 1];
       for (size_t r = 0; r < rows.size(); ++r) {
         if (at != end && *at < rows[r]) at = std::lower_bound(at, end, rows[r]);
         tile[r * kTileWidth + c] =
@@ -164,39 +181,47 @@ class CompressedColumns final : public SparseStorage {
   std::unique_ptr<FloatColumns> ToFloat(const ColumnRecipe& recipe) const override {
     Indices counts = {0};
     for (const Index j : recipe.columns) counts.push_back(Entries(j));
-    Compressed<float> copy(std::move(counts));
+    auto floats = std::make_unique<SparseFloatColumns>(std::move(counts));
+Compressed<float>& copy = floats->columns;
     ShareOut(std::ssize(recipe.columns), PartsFor(Work(recipe.columns)), [&](int, Index s) {
       const double multiplier = recipe.multipliers[recipe.columns[s]];
       Index at = copy.starts[s];
-      columns_.ForEach(recipe.columns[s], [&](int32_t i, double value) {
+      double sum = 0;
+ double square = 0;
+ columns_.ForEach(lines_[recipe.columns[s]], [&](int32_t i, double value) {
+        const float entry = static_cast<float>(value * multiplier) * recipe.roots[i];
         copy.positions[at] = i;
-        copy.values[at++] = static_cast<float>(value * multiplier) * recipe.roots[i];
+        copy.values[at++] = entry;
+        sum += entry * recipe.roots[i];
+        square += entry * entry;
       });
+ floats->sums[s] = sum;
+ floats->squares[s] = square;
     });
-    return std::make_unique<SparseFloatColumns>(std::move(copy));
+    return floats;
   }
 
   double EntryBytes() const override { return sizeof(double) + sizeof(int32_t); }
   Index Entries(Index column) const override {
-    return columns_.starts[column + 1] - columns_.starts[column];
+    return columns_.starts[lines_[column] + 1] - columns_.starts[lines_[column]];
   }
 
   // With the right columns turned into rows, only entries that share a row ever meet.
   void CrossProducts(IndexSpan left, IndexSpan right, const ConstBlockRef& weights,
                      IndexSpan groups, BlockRef out) const override {
     Indices counts(rows_ + 1);
-    for (const Index j : right) columns_.ForEach(j, [&](Index i, double) { ++counts[i + 1]; });
+    for (const Index j : right) columns_.ForEach(lines_[j], [&](Index i, double) { ++counts[i + 1]; });
     Compressed<double> by_row(std::move(counts));
     Indices next = by_row.starts;
     for (size_t b = 0; b < right.size(); ++b) {
-      columns_.ForEach(right[b], [&](Index i, double value) {
+      columns_.ForEach(lines_[right[b]], [&](Index i, double value) {
         by_row.positions[next[i]] = static_cast<int32_t>(b);
         by_row.values[next[i]++] = value * weights(i, groups[b]);
       });
     }
     Block transposed = Block::Zero(out.cols(), out.rows());
     ShareOut(std::ssize(left), PartsFor(Work(left)), [&](int, Index a) {
-      columns_.ForEach(left[a], [&](Index i, double x) { by_row.Add(i, x, &transposed(0, a)); });
+      columns_.ForEach(lines_[left[a]], [&](Index i, double x) { by_row.Add(i, x, &transposed(0, a)); });
     });
     out = transposed.transpose();
   }
@@ -209,7 +234,8 @@ class CompressedColumns final : public SparseStorage {
   }
 
   Index rows_;
-  Compressed<double> columns_;
+std::vector<int32_t> lines_;  // Of each column.
+Compressed<double> columns_;
 };
 
 }  // namespace

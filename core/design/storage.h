@@ -21,7 +21,12 @@ class FloatColumns {
   virtual float Dot(Index s, const float* vector) const = 0;
   // vector += step x_s.
   virtual void Add(Index s, float step, float* vector) const = 0;
-  virtual float SquaredNorm(Index s) const = 0;
+  // Each column's product with the recipe's roots, and with itself.
+  Vector sums;
+  Vector squares;
+
+ protected:
+  explicit FloatColumns(Index count) : sums(count), squares(count) {}
 };
 
 // The columns x_s = roots .* (X_j - centers[j]) multipliers[j], for j = columns[s].

@@ -5,7 +5,7 @@
 namespace nadir {
 
 Certifier::Certifier(const Composite& form)
-    : form_(form), projection_(form), empty_loss_(form.Objective(form.EmptyPoint(), 0)) {
+    : form_(form), projection_(form), empty_loss_(form.Objective(form.EmptyPoint(), 0)), can_recede_(form.loss.Gains(form.Scores(Point())).size() > 0) {
   for (Index j = 0; j < form.design.columns(); ++j) {
     if (!form.penalty.IsPenalized(j)) unpenalized_.push_back(j);
   }
@@ -57,7 +57,8 @@ Certifier::Draft Certifier::Prepare(const Claim& claim, const Block& scores, Blo
   if (point.dual.size() > 0) duals = point.dual;
   draft.dual_size = projection_.Size(duals);
   const Point free = FreePart(claim);
-  draft.certificate.optimum = Attainment(free, projection_.Project(free.variables, scores, duals));
+  const Vector step = projection_.Project(free.variables, scores, duals, draft.dual_size);
+ if (can_recede_) draft.certificate.optimum = Attainment(free, step);
   return draft;
 }
 
@@ -85,7 +86,7 @@ Point Certifier::FreePart(const Claim& claim) const {
 // Where it moves none by half of that, the projected dual point is interior: the minimum exists.
 Optimum Certifier::Attainment(const Point& free, const Vector& newton_step) const {
   const Array gains = form_.loss.Gains(form_.Scores(free.variables, newton_step));
-  if (gains.size() == 0) return Optimum::kAttained;
+  
   if (Recedes(free.variables, free.values, form_.loss.Gains(form_.Scores(free)))) {
     return Optimum::kUnbounded;
   }

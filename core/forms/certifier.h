@@ -46,6 +46,7 @@ class Certifier {
   DualProjection projection_;
   Indices unpenalized_;  // Columns.
   double empty_loss_;
+bool can_recede_;
 };
 
 }  // namespace nadir

@@ -58,17 +58,20 @@ Block Composite::Scores(std::span<const Point* const> points, IndexSpan rows) co
   }
   const Index width = design.columns();
   Indices used;
+  std::vector<int32_t> places(width, -1);  // Of each column among those used.
   for (const Point* point : points) {
-    for (const Index variable : point->variables) used.push_back(variable % width);
+    for (const Index variable : point->variables) places[variable % width] = 0;
   }
-  std::sort(used.begin(), used.end());
-  used.erase(std::unique(used.begin(), used.end()), used.end());
+  for (Index j = 0; j < width; ++j) {
+    if (places[j] < 0) continue;
+    places[j] = static_cast<int32_t>(used.size());
+    used.push_back(j);
+  }
   Block coefficients = Block::Zero(std::ssize(used), std::ssize(points) * outputs());
   for (Index b = 0; b < std::ssize(points); ++b) {
     for (Index s = 0; s < points[b]->values.size(); ++s) {
       const Index variable = points[b]->variables[s];
-      const Index row = std::lower_bound(used.begin(), used.end(), variable % width) - used.begin();
-      coefficients(row, b * outputs() + variable / width) = points[b]->values[s];
+      coefficients(places[variable % width], b * outputs() + variable / width) = points[b]->values[s];
     }
   }
   return rows.empty() ? design.Multiply(used, coefficients)

@@ -8,17 +8,28 @@
 namespace nadir {
 
 double DualProjection::Size(const Block& duals) const {
-  const Array weights = form_.loss.weights().max(std::numeric_limits<double>::min());
-  return std::sqrt((duals.array().square().colwise() / weights).sum());
+  const auto weights = form_.loss.weights().max(std::numeric_limits<double>::min());
+  double sum = 0;
+  for (const auto& column : duals.colwise()) sum += (column.array().square() / weights).sum();
+  return std::sqrt(sum);
 }
 
-Vector DualProjection::Project(IndexSpan free, const Block& scores, Block& duals) {
+// The second term is the rounding of the data themselves, in a column far from 0.
+double DualProjection::Rounding(Index variable, double size) const {
+  const Design& design = form_.design;
+  const Index j = variable % design.columns();
+  const double center =
+      std::abs(design.centers()[j]) / design.scales()[j] * design.norms()[design.ones()];
+  return size * (2e-13 * design.UncenteredNorm(j) + 2e-15 * center);
+}
+
+Vector DualProjection::Project(IndexSpan free, const Block& scores, Block& duals, double size) {
   constexpr Index kLargestFactor = 5000;
   constexpr Index kAlwaysQuick = 32;
   const Index count = std::ssize(free);
   Vector step = Vector::Zero(count);
   if (count == 0) return step;
-  const double size = Size(duals);
+
   Vector allowed(count);
   for (Index s = 0; s < count; ++s) allowed[s] = Rounding(free[s], size) / 4;
   const Curvature curvature = form_.loss.CurvatureAt(scores, 1e-3);
@@ -56,13 +67,17 @@ bool DualProjection::Refine(IndexSpan free, const Curvature& curvature, const Ve
     diagonal[s] = norm > 0 ? norm * norm : 1;
   }
   const auto change = [&](const Vector& d) { return curvature.Times(form_.Scores(free, d)); };
-  ConjugateGradient solver([&](const Vector& d) { return form_.Correlate(free, change(d)); },
-                           -form_.Correlate(free, duals),
-                           [&](Vector residual) -> Vector {
-                             if (factored_.empty()) return residual.cwiseQuotient(diagonal);
-                             factor_->Solve(residual);
-                             return residual;
-                           });
+  // The ridge keeps rounding in a singular Hessian's null space from taking over the iteration.
+  const auto multiply = [&](const Vector& d) {
+    Vector product = form_.Correlate(free, change(d));
+    if (!factored_.empty()) product += ridge_.cwiseProduct(d);
+    return product;
+  };
+  ConjugateGradient solver(multiply, -form_.Correlate(free, duals), [&](Vector residual) -> Vector {
+    if (factored_.empty()) return residual.cwiseQuotient(diagonal);
+    factor_->Solve(residual);
+    return residual;
+  });
   const auto done = [&] { return (solver.residual().array().abs() <= allowed.array()).all(); };
   Index steps = 0;
   for (; steps < most_steps && !done() && solver.Step(); ++steps) CheckInterrupt();
@@ -76,6 +91,7 @@ bool DualProjection::Refine(IndexSpan free, const Curvature& curvature, const Ve
 void DualProjection::Factor(IndexSpan free, const Curvature& curvature, Precision precision) {
   Block hessian(free.size(), free.size());
   form_.Hessian(curvature, free, precision, hessian);
+  ridge_ = Composite::Damping(Precision::kDouble) * hessian.diagonal();
   factor_.emplace(Composite::Damping(precision)).Append(hessian);
   factored_.assign(free.begin(), free.end());
 }

@@ -12,15 +12,13 @@ class DualProjection {
   explicit DualProjection(const Composite& form) : form_(form) {}
 
   // Adds H Z d to `duals` for the Newton step d on `free`, and returns d. It may fall short, when
-  // interrupted too, so the caller checks the result against Rounding.
-  Vector Project(IndexSpan free, const Block& scores, Block& duals);
+  // interrupted too, so the caller checks the result against Rounding. `size` is Size(duals).
+  Vector Project(IndexSpan free, const Block& scores, Block& duals, double size);
 
   // sqrt(sum u^2 / w).
   double Size(const Block& duals) const;
   // An entry of Z'u below this is rounding, for duals of that size.
-  double Rounding(Index variable, double size) const {
-    return 2e-13 * size * form_.design.UncenteredNorm(variable % form_.design.columns());
-  }
+  double Rounding(Index variable, double size) const;
 
  private:
   // Conjugate gradients until Z'u is within `allowed`. Returns whether it is.
@@ -32,6 +30,7 @@ class DualProjection {
   // The Hessian on `factored_` at some earlier point: a preconditioner.
   Indices factored_;
   std::optional<Cholesky> factor_;
+  Vector ridge_;  // What a double-precision factor adds to the diagonal.
 };
 
 }  // namespace nadir

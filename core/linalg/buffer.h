@@ -16,7 +16,7 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(size_t count) {
     constexpr size_t kHugePage = size_t{2} << 20;
-    const size_t alignment = count * sizeof(T) >= kHugePage / 2 ? kHugePage : 64;
+    const size_t alignment = count * sizeof(T) >= 4 * kHugePage ? kHugePage : 64;
     const size_t bytes = (count * sizeof(T) / alignment + 1) * alignment;
     data_.reset(static_cast<T*>(std::aligned_alloc(alignment, bytes)));
     if (!data_) throw std::bad_alloc();

@@ -58,10 +58,8 @@ Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
   start_.gradient = form.Gradient(start_.point);
   double pull = 0;
   for (Index k = 0; k < form.outputs(); ++k) {
-    for (Index j = 0; j < form.design.ones(); ++j) {
-      if (!form.penalty.IsPenalized(j) || form.penalty.IsPinned(j)) continue;
-      pull = std::max(pull, form.penalty.Pull(j, start_.gradient[k * form.design.columns() + j]));
-    }
+    const Index width = form.design.columns();
+ pull = std::max(pull, form.penalty.Pulls(start_.gradient.segment(k * width, width)).maxCoeff());
   }
   // Where nothing pulls, every lambda gives the same model.
   largest_lambda_ = pull > 0 ? pull / std::max(l1_share, 1e-3) : 1;

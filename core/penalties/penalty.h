@@ -43,9 +43,14 @@ class Penalty {
     return {shape_->L1(lambda, std::abs(value)), shape_->L2(lambda), lower_[j], upper_[j]};
   }
 
-  // How hard `gradient` pulls a coefficient of this column from 0, in a direction that is allowed.
-  double Pull(Index column, double gradient) const {
-    return std::max(upper_[column] > 0 ? -gradient : 0, lower_[column] < 0 ? gradient : 0);
+  // How hard `gradient` pulls a penalised coefficient of this column from 0, where it may go.
+  double Pull(Index j, double gradient) const {
+    const double pull = std::max(upper_[j] > 0 ? -gradient : 0, lower_[j] < 0 ? gradient : 0);
+    return lower_[j] < upper_[j] && penalized_[j] != 0 ? pull : 0;
+  }
+  // The same for every column, from one output's gradient.
+  Vector Pulls(const Eigen::Ref<const Vector>& gradient) const {
+    return Vector::NullaryExpr(columns(), [&](Index j) { return Pull(j, gradient[j]); });
   }
 
   double Value(IndexSpan variables, const Vector& values, double lambda) const {

@@ -1,6 +1,7 @@
 #include "core/quadratic/active_set.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/linalg/conjugate_gradient.h"
 #include "core/linalg/interrupt.h"
@@ -15,11 +16,27 @@ void ActiveSet::Keep(IndexSpan positions) {
 }
 
 Vector ActiveSet::Minimize(const Subproblem& problem) {
-  terms_ = problem.terms;
-  x_ = floor_ = ceiling_ = problem.start;
+  constexpr int kMostStandIns = 12;
+  terms_.assign(problem.terms.begin(), problem.terms.end());
+  x_ = problem.start;
   gradient_ = problem.gradient;
+  for (Index s = 0; s < x_.size(); ++s) gradient_[s] += terms_[s].l2 * x_[s];
+  Solve(problem.needed);
+  for (int round = 1; problem.l1_at && round < kMostStandIns; ++round) {
+    double change = 0;
+    for (Index s = 0; s < x_.size(); ++s) {
+      const double l1 = problem.l1_at(s, x_[s]);
+      change = std::max(change, std::abs(l1 - std::exchange(terms_[s].l1, l1)));
+    }
+    if (change <= problem.needed) break;
+    Solve(problem.needed);
+  }
+  return x_;
+}
+
+void ActiveSet::Solve(double needed) {
+  floor_ = ceiling_ = x_;
   for (Index s = 0; s < x_.size(); ++s) {
-    gradient_[s] += terms_[s].l2 * x_[s];
     if (!terms_[s].IsSmoothAt(x_[s])) continue;
     floor_[s] = terms_[s].PieceEnd(x_[s], -1);
     ceiling_[s] = terms_[s].PieceEnd(x_[s], 1);
@@ -28,10 +45,9 @@ Vector ActiveSet::Minimize(const Subproblem& problem) {
   for (Index round = 0; round < 100 + x_.size(); ++round) {
     CheckInterrupt();
     UpdateFactor();
-    const bool is_blocked = !factored_.empty() && Search(NewtonDirection(problem.needed));
-    if (!is_blocked && !Release(problem.needed)) break;
+    const bool is_blocked = !factored_.empty() && Search(NewtonDirection(needed));
+    if (!is_blocked && !Release(needed)) break;
   }
-  return x_;
 }
 
 bool ActiveSet::Release(double needed) {

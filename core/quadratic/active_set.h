@@ -21,7 +21,9 @@ class ActiveSet {
  private:
   static constexpr double kLongestStep = 2;  // In Newton steps.
 
-  // Frees the fixed variables that violate optimality. Returns whether there were any.
+  
+void Solve(double needed);
+// Frees the fixed variables that violate optimality. Returns whether there were any.
   bool Release(double needed);
   void UpdateFactor();
   Vector NewtonDirection(double accuracy);
@@ -40,7 +42,7 @@ class ActiveSet {
   Index steps_lost_ = 0;             // To those being out of date.
 
   // The state of Minimize.
-  std::span<const Term> terms_;
+  std::vector<Term> terms_;
   Vector x_;
   Vector gradient_;  // Of all but the L1 terms.
   // A free variable stays in [floor, ceiling], on which its term is smooth. They are equal for a

@@ -6,7 +6,7 @@ namespace {
 
 class GramModel final : public QuadraticModel {
  public:
-  GramModel(const Composite& form, Curvature curvature, Precision precision)
+  GramModel(const Composite& form, std::shared_ptr<const Curvature> curvature, Precision precision)
       : form_(form),
         curvature_(std::move(curvature)),
         precision_(precision),
@@ -41,15 +41,15 @@ class GramModel final : public QuadraticModel {
     hessian_.Resize(old_size + added);
     // The whole matrix is computed at a higher rate, and only one triangle of it.
     if (added > old_size / 2) {
-      return form_.Hessian(curvature_, variables, precision_, hessian_.view());
+      return form_.Hessian(*curvature_, variables, precision_, hessian_.view());
     }
     hessian_.view().rightCols(added) =
-        form_.HessianColumns(curvature_, variables, variables.last(added));
+        form_.HessianColumns(*curvature_, variables, variables.last(added));
     MirrorUpperTriangle(hessian_.view(), old_size);
   }
 
   Composite form_;
-  Curvature curvature_;
+  std::shared_ptr<const Curvature> curvature_;
   Precision precision_;
   Indices variables_;
   GrowingSquare hessian_;
@@ -58,7 +58,7 @@ class GramModel final : public QuadraticModel {
 
 }  // namespace
 
-std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form, Curvature curvature,
+std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form, std::shared_ptr<const Curvature> curvature,
                                               Precision precision) {
   return std::make_unique<GramModel>(form, std::move(curvature), precision);
 }

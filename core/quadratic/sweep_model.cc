@@ -6,11 +6,14 @@ namespace {
 
 class SweepModel final : public QuadraticModel {
  public:
-  SweepModel(const Composite& form, Curvature curvature, Index most_sweeps)
-      : form_(form),
+  SweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature, Index most_sweeps, std::span<Indices> stiff) : form_(form),
         curvature_(std::move(curvature)),
         most_sweeps_(most_sweeps),
-        outputs_(form.outputs()) {}
+        outputs_(form.outputs()) {
+ for (size_t k = 0; k < outputs_.size(); ++k) {
+   outputs_[k].block = {&stiff[k], MakeGramModel(form, curvature_, Precision::kDouble)};
+ }
+}
 
   Vector Minimize(const Subproblem& problem) override {
     const bool is_coupled = form_.outputs() > 1;
@@ -23,25 +26,25 @@ class SweepModel final : public QuadraticModel {
       Output& output = outputs_[k];
       if (!output.sweeper || output.columns != part.columns) {
         output.columns = part.columns;
-        output.sweeper.emplace(form_.design, curvature_.diagonal.col(k), part.columns);
+        output.sweeper.emplace(form_.design, curvature_->diagonal.col(k), part.columns);
       }
       const Vector start = Gather(problem.start, part.positions);
       Vector gradient = Gather(problem.gradient, part.positions);
       if (k > 0) {
         gradient -= form_.design.Correlate(
-            part.columns, Vector(curvature_.coupling.col(k).cwiseProduct(coupled)));
+            part.columns, Vector(curvature_->coupling.col(k).cwiseProduct(coupled)));
       }
       std::vector<Term> terms;
       for (const Index s : part.positions) terms.push_back(problem.terms[s]);
       const Vector guess =
           problem.guess.size() > 0 ? Gather(problem.guess, part.positions) : Vector();
-      const Vector found = output.sweeper->Minimize(
-          {part.columns, start, gradient, terms, problem.needed, problem.useful, guess},
-          most_sweeps_);
+      Indices variables = part.columns;
+for (Index& variable : variables) variable += k * form_.design.columns();
+const Vector found = output.sweeper->Minimize( {variables, start, gradient, terms, problem.needed, problem.useful, guess}, most_sweeps_, output.block);
       for (Index s = 0; s < found.size(); ++s) solution[part.positions[s]] = found[s];
       work_ += output.sweeper->work();
       if (k + 1 < form_.outputs()) {
-        coupled += curvature_.coupling.col(k).cwiseProduct(
+        coupled += curvature_->coupling.col(k).cwiseProduct(
             form_.design.Multiply(part.columns, Vector(found - start)));
       }
       ++k;
@@ -55,10 +58,11 @@ class SweepModel final : public QuadraticModel {
   struct Output {
     Indices columns;
     std::optional<Sweeper> sweeper;
+StiffBlock block;
   };
 
   Composite form_;
-  Curvature curvature_;
+  std::shared_ptr<const Curvature> curvature_;
   Index most_sweeps_;
   std::vector<Output> outputs_;
   double work_ = 0;
@@ -66,9 +70,9 @@ class SweepModel final : public QuadraticModel {
 
 }  // namespace
 
-std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form, Curvature curvature,
-                                               Index most_sweeps) {
-  return std::make_unique<SweepModel>(form, std::move(curvature), most_sweeps);
+std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature,
+                                               Index most_sweeps, std::span<Indices> stiff) {
+  return std::make_unique<SweepModel>(form, std::move(curvature), most_sweeps, stiff);
 }
 
 }  // namespace nadir

@@ -1,11 +1,17 @@
 #include "core/quadratic/sweeper.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/linalg/anderson.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
+namespace {
+
+constexpr double kVisitWork = 20;  // What a visit costs apart from the column's entries.
+
+}  // namespace
 
 Sweeper::Sweeper(const Design& design, const Vector& weights, IndexSpan columns)
     : design_(design),
@@ -29,21 +35,22 @@ Sweeper::Sweeper(const Design& design, const Vector& weights, IndexSpan columns)
     columns_.push_back(columns[s]);
   }
   floats_ = design.ToFloat(columns_, roots_);
+// So that solving the block costs less than a sweep.
+const double work = design.Entries(columns_) * (design.IsSparse() ? 0.4 : 0.02);
+capacity_ = std::clamp<Index>(static_cast<Index>(std::sqrt(work)), 64, 1000);
   coordinates_.resize(order.size());
-  ForEachRange(std::ssize(order), design.Entries(columns_), [&](Range range) {
-    for (Index slot = range.begin; slot < range.end; ++slot) {
+  for (Index slot = 0; slot < std::ssize(order); ++slot) {
       Coordinate& coordinate = coordinates_[slot];
-      const double square = floats_->SquaredNorm(slot);
+      const double square = floats_->squares[slot];
       const double floor = 1e-6 * square + 1e-10 * std::pow(design.norms()[columns_[slot]], 2);
-      coordinate.sum = intercept_ < 0 ? 0 : floats_->Dot(slot, roots_.data());
+      coordinate.sum = intercept_ < 0 ? 0 : floats_->sums[slot];
       coordinate.curvature =
           std::max(square - coordinate.sum * coordinate.sum / total_weight_, floor);
       coordinate.entries = static_cast<double>(order[slot].first >> 32);
-    }
-  });
+}
 }
 
-Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps) {
+Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBlock& block) {
   const Indices all = Consecutive(std::ssize(positions_));
   const double intercept_gradient = intercept_ < 0 ? 0 : problem.gradient[intercept_];
   // The weighted mean of a column of Z.
@@ -61,17 +68,29 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps) {
   mean_ = work_ = 0;
   if (problem.guess.size() > 0) Try(all, Gather(problem.guess, positions_));
 
-  // Between passes over all variables, the effort goes to those that are still moving.
-  for (Index sweeps_left = most_sweeps; sweeps_left-- > 0;) {
-    const double violation = Sweep(all, most_sweeps > 1 ? 0.3 * problem.useful : 0);
+  block_slots_.clear();
+  if (block.is_needed) UpdateBlock(problem, kInfinity, block);
+
+  constexpr size_t kDepth = 5;
+  Anderson history(kDepth);
+  Indices slots = all;
+  double last_violation = kInfinity;
+  for (Index sweep = 0; sweep < most_sweeps; ++sweep) {
+    const Vector before = x_;
+    if (!block_slots_.empty()) SolveBlock(problem, block);
+    const double ignored = std::max(0.2 * problem.useful, sweep > 0 ? 0.002 * last_violation : 0);
+    const double violation = Sweep(slots, most_sweeps > 1 ? ignored : 0);
     if (violation <= problem.useful) break;
-    Indices moving;
-    for (const Index slot : all) {
-      if (violations_[slot] >= 0) moving.push_back(slot);
+    history.Add(x_, x_ - before);
+    if (sweep > 2 && violation > 0.6 * last_violation) UpdateBlock(problem, violation, block);
+    if (history.size() == kDepth) {
+      Try(all, history.Extrapolate());
+      history.Clear();
     }
-    const double goal = std::max(problem.useful, 0.01 * violation);
-    while (sweeps_left > 0 && Cycle(moving, goal, sweeps_left) > goal) continue;
-    if (goal == problem.useful) break;
+    last_violation = violation;
+    // Variables well within their L1 weights are seldom looked at.
+    slots = all;
+    if (sweep % 8 != 7) std::erase_if(slots, [&](Index slot) { return violations_[slot] < 0; });
   }
 
   Vector solution = problem.start;
@@ -82,6 +101,17 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps) {
   }
   if (intercept_ >= 0) solution[intercept_] += intercept_step;
   return solution;
+}
+
+double Sweeper::GradientAt(Index slot) {
+  const Coordinate& c = coordinates_[slot];
+  work_ += c.entries + kVisitWork;
+  return c.gradient + floats_->Dot(slot, combined_.data()) - c.sum * mean_;
+}
+
+void Sweeper::MoveTo(Index slot, double value) {
+  if (value != x_[slot]) Move(slot, value - x_[slot]);
+  x_[slot] = value;
 }
 
 void Sweeper::Move(Index slot, double step) {
@@ -95,33 +125,59 @@ double Sweeper::Sweep(IndexSpan slots, double ignored) {
   double largest = 0;
   for (const Index slot : slots) {
     const Coordinate& c = coordinates_[slot];
-    const double gradient = c.gradient + floats_->Dot(slot, combined_.data()) - c.sum * mean_;
-    const double value = c.term.Minimizer(c.curvature, c.curvature * x_[slot] - gradient);
+    const double gradient = GradientAt(slot);
+const double value = c.term.Minimizer(c.curvature, c.curvature * x_[slot] - gradient);
     const double violation = std::abs(value - x_[slot]) * (c.curvature + c.term.l2);
-    work_ += c.entries;
     largest = std::max(largest, violation);
-    violations_[slot] = value == 0 && std::abs(gradient) < 0.98 * c.term.l1 ? -1 : violation;
-    if (value == x_[slot] || (violation <= ignored && value != 0)) continue;
-    Move(slot, value - x_[slot]);
-    x_[slot] = value;
+    violations_[slot] = value == 0 && std::abs(gradient) < 0.95 * c.term.l1 ? -1 : violation;
+    if (violation > ignored || value == 0) MoveTo(slot, value);
   }
   return largest;
 }
 
-double Sweeper::Cycle(IndexSpan slots, double accuracy, Index& sweeps_left) {
-  constexpr size_t kDepth = 5;
-  Anderson history(kDepth);
-  Vector before = Gather(x_, slots);
-  double violation = 0;
-  while (history.size() < kDepth) {
-    violation = Sweep(slots, 0.1 * accuracy);
-    if (--sweeps_left == 0 || violation <= accuracy) return violation;
-    Vector after = Gather(x_, slots);
-    history.Add(after, after - before);
-    before = std::move(after);
+void Sweeper::UpdateBlock(const Subproblem& problem, double violation, StiffBlock& block) {
+  Indices slow;
+  std::unordered_map<Index, Index> slots;  // Of the block's variables; -1 for one that is gone.
+  Indices& variables = *block.variables;
+  for (const Index variable : variables) slots[variable] = -1;
+  for (Index slot = 0; slot < x_.size(); ++slot) {
+    if (x_[slot] == 0) continue;
+    if (const auto found = slots.find(problem.variables[positions_[slot]]); found != slots.end()) {
+      found->second = slot;
+    } else if (violations_[slot] > 0.2 * violation) {
+      slow.push_back(slot);
+    }
   }
-  Try(slots, history.Extrapolate());
-  return violation;
+  if (std::ssize(slow) > std::min(capacity_ / 4, x_.size() / 8)) return;
+  block_slots_.clear();
+  for (const Index variable : variables) {
+    if (slots[variable] >= 0) block_slots_.push_back(slots[variable]);
+  }
+  if (std::ssize(block_slots_) + std::ssize(slow) > capacity_) {
+    block_slots_.erase(block_slots_.begin(), block_slots_.end() - 2 * capacity_ / 3);
+  }
+  block_slots_.insert(block_slots_.end(), slow.begin(), slow.end());
+  variables.clear();
+  for (const Index slot : block_slots_) variables.push_back(problem.variables[positions_[slot]]);
+  block.is_needed = true;
+}
+
+// The intercept takes part, with a gradient of 0.
+void Sweeper::SolveBlock(const Subproblem& problem, StiffBlock& block) {
+  const Index first = intercept_ < 0 ? 0 : 1;
+  Indices variables(first, problem.variables[std::max<Index>(intercept_, 0)]);
+  std::vector<Term> terms(first);
+  Vector start = Vector::Zero(first + std::ssize(block_slots_));
+  Vector gradient = start;
+  for (const Index slot : block_slots_) {
+    start[std::ssize(terms)] = x_[slot];
+    gradient[std::ssize(terms)] = GradientAt(slot);
+    terms.push_back(coordinates_[slot].term);
+    variables.push_back(problem.variables[positions_[slot]]);
+  }
+  const double accuracy = 0.5 * problem.useful;
+  const Vector found = block.model->Minimize({variables, start, gradient, terms, accuracy, accuracy, {}});
+  for (Index k = first; k < found.size(); ++k) MoveTo(block_slots_[k - first], found[k]);
 }
 
 void Sweeper::Try(IndexSpan slots, const Vector& values) {

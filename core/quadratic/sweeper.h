@@ -8,12 +8,20 @@
 
 namespace nadir {
 
+// Nearly dependent columns, such as a word and its usual phrase or two linked markers, can hold up
+// coordinate descent for thousands of passes. Once found, they are solved for together, exactly.
+struct StiffBlock {
+  Indices* variables = nullptr;  // Oldest first.
+  std::unique_ptr<QuadraticModel> model;
+  bool is_needed = false;
+};
+
 class Sweeper {
  public:
   Sweeper(const Design& design, const Vector& weights, IndexSpan columns);
 
-  // The problem's variables are the columns given to the constructor. Interruptible.
-  Vector Minimize(const Subproblem& problem, Index most_sweeps);
+  // The problem's variables are those of the columns given to the constructor. Interruptible.
+  Vector Minimize(const Subproblem& problem, Index most_sweeps, StiffBlock& block);
   // The multiply-adds of the last call.
   double work() const { return work_; }
 
@@ -29,11 +37,14 @@ class Sweeper {
 
   // Visits `slots`, and returns the largest violation met. A violation under `ignored` is left.
   double Sweep(IndexSpan slots, double ignored);
-  // Sweeps `slots` a few times and extrapolates. Returns the last sweep's violation.
-  double Cycle(IndexSpan slots, double accuracy, Index& sweeps_left);
+  // Adds to the block the variables that still move, if they are few, and finds its slots.
+  void UpdateBlock(const Subproblem& problem, double violation, StiffBlock& block);
+  void SolveBlock(const Subproblem& problem, StiffBlock& block);
+  double GradientAt(Index slot);
   // Moves towards `values` on `slots` as far as lowers the objective.
   void Try(IndexSpan slots, const Vector& values);
-  void Move(Index slot, double step);
+  void MoveTo(Index slot, double value);
+void Move(Index slot, double step);
 
   const Design& design_;
   Eigen::VectorXf roots_;
@@ -43,6 +54,7 @@ class Sweeper {
   Indices columns_;
   std::unique_ptr<FloatColumns> floats_;
   std::vector<Coordinate> coordinates_;
+Index capacity_;  // Of the stiff block.
 
   // The state of Minimize.
   Vector start_;
@@ -50,7 +62,8 @@ class Sweeper {
   Vector violations_;         // As last seen; negative for a variable well within its L1 weight.
   Eigen::VectorXf combined_;  // The float columns, combined by x - start.
   double mean_ = 0;           // Its weighted mean, which the intercept takes away.
-  double work_ = 0;
+  Indices block_slots_;
+double work_ = 0;
 };
 
 }  // namespace nadir
