@@ -8,6 +8,7 @@
 #include "core/forms/certifier.h"
 #include "core/linalg/interrupt.h"
 #include "core/piecewise/row_split.h"
+#include "core/piecewise/sampling.h"
 
 namespace nadir {
 namespace {
@@ -31,6 +32,7 @@ class Sifting final : public Algorithm {
     estimate_.columns.clear();
     stage_ = Stage::kTurnToGoal;
     widening_ = 1;
+    restarts_ = 0;
   }
 
   StepResult Step() override {
@@ -40,7 +42,10 @@ class Sifting final : public Algorithm {
       }
     }
     is_reviewed_ = false;
-    if (stage_ == Stage::kSplitRows) SplitRows();
+    if (stage_ == Stage::kSplitRows) {
+      SplitRows();
+      if (split_->IsMerged()) return {.objective = objective_};
+    }
     if (stage_ == Stage::kStartSolver) StartSolver();
     // A small part of the problem is solved in one step: its iterates say little about the whole.
     const bool is_part = split_->IsMerged() || 2 * std::ssize(estimate_.columns) < form_.size();
@@ -50,8 +55,8 @@ class Sifting final : public Algorithm {
     } while (is_part && !IsRipe());
     if (IsRipe()) return Review();
     Point point = SolverPoint();
-    const double objective = form_.Objective(point, goal_.lambda);
-    Offer(std::move(point), objective);
+    const Array residuals = Residuals(point);
+    Offer(std::move(point), residuals);
     return {.objective = objective_};
   }
 
@@ -64,14 +69,16 @@ class Sifting final : public Algorithm {
  private:
   enum class Stage { kTurnToGoal, kSplitRows, kStartSolver, kSolve };
 
+  // Short of this gap, it is not clear which variables are 0.
+  static constexpr double kLoosest = 1e-4;
+
   // Slow progress on merged rows means that too many were merged.
   bool IsStuck() const {
     return solver_->IsExhausted() || (split_->IsMerged() && solver_->steps() >= 60);
   }
   bool IsRipe() const {
-    return IsStuck() || solver_->Gap() <= 0.02 * std::min(goal_.tolerance, 1e-4);
+    return IsStuck() || solver_->Gap() <= 0.02 * std::min(goal_.tolerance, kLoosest);
   }
-  bool Selects() const { return form_.penalty.shape().L1(goal_.lambda, 0) > 0; }
   Array Residuals(const Point& point) const {
     return form_.Scores(point).array() - loss_.response();
   }
@@ -92,7 +99,9 @@ class Sifting final : public Algorithm {
     return point;
   }
 
-  void Offer(Point point, double objective) {
+  // Keeps the point if it is the best yet.
+  void Offer(Point point, const Array& residuals) {
+    const double objective = Objective(point, residuals);
     if (!(objective <= objective_)) return;
     best_ = std::move(point);
     objective_ = objective;
@@ -114,9 +123,11 @@ class Sifting final : public Algorithm {
     is_reviewed_ = true;
     estimate_.residuals = Residuals(best_);
     objective_ = Objective(best_, estimate_.residuals);
-    if (Selects() && gradient_.size() == 0) gradient_ = form_.Gradient(best_);
+    if (gradient_.size() == 0 && form_.penalty.shape().L1(goal_.lambda, 0) > 0) {
+      gradient_ = form_.Gradient(best_);
+    }
     // The strong rule: a pull seldom grows faster than the L1 weight falls.
-    AddColumns(earlier_lambda_ > 0 ? 2 * goal_.lambda - earlier_lambda_ : goal_.lambda / 2);
+    AddColumns(earlier_lambda_ > 0 ? 2 * goal_.lambda - earlier_lambda_ : goal_.lambda);
     const bool is_fixed = estimate_.columns.empty();
     if (!is_fixed && objective_ > 0 && (has_solved_ || best_.dual.size() == 0)) return std::nullopt;
     if (is_fixed) best_.dual.resize(0);
@@ -125,46 +136,52 @@ class Sifting final : public Algorithm {
     return is_fixed && !AddColumns(goal_.lambda) ? std::optional(certificate) : std::nullopt;
   }
 
-  // Adds the columns in use and, hardest first, some that `lambda` would not hold at 0. Returns
-  // whether there were any; then the estimate has the best point's values.
+  // Those that the L1 weight of `lambda` would not hold at 0.
   bool AddColumns(double lambda) {
-    const Penalty& penalty = form_.penalty;
-    const Vector values = best_.Dense(form_.size());
-    const double threshold = penalty.shape().L1(std::max(lambda, 0.0), 0);
-    Indices& columns = estimate_.columns;
-    const Indices before = columns;
-    std::vector<std::pair<double, Index>> pulls;
-    for (Index j = 0; j < form_.size(); ++j) {
-      if (penalty.IsPinned(j) || std::binary_search(before.begin(), before.end(), j)) continue;
-      if (!Selects() || !penalty.IsPenalized(j) || values[j] != 0) {
-        columns.push_back(j);
-      } else if (const double pull = penalty.Pull(j, gradient_[j]); pull > threshold) {
-        pulls.emplace_back(-pull, j);
-      }
+    return estimate_.AddColumns(form_.penalty, goal_.lambda, best_, gradient_,
+                                form_.penalty.shape().L1(std::max(lambda, 0.0), 0));
+  }
+
+  // Moves the estimate to the fit of a sample, if the data is tall enough. Returns about how many
+  // rows are then on the wrong side.
+  double StartFromSample() {
+    const Indices sample = SampleRows(loss_.weights(), form_.size());
+    if (sample.empty() || !RowSplit::Pays(form_.design, loss_, Consecutive(form_.size()),
+                                          static_cast<double>(sample.size()))) {
+      return kInfinity;
     }
-    std::sort(pulls.begin(), pulls.end());
-    pulls.resize(std::min(pulls.size(), 64 + columns.size() / 2));
-    for (const auto& pull : pulls) columns.push_back(pull.second);
-    std::sort(columns.begin(), columns.end());
-    if (columns.size() == before.size()) return false;
-    solver_.reset();
-    estimate_.values = Gather(values, columns);
-    estimate_.terms.clear();
-    for (const Index j : columns) estimate_.terms.push_back(penalty.At(j, goal_.lambda));
-    return true;
+    Vector weights = loss_.weights()(sample);
+    weights /= weights.sum();
+    const Design design(MakeStorage(form_.design.Dense(sample, Consecutive(form_.design.ones()))),
+                        weights, {});
+    const QuantileLoss loss(loss_.response()(sample), weights, loss_.above(), loss_.below());
+    Penalty penalty = form_.penalty;
+    for (Index j = 0; j < design.ones(); ++j) {
+      if (design.norms()[j] == 0) penalty.Pin(j);
+    }
+    const Composite form{design, loss, penalty};
+    Sifting fit(form, {form.EmptyPoint()});
+    const Goal goal{goal_.lambda, kLoosest};
+    fit.Begin({&goal, 1});
+    while (!fit.is_reviewed_) fit.Step();
+    estimate_.values = Gather(fit.point().Dense(form_.size()), estimate_.columns);
+    estimate_.residuals = Residuals(WithValues(estimate_.values));
+    const double variance =
+        loss_.above() * loss_.below() / std::pow(loss_.above() + loss_.below(), 2);
+    return 3 * kSampleStride *
+           std::sqrt(variance * static_cast<double>(estimate_.columns.size() * sample.size()));
   }
 
   void SplitRows() {
     const auto width = static_cast<double>(estimate_.columns.size());
     const double wanted =
-        widening_ * std::max(6 * width + 100, static_cast<double>(form_.design.rows()) / 100);
+        widening_ * std::max(5 * width + 100, static_cast<double>(form_.design.rows()) / 50);
     Indices rows;
     if (wanted <= smoother_.WidestBand() &&
         RowSplit::Pays(form_.design, loss_, estimate_.columns, 2 * wanted)) {
-      rows = smoother_.Narrow(estimate_, wanted, has_solved_);
-      Point point = WithValues(estimate_.values);
-      const double objective = Objective(point, estimate_.residuals);
-      Offer(std::move(point), objective);
+      const double first = has_solved_ ? 2 * wanted : StartFromSample();
+      rows = smoother_.Narrow(estimate_, first, wanted);
+      Offer(WithValues(estimate_.values), estimate_.residuals);
     }
     split_.emplace(form_.design, loss_, estimate_, std::move(rows));
     repairs_ = 0;
@@ -188,7 +205,7 @@ class Sifting final : public Algorithm {
     double excess = 0;
     for (const Index i : crossed) excess += loss_.weights()[i] * std::abs(residuals[i]);
     if (excess > 0.02 * goal_.tolerance * std::min(objective, outlier_)) {
-      Offer(std::move(point), objective);
+      Offer(std::move(point), residuals);
       Unmerge(std::move(crossed));
       return {.objective = objective_};
     }
@@ -210,7 +227,8 @@ class Sifting final : public Algorithm {
     idle_reviews_ = certificate.gap * objective < 0.9 * least_gap_ ? 0 : idle_reviews_ + 1;
     least_gap_ = std::min(least_gap_, certificate.gap * objective);
     if (IsStuck() || idle_reviews_ == 5) {
-      result.stalled = !split_->IsMerged();
+      // A fresh start near the optimum has less rounding to fight.
+      result.stalled = !split_->IsMerged() && ++restarts_ > 2;
       Unmerge({});
     }
     return result;
@@ -256,6 +274,7 @@ class Sifting final : public Algorithm {
   std::optional<RowSplit> split_;
   double widening_ = 1;
   int repairs_ = 0;
+  int restarts_ = 0;
 
   std::optional<InteriorPoint> solver_;
   double least_gap_ = kInfinity;

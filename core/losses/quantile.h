@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/losses/loss.h"
 #include "core/losses/weighted_quantile.h"
 
@@ -40,12 +42,14 @@ class QuantileLoss final : public Loss {
   }
 
   Vector BestConstant() const override {
-    return Vector::Constant(1, WeightedQuantile(response(), weights(), above_ / (above_ + below_)));
+    if (!quantile_) quantile_ = WeightedQuantile(response(), weights(), above_ / (above_ + below_));
+    return Vector::Constant(1, *quantile_);
   }
 
  private:
   double above_;
   double below_;
+  mutable std::optional<double> quantile_;  // Found on first use.
 };
 
 }  // namespace nadir

@@ -119,8 +119,9 @@ InteriorPoint::Direction InteriorPoint::Solve(const Array& to_plus, const Array&
   }
   step.plus = (to_plus + plus_ * step.duals) / headroom_;
   step.minus = (to_minus - minus_ * step.duals) / legroom_;
-  const auto length = [](const auto& falls) {
-    return 1 / std::max(1.0, falls.maxCoeff() / 0.9995);
+  const double reach = is_rough ? 1 : 1 - std::clamp(Gap() * 0.1, 5e-4, 0.05);
+  const auto length = [&](const auto& falls) {
+    return 1 / std::max(1.0, falls.maxCoeff() / reach);
   };
   step.primal_length = length((-step.plus / plus_).max(-step.minus / minus_));
   step.dual_length = length((step.duals / headroom_).max(-step.duals / legroom_));
@@ -131,12 +132,27 @@ InteriorPoint::Direction InteriorPoint::Solve(const Array& to_plus, const Array&
   return step;
 }
 
+// What is added to the kinks and the ridge only damps the steps, and leaves the optimum alone.
+Array InteriorPoint::ColumnStiffness() const {
+  const Array squares = system_.matrix().norms().square();
+  Array stiffness = ridge_ + ByVariable(stiffness_);
+  // Along dependent columns, a bound would push its variable away for ever.
+  const double drag = MeanProduct() / std::pow(outlier_ / 10, 2);
+  for (Index s = 0; s < stiffness.size(); ++s) {
+    if (terms_[s].IsFlat() && stiffness[s] > 0) stiffness[s] += drag * squares[s];
+  }
+  if (!system_.IsByRows()) return stiffness;
+  const double weakest = (stiffness > 0).select(stiffness / squares, kInfinity).minCoeff();
+  return (stiffness > 0).select(stiffness, (1e-2 * weakest * squares).min(1e-7 * first_curvature_));
+}
+
 void InteriorPoint::Step() {
   if (is_exhausted_) return;
   stiffness_ = (plus_ / headroom_ + minus_ / legroom_).inverse();
-  Array holds = ridge_ + ByVariable(stiffness_);
-  if (system_.IsByRows()) holds = (ridge_ > 0).select(holds, holds.max(1e-8 * first_curvature_));
-  system_.SetStiffness(stiffness_.head(rows_), std::move(holds));
+  // Rows any stiffer would drown the rest in rounding. The give shows in the next residuals.
+  stiffness_.head(rows_) =
+      stiffness_.head(rows_).min((high_ - low_).head(rows_).square() * (1e8 / first_product_));
+  system_.SetStiffness(stiffness_.head(rows_), ColumnStiffness());
   const Array duals = Duals();
   const Array gradient =
       system_.matrix().TransposeTimes(duals.head(rows_)) + ByVariable(duals) + ridge_ * values_;
@@ -151,8 +167,10 @@ void InteriorPoint::Step() {
           .mean() /
       2;
   const double target = product * std::pow(std::min(reached / product, 1.0), 3);
-  to_plus += target + step.plus * step.duals;
-  to_minus += target - step.minus * step.duals;
+  // The second-order term of a step that cannot be taken would do harm.
+  const double trust = std::min(4 * step.primal_length * step.dual_length, 1.0);
+  to_plus += target + trust * step.plus * step.duals;
+  to_minus += target - trust * step.minus * step.duals;
   step = Solve(to_plus, to_minus, gradient, false);
 
   is_exhausted_ = !std::isfinite(step.plus.sum() + step.minus.sum() + step.residuals.sum());

@@ -57,6 +57,7 @@ class InteriorPoint {
   double Scale() const;
   // The sums over each variable's kinks, of an array with an entry for every kink.
   Array ByVariable(const Array& values) const;
+  Array ColumnStiffness() const;
   // The step that adds `to_plus` and `to_minus` to the two products, and cancels `gradient`.
   Direction Solve(const Array& to_plus, const Array& to_minus, const Array& gradient,
                   bool is_rough) const;

@@ -2,7 +2,7 @@
 
 #include "core/linalg/conjugate_gradient.h"
 #include "core/linalg/interrupt.h"
-#include "core/piecewise/probes.h"
+#include "core/piecewise/sampling.h"
 
 namespace nadir {
 namespace {
@@ -15,7 +15,7 @@ constexpr double kDamping = 1e-13;
 NewtonSystem::NewtonSystem(Submatrix matrix, bool is_ridged) : matrix_(std::move(matrix)) {
   const Index rows = matrix_.rows();
   const Index columns = matrix_.columns();
-  by_rows_ = columns > kLargestFactor ? is_ridged || rows < columns : 2 * columns > 3 * rows;
+  by_rows_ = columns > kLargestFactor ? is_ridged || rows < columns : 5 * columns > 6 * rows;
   // The rows' Gram matrix gains nothing from sparsity.
   const double dense_work = std::pow(rows, 2) * static_cast<double>(columns);
   const bool rows_fit =
@@ -45,7 +45,7 @@ void NewtonSystem::SetStiffness(Array of_rows, Array of_columns) {
     return;
   }
   if (!is_same) {
-    gram_ = by_rows_ ? matrix_.RowGram(other_) : matrix_.ColumnGram(other_, Precision::kDouble);
+    gram_ = by_rows_ ? matrix_.RowGram(other_) : matrix_.ColumnGram(other_);
   }
   Block reduced = gram_;
   reduced.diagonal() += own_.matrix();
@@ -63,13 +63,15 @@ Vector NewtonSystem::Precondition(Vector residual) const {
 Vector NewtonSystem::SolveReduced(const Vector& right, double accuracy, bool is_rough) const {
   if (factor_ && is_rough) return Precondition(right);
   // The trace of damping keeps rounding from driving a step along dependent columns.
-  const Array own = own_ + kEpsilon * diagonal_;
+  const Array own = (own_ > 0).select(own_.max(1e-20 * diagonal_), kEpsilon * diagonal_);
   ConjugateGradient solver(
       [&](const Vector& v) -> Vector { return own * v.array() + Back(other_ * Across(v)); }, right,
       [&](const Vector& residual) { return Precondition(residual); });
   const Array units = by_rows_ ? Array(diagonal_.sqrt()) : matrix_.norms();
   const auto size = [&] { return (solver.residual().array() / units).matrix().norm(); };
-  const double allowed = (factor_ ? accuracy : std::max(accuracy, is_rough ? 1e-2 : 1e-6)) * size();
+  const double allowed =
+      (factor_ ? (by_rows_ ? 1e-13 : accuracy) : std::max(accuracy, is_rough ? 1e-2 : 1e-6)) *
+      size();
   for (int left = factor_ ? 10 : 2000; left > 0 && size() > allowed && solver.Step(); --left) {
     CheckInterrupt();
   }
@@ -82,6 +84,12 @@ NewtonSystem::Solution NewtonSystem::Solve(const Array& shifts, const Array& for
   if (by_rows_) {
     solution.duals = SolveReduced(Back(other_ * forces) - shifts, accuracy, is_rough);
     solution.variables = other_ * (forces - Across(solution.duals));
+    if (factor_ && !is_rough) {
+      // That difference cancels where E is small, so the step is refined once.
+      const Array duals = Precondition(Back(solution.variables) - shifts - own_ * solution.duals);
+      solution.duals += duals;
+      solution.variables -= other_ * Across(duals);
+    }
   } else {
     solution.variables = SolveReduced(forces + Back(other_ * shifts), accuracy, is_rough);
   }

@@ -2,7 +2,7 @@
 
 #include "core/linalg/cholesky.h"
 #include "core/linalg/interrupt.h"
-#include "core/piecewise/probes.h"
+#include "core/piecewise/sampling.h"
 #include "core/quadratic/quadratic_model.h"
 
 namespace nadir {
@@ -10,6 +10,33 @@ namespace {
 
 Precision PrecisionFor(IndexSpan columns) {
   return columns.size() > 2 * kTileWidth ? Precision::kSingle : Precision::kDouble;
+}
+
+// The squared norm of each row of Z[:, columns] directions, a tile at a time if Z is dense.
+Array SquaredScores(const Design& design, IndexSpan columns, const Block& directions) {
+  if (design.IsSparse()) return design.Multiply(columns, directions).rowwise().squaredNorm();
+  constexpr Index kDepth = 64;
+  const Eigen::Array<double, kProbes, Eigen::Dynamic> by_column = directions.transpose();
+  Array squares(design.rows());
+  ForEachRange(design.rows(), design.Entries(columns), [&](Range range) {
+    double tile[kDepth * kTileWidth];
+    Index rows[kDepth];
+    for (Index first = range.begin; first < range.end; first += kDepth) {
+      const Index depth = std::min(kDepth, range.end - first);
+      std::iota(rows, rows + depth, first);
+      Eigen::Array<double, kProbes, kDepth> scores = decltype(scores)::Zero();
+      for (Index start = 0; start < by_column.cols(); start += kTileWidth) {
+        const Index width = std::min(kTileWidth, by_column.cols() - start);
+        design.ReadTile(IndexSpan(rows, depth), columns.subspan(start, width), tile);
+        for (Index c = 0; c < width; ++c) {
+          const Eigen::Array<double, kProbes, 1> direction = by_column.col(start + c);
+          for (Index r = 0; r < depth; ++r) scores.col(r) += tile[r * kTileWidth + c] * direction;
+        }
+      }
+      squares.segment(first, depth) = scores.leftCols(depth).square().colwise().sum();
+    }
+  });
+  return squares;
 }
 
 }  // namespace
@@ -31,23 +58,25 @@ double TypicalSize(const Array& values, const Array& weights, double share) {
 // A band with many more rows than lie beyond the fit would push the fit off the data.
 double Smoother::WidestBand() const {
   const double tail = std::min(loss_.above(), loss_.below()) / (loss_.above() + loss_.below());
-  return static_cast<double>((loss_.weights() > 0).count()) * std::min(2 * tail, 1.0 / 3);
+  return rows_ * std::min(2 * tail, 1.0 / 3);
 }
 
-// With G = Z'W Z = L L', a row's leverage is w |z' G^-1 L|^2.
+// With G = Z'W Z = L L', a row's leverage is w |z' G^-1 L|^2, and at most 1. A sample gives G.
 void Smoother::MeasureLeverage(IndexSpan columns) {
   if (std::all_of(columns.begin(), columns.end(), [&](Index j) { return is_measured_[j]; })) return;
   Block gram(columns.size(), columns.size());
-  form_.design.Gram(columns, loss_.weights(), PrecisionFor(columns), gram);
+  const Indices sample = SampleRows(loss_.weights(), std::ssize(columns));
+  Vector weights = loss_.weights();
+  if (!sample.empty()) weights.setZero();
+  for (const Index i : sample) weights[i] = kSampleStride * loss_.weights()[i];
+  form_.design.Gram(columns, weights, PrecisionFor(columns), gram);
   Cholesky factor(Composite::Damping(PrecisionFor(columns)));
   factor.Append(gram);
   const Block lower = factor.lower().triangularView<Eigen::Lower>();
   Block directions = lower.lazyProduct(Probes(lower.rows()));
   factor.Solve(directions);
-  const Array leverage =
-      form_.design.Multiply(columns, directions).rowwise().squaredNorm().array() * loss_.weights();
-  const double mean = leverage.sum() / static_cast<double>((loss_.weights() > 0).count());
-  closeness_ = (1 + leverage / mean).inverse();
+  closeness_ = (SquaredScores(form_.design, columns, directions) * loss_.weights()).min(1);
+  closeness_ = (1 + closeness_ * (rows_ / closeness_.sum())).inverse();
   for (const Index j : columns) is_measured_[j] = true;
 }
 
@@ -98,10 +127,14 @@ double Smoother::NewtonStep(Estimate& estimate, IndexSpan band, double width) co
   const double descent = -(gradient.dot(step) + chord);
   if (!(descent > 0)) return 0;
   double length = 1;
-  for (int tries = 0; tries < 40; ++tries) {
+  std::pair<double, double> short_end = {0, -descent};  // A length, and the slope there.
+  std::pair<double, double> long_end;
+  for (int tries = 0; tries < 30; ++tries) {
     const double slope = (slopes(estimate.residuals + length * change) * change).sum() + chord;
-    if (slope <= 0.2 * descent) break;
-    length *= std::max(descent / (descent + slope), 0.1);
+    if (std::abs(slope) <= 0.15 * descent || (slope < 0 && length == 1)) break;
+    (slope < 0 ? short_end : long_end) = {length, slope};
+    const double share = short_end.second / (short_end.second - long_end.second);
+    length = std::lerp(short_end.first, long_end.first, std::clamp(share, 0.1, 0.9));
   }
   for (Index s = 0; s < step.size(); ++s) {
     estimate.values[s] = estimate.terms[s].Clamp(estimate.values[s] + length * step[s]);
@@ -112,42 +145,45 @@ double Smoother::NewtonStep(Estimate& estimate, IndexSpan band, double width) co
   return std::sqrt(movement / static_cast<double>(band.size()));
 }
 
-Indices Smoother::Narrow(Estimate& estimate, double wanted, bool is_close) {
+Indices Smoother::Narrow(Estimate& estimate, double first, double wanted) {
   constexpr int kMostSteps = 25;
   MeasureLeverage(estimate.columns);
-  const auto rows = static_cast<double>((loss_.weights() > 0).count());
   const double widest = std::max(WidestBand(), wanted);
   const auto width_for = [&](double count) {
-    return TypicalSize(estimate.residuals * closeness_, loss_.weights(), count / rows);
+    return TypicalSize(estimate.residuals * closeness_, loss_.weights(), count / rows_);
   };
-  double width = width_for(is_close ? std::min(2 * wanted, widest) : widest);
-  double expected = rows;  // The band's rows, were the residuals spread evenly.
+  double width = width_for(std::clamp(first, wanted, widest));
+  double tied_count = kInfinity;  // A band that keeps so many rows as it narrows holds ties.
   int collapses = 0;
   for (int step = 0; step < kMostSteps && width > 0; ++step) {
     CheckInterrupt();
     Indices band = Band(estimate.residuals, width);
-    const bool is_off = 2 * static_cast<double>(band.size()) > rows + widest ||
+    const bool is_off = 2 * static_cast<double>(band.size()) > rows_ + widest ||
                         2 * static_cast<double>(band.size()) < wanted;
     if (is_off && step > 0) {
       if (++collapses > 3) break;
       width = width_for(widest);
       if (width == 0) break;
       band = Band(estimate.residuals, width);
-      expected = rows;
+      tied_count = kInfinity;
     }
     const auto count = static_cast<double>(band.size());
     const double movement = NewtonStep(estimate, band, width);
-    const bool is_tied = count > 2 * expected;
-    if (movement < 0.3 && (count < 2.5 * wanted || is_tied)) {
+    const bool is_tied = count > tied_count;
+    // The fuller the band, the better its Hessian, and the less is left to move.
+    const double left =
+        movement *
+        std::min(0.3 + 4 * std::sqrt(static_cast<double>(estimate.columns.size()) / count), 1.0);
+    if (left < 0.3 && (count < 2.5 * wanted || is_tied)) {
       if (!is_tied) width *= std::max(wanted / count, 0.7);
       break;
     }
     const double factor =
         std::clamp(std::min(std::max(movement, wanted / count), widest / count), 0.25, 2.0);
     width *= factor;
-    expected = count * factor;
+    tied_count = factor < 0.5 ? 0.8 * count : kInfinity;
   }
-  return Band(estimate.residuals, 1.3 * width);
+  return Band(estimate.residuals, 1.4 * width);
 }
 
 }  // namespace nadir

@@ -36,9 +36,9 @@ Array Submatrix::TransposeTimes(const Array& u) const {
   return design_->Correlate(columns_, Spread(u));
 }
 
-Block Submatrix::ColumnGram(const Array& weights, Precision precision) const {
+Block Submatrix::ColumnGram(const Array& weights) const {
   Block gram(columns(), columns());
-  design_->Gram(columns_, Spread(weights), precision, gram);
+  design_->Gram(columns_, Spread(weights), Precision::kDouble, gram);
   return gram;
 }
 

@@ -22,7 +22,7 @@ class Submatrix {
   Array Times(const Array& x) const;
   Array TransposeTimes(const Array& u) const;
   // A' diag(weights) A and A diag(weights) A'. Interruptible.
-  Block ColumnGram(const Array& weights, Precision precision) const;
+  Block ColumnGram(const Array& weights) const;
   Block RowGram(const Array& weights) const;
 
  private:
