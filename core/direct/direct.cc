@@ -25,6 +25,8 @@ class LeastSquares final : public Algorithm {
     // The refined residual is a dual point as it stands, which spares the certifier a
     // factorisation.
     point_.dual = -matrix.Spread(solution.residual);
+    // That of an exact fit is only rounding, and 0 serves better.
+    if (solution.residual.norm() <= 1e-10 * response.norm()) point_.dual.setZero();
     const Certificate certificate = Certifier(form_).Certify(point_, 0);
     // A model keeps it only where its coefficients could not rebuild it.
     if (!matrix.IsWide() && inverse.space().IsSound()) point_.dual = Vector();

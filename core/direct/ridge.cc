@@ -74,7 +74,7 @@ class Ridge final : public Algorithm {
     if (forms_gram_) system_->Form();
     lanczos_.emplace([this](const Vector& v) { return system_->Multiply(v); }, system_->b());
     steps_on_data_ = kLargestBasis / static_cast<double>(system_->b().size() + 1);
-    if (matrix.CanFactor()) steps_on_data_ = std::min(steps_on_data_, matrix.FactoringSteps() / 2);
+    if (matrix.CanFactor()) steps_on_data_ = std::min(steps_on_data_, matrix.FactoringSteps() / 4);
   }
 
   // Steps on the Gram matrix are cheap, so they go on to full accuracy.
@@ -92,9 +92,9 @@ class Ridge final : public Algorithm {
       system_->Form();
     }
     if (system_->IsFormed()) {
-      // A factor costs about size / 40 steps, and is indifferent to the columns' scales.
+      // Steps may take a quarter of the factors' time, which is about size / 30 steps each.
       const Index size = system_->b().size();
-      const Index budget = std::min(size * std::ssize(goals_) / 40, 2 * size);
+      const Index budget = std::min(size * std::ssize(goals_) / 120, 2 * size);
       if (lanczos_->steps() >= budget || system_->IsStiff(L2(goal))) return false;
     }
     CheckInterrupt();

@@ -40,7 +40,7 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
   summary.algorithm = ChooseAlgorithm(spec, problem);
   std::unique_ptr<Algorithm> algorithm;
   if (summary.algorithm == "homotopy") {
-    algorithm = MakeHomotopy(problem, warm_start.value_or(Point()), monitor);
+    algorithm = MakeHomotopy(problem, std::move(warm_start).value_or(Point()), monitor);
   } else {
     algorithm = summary.algorithm == "direct" ? MakeDirectSystem(problem)
                                               : MakeConjugateGradientSystem(problem);
