@@ -43,7 +43,7 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
     model_ = gram ? MakeGramModel(form_, std::move(curvature),
                                   is_double ? Precision::kDouble : Precision::kSingle)
                   : MakeSweepModel(form_, std::move(curvature),
-                                   style_ == NewtonStyle::kOneSweep ? 1 : 200, stiff_);
+                                   style_ == NewtonStyle::kOneSweep ? 1 : 1000, stiff_);
     uses_gram_ = gram;
     uses_ = 0;
     work_lost_ = 0;
@@ -51,9 +51,10 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
   ++uses_;
   Vector solution = model_->Minimize(problem);
   const double sweep_work = model_->LastWork() * (form_.design.IsSparse() ? 2 : 0.2);
-  const double gram_work = 20 * static_cast<double>(size_ * size_) + (is_quadratic ? 0 : GramWork(size_) / 2);
-sweep_excess_ = std::max(sweep_excess_ + sweep_work - gram_work, 0.0);
-if (sweep_excess_ > GramWork(size_)) always_gram_ = std::max(always_gram_, size_ + size_ / 2);
+  const double gram_work =
+      10 * static_cast<double>(size_ * size_) + (is_quadratic ? 0 : GramWork(size_) / 2);
+  sweep_excess_ = std::max(sweep_excess_ + sweep_work - gram_work, 0.0);
+  if (sweep_excess_ > GramWork(size_)) always_gram_ = std::max(always_gram_, size_ + size_ / 2);
   return solution;
 }
 

@@ -23,8 +23,8 @@ class DenseFloatColumns final : public FloatColumns {
         const auto centered = Line<T>(lines[s], rows_).template cast<double>() - recipe.centers[j];
         Column(s) =
             (centered * recipe.multipliers[j]).template cast<float>() * recipe.roots.array();
- sums[s] = (Column(s) * recipe.roots.array()).sum();
- squares[s] = Column(s).square().sum();
+        sums[s] = (Column(s) * recipe.roots.array()).sum();
+        squares[s] = Column(s).square().sum();
       }
     });
   }
@@ -35,7 +35,6 @@ class DenseFloatColumns final : public FloatColumns {
   void Add(Index s, float step, float* vector) const override {
     Eigen::Map<Eigen::ArrayXf>(vector, rows_) += step * Column(s);
   }
-  
 
  private:
   Eigen::Map<Eigen::ArrayXf> Column(Index s) const { return {&values_[s * rows_], rows_}; }
@@ -196,9 +195,12 @@ class DenseStorage final : public Storage {
     }
   }
 
+  // Once many columns are copied out, reading the rows as well only crowds the cache. Short rows
+  // are slow to read, so they serve for the first few passes only.
   bool RowsAreCheaper(IndexSpan columns) const {
-    return ByRows() && 2 * std::ssize(columns) > width() &&
-           std::any_of(columns.begin(), columns.end(), [&](Index j) { return !columns_[j]; });
+    if (!ByRows() || 2 * std::ssize(columns) <= width()) return false;
+    const Index absent = std::count(columns_.begin(), columns_.end(), nullptr);
+    return 3 * absent > 2 * width() && (width() >= 128 || ++row_passes_ <= 4);
   }
 
   std::vector<const T*> Fetch(IndexSpan columns) const {
@@ -232,6 +234,7 @@ class DenseStorage final : public Storage {
   std::vector<const T*> row_lines_;        // Empty for a matrix stored by columns.
   mutable std::vector<const T*> columns_;  // Null for one that is not copied out yet.
   mutable std::vector<Buffer<T>> copies_;
+  mutable Index row_passes_ = 0;
   Vector shifts_;  // Taken off the columns, but not off the rows.
   Block owned_;
 };

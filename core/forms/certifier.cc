@@ -5,7 +5,10 @@
 namespace nadir {
 
 Certifier::Certifier(const Composite& form)
-    : form_(form), projection_(form), empty_loss_(form.Objective(form.EmptyPoint(), 0)), can_recede_(form.loss.Gains(form.Scores(Point())).size() > 0) {
+    : form_(form), projection_(form), empty_loss_(form.Objective(form.EmptyPoint(), 0)) {
+  const Array gains = form.loss.Gains(-Block::Ones(form.design.rows(), form.outputs()));
+  can_recede_ = gains.size() > 0;
+  intercept_recedes_ = can_recede_ && gains.minCoeff() >= 0 && gains.maxCoeff() > 0;
   for (Index j = 0; j < form.design.columns(); ++j) {
     if (!form.penalty.IsPenalized(j)) unpenalized_.push_back(j);
   }
@@ -58,7 +61,11 @@ Certifier::Draft Certifier::Prepare(const Claim& claim, const Block& scores, Blo
   draft.dual_size = projection_.Size(duals);
   const Point free = FreePart(claim);
   const Vector step = projection_.Project(free.variables, scores, duals, draft.dual_size);
- if (can_recede_) draft.certificate.optimum = Attainment(free, step);
+  const bool has_features = std::any_of(
+      free.variables.begin(), free.variables.end(),
+      [&](Index variable) { return variable % form_.design.columns() != form_.design.ones(); });
+  if (has_features ? can_recede_ : intercept_recedes_)
+    draft.certificate.optimum = Attainment(free, step);
   return draft;
 }
 
@@ -86,7 +93,7 @@ Point Certifier::FreePart(const Claim& claim) const {
 // Where it moves none by half of that, the projected dual point is interior: the minimum exists.
 Optimum Certifier::Attainment(const Point& free, const Vector& newton_step) const {
   const Array gains = form_.loss.Gains(form_.Scores(free.variables, newton_step));
-  
+
   if (Recedes(free.variables, free.values, form_.loss.Gains(form_.Scores(free)))) {
     return Optimum::kUnbounded;
   }

@@ -46,7 +46,8 @@ class Certifier {
   DualProjection projection_;
   Indices unpenalized_;  // Columns.
   double empty_loss_;
-bool can_recede_;
+  bool can_recede_;         // Whether the loss can fall for ever.
+  bool intercept_recedes_;  // Whether it does so as the intercept falls.
 };
 
 }  // namespace nadir

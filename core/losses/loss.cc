@@ -6,6 +6,7 @@
 #include "core/losses/poisson.h"
 #include "core/losses/quantile.h"
 #include "core/losses/row_losses.h"
+#include "core/losses/sliced.h"
 #include "core/losses/squared.h"
 #include "core/types/catalogue.h"
 
@@ -35,7 +36,10 @@ Array Loss::XLogX(const Array& values) {
   return values * values.max(std::numeric_limits<double>::min()).log();
 }
 
-std::unique_ptr<Loss> MakeLoss(const Spec& spec, Array response, Array weights, Index classes) {
+namespace {
+
+std::unique_ptr<Loss> MakeWholeLoss(const Spec& spec, Array response, Array weights,
+                                    Index classes) {
   const auto make = [&]<class Kind>(std::type_identity<Kind>, auto... parameters) {
     return std::make_unique<Kind>(std::move(response), std::move(weights), parameters...);
   };
@@ -50,6 +54,19 @@ std::unique_ptr<Loss> MakeLoss(const Spec& spec, Array response, Array weights, 
     return make(std::type_identity<QuantileLoss>(), tau, 1 - tau);
   }
   return make(std::type_identity<SquaredLoss>());
+}
+
+}  // namespace
+
+std::unique_ptr<Loss> MakeLoss(const Spec& spec, Array response, Array weights, Index classes) {
+  const auto make = [&](Array some_response, Array some_weights) {
+    return MakeWholeLoss(spec, std::move(some_response), std::move(some_weights), classes);
+  };
+  // Only exponentials and logarithms cost enough to be worth slicing.
+  if (IsLocationLoss(spec) || response.size() <= 2 * SlicedLoss::kSlice) {
+    return make(std::move(response), std::move(weights));
+  }
+  return std::make_unique<SlicedLoss>(std::move(response), std::move(weights), make);
 }
 
 bool IsLocationLoss(const Spec& spec) {
