@@ -54,7 +54,7 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
   }
   if (free.columns() > kMostFree) return "working-set";
   const WeightedMatrix matrix = PenalizedColumns(form);
-  if (matrix.CanFactor() && matrix.FactoringSteps() <= 50) return "direct";
+  if (matrix.CanFactor() && matrix.FactoringSteps() <= 25) return "direct";
   if (is_path || !form.design.IsSparse()) return "lanczos";
   return matrix.IsWide() ? "conjugate-gradient" : "working-set";
 }

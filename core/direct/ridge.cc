@@ -68,26 +68,38 @@ class Ridge final : public Algorithm {
   }
 
   void Prepare() {
-    // The basis may take this many numbers.
-    constexpr double kLargestBasis = 6e7;
     const WeightedMatrix& matrix = system_.emplace(form_).matrix();
     if (forms_gram_) system_->Form();
     lanczos_.emplace([this](const Vector& v) { return system_->Multiply(v); }, system_->b());
-    steps_on_data_ = kLargestBasis / static_cast<double>(system_->b().size() + 1);
-    if (matrix.CanFactor()) steps_on_data_ = std::min(steps_on_data_, matrix.FactoringSteps() / 4);
+    factoring_steps_ = matrix.CanFactor() ? matrix.FactoringSteps() : kInfinity;
   }
 
-  // Steps on the Gram matrix are cheap, so they go on to full accuracy.
-  bool IsReached(const Goal& goal) const {
+  // The Lanczos estimate's gap over the one that is wanted. Steps on the Gram matrix are cheap, so
+  // they go on to full accuracy.
+  double Shortfall(const Goal& goal) const {
     const Lanczos::Estimate estimate = lanczos_->At(L2(goal));
+    const double gap = system_->Gap(estimate.residual, Curvature(estimate), L2(goal));
     const double target = system_->IsFormed() ? 1e-22 : goal.tolerance / 4;
-    return system_->Gap(estimate.residual, Curvature(estimate), L2(goal)) <=
-           target * Objective(estimate, goal);
+    return gap > 0 ? gap / (target * Objective(estimate, goal)) : 0;
+  }
+  bool IsReached(const Goal& goal) const { return Shortfall(goal) <= 1; }
+
+  // Whether steps on the data, at their rate so far, will beat a factorisation within modest
+  // memory.
+  bool DataStepsPay(const Goal& goal) const {
+    constexpr double kLargestBasis = 6e7;
+    const auto steps = static_cast<double>(lanczos_->steps());
+    if (steps * static_cast<double>(system_->b().size()) > kLargestBasis) return false;
+    if (steps < factoring_steps_ / 6) return true;
+    const double gained =
+        2 * std::log(system_->b().norm() / std::abs(lanczos_->At(L2(goal)).residual));
+    return steps < factoring_steps_ &&
+           steps * std::log(Shortfall(goal)) < factoring_steps_ * gained;
   }
 
   // Takes a Lanczos step, unless more of them would not pay.
   bool Extend(const Goal& goal) {
-    if (!system_->IsFormed() && static_cast<double>(lanczos_->steps()) >= steps_on_data_) {
+    if (!system_->IsFormed() && !DataStepsPay(goal)) {
       if (!system_->matrix().CanFactor()) return false;
       system_->Form();
     }
@@ -157,7 +169,7 @@ class Ridge final : public Algorithm {
   std::span<const Goal> goals_;
   std::optional<RidgeSystem> system_;
   std::optional<Lanczos> lanczos_;
-  double steps_on_data_ = 0;  // The most to take.
+  double factoring_steps_ = 0;
   // The lambdas that were solved last, with their coefficients, and the next one to hand out.
   std::vector<std::pair<double, Certificate>> ahead_;
   Block coefficients_;

@@ -131,7 +131,7 @@ double WeightedMatrix::FactoringSteps() const {
   const auto side = static_cast<double>(std::min(rows(), columns()));
   const double entries = design_->Entries(columns_);
   const double factoring = side * side * (5 + side / 120);
-  if (!design_->IsSparse()) return side / 40 + factoring / (1 + 0.6 * entries);
+  if (!design_->IsSparse()) return side / 80 + factoring / (1 + entries);
   const double step = 1 + 2 * entries + 8 * static_cast<double>(rows() + columns());
   const double forming = columns_.size() > rows_->indices.size()
                              ? side
