@@ -141,9 +141,7 @@ Array InteriorPoint::ColumnStiffness() const {
   for (Index s = 0; s < stiffness.size(); ++s) {
     if (terms_[s].IsFlat() && stiffness[s] > 0) stiffness[s] += drag * squares[s];
   }
-  if (!system_.IsByRows()) return stiffness;
-  const double weakest = (stiffness > 0).select(stiffness / squares, kInfinity).minCoeff();
-  return (stiffness > 0).select(stiffness, (1e-2 * weakest * squares).min(1e-7 * first_curvature_));
+  return stiffness;
 }
 
 void InteriorPoint::Step() {
@@ -152,7 +150,7 @@ void InteriorPoint::Step() {
   // Rows any stiffer would drown the rest in rounding. The give shows in the next residuals.
   stiffness_.head(rows_) =
       stiffness_.head(rows_).min((high_ - low_).head(rows_).square() * (1e8 / first_product_));
-  system_.SetStiffness(stiffness_.head(rows_), ColumnStiffness());
+  system_.SetStiffness(stiffness_.head(rows_), ColumnStiffness(), 1e-7 * first_curvature_);
   const Array duals = Duals();
   const Array gradient =
       system_.matrix().TransposeTimes(duals.head(rows_)) + ByVariable(duals) + ridge_ * values_;

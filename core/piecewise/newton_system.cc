@@ -31,16 +31,25 @@ Array NewtonSystem::Back(const Array& values) const {
   return by_rows_ ? matrix_.Times(values) : matrix_.TransposeTimes(values);
 }
 
-void NewtonSystem::SetStiffness(Array of_rows, Array of_columns) {
+void NewtonSystem::SetStiffness(const Array& of_rows, const Array& of_columns, const Array& faint) {
   own_ = by_rows_ ? of_rows.inverse() : of_columns;
-  Array other = by_rows_ ? of_columns.inverse() : of_rows;
+  Array other = of_rows;
+  if (by_rows_) {
+    // A free variable is given a little stiffness, which only damps its steps.
+    const Array squares = matrix_.norms().square();
+    const double weakest = (of_columns > 0).select(of_columns / squares, kInfinity).minCoeff();
+    other = (of_columns > 0).select(of_columns, faint.min(1e-2 * weakest * squares)).inverse();
+  }
   const bool is_same = other.size() == other_.size() && (other == other_).all();
   other_ = std::move(other);
   if (!factor_) {
     const Block probes = Probes(other_.size());
+    // Free variables would swamp the diagonal, and cost only a step each without it.
+    Array roots = other_.sqrt();
+    if (by_rows_ && (of_columns > 0).any()) roots = (of_columns > 0).select(roots, 0.0);
     diagonal_ = own_ + std::numeric_limits<double>::min();
     for (const auto& probe : probes.colwise()) {
-      diagonal_ += Back(other_.sqrt() * probe.array()).square();
+      diagonal_ += Back(roots * probe.array()).square();
     }
     return;
   }

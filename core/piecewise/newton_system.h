@@ -21,11 +21,9 @@ class NewtonSystem {
   NewtonSystem(Submatrix matrix, bool is_ridged);
 
   const Submatrix& matrix() const { return matrix_; }
-  // Whether E must be above 0.
-  bool IsByRows() const { return by_rows_; }
 
-  // Both are interruptible.
-  void SetStiffness(Array of_rows, Array of_columns);
+  // `faint` is an E too small to matter, for each column. Both are interruptible.
+  void SetStiffness(const Array& of_rows, const Array& of_columns, const Array& faint);
   // `accuracy` is the relative residual to aim at. A rough solve trusts the factor.
   Solution Solve(const Array& shifts, const Array& forces, double accuracy, bool is_rough) const;
 

@@ -111,7 +111,8 @@ double Smoother::NewtonStep(Estimate& estimate, IndexSpan band, double width) co
         std::max(violation, std::abs(estimate.terms[s].Violation(estimate.values[s], gradient[s])));
   }
   const double enough = 1e-6 * violation;
-  const Vector step = MakeGramModel(form_, std::make_shared<const Curvature>(std::move(curvature)), PrecisionFor(estimate.columns))
+  const Vector step = MakeGramModel(form_, std::make_shared<const Curvature>(std::move(curvature)),
+                                    PrecisionFor(estimate.columns))
                           ->Minimize({estimate.columns, estimate.values, gradient, estimate.terms,
                                       enough, enough, Vector()}) -
                       estimate.values;
