@@ -80,6 +80,7 @@ bool CellScanner::NextRecord() {
       has_cell_ = true;
       return true;
     }
+    if (!comment && first_empty_row_ == 0 && stop != SkipPadding(at_)) first_empty_row_ = line_;
     EndLine(stop);
   }
   return false;

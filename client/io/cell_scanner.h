@@ -47,6 +47,8 @@ class CellScanner {
   // Where a quote opened that never closed properly, or null. Scanning has then stopped on its
   // line.
   const char* broken_quote() const { return broken_quote_; }
+  // The first line of nothing but separators that was passed over, or 0.
+  int64_t first_empty_row() const { return first_empty_row_; }
 
  private:
   enum Role : uint8_t { kPadding = 1, kEndsCell = 2 };
@@ -77,6 +79,7 @@ class CellScanner {
   bool skip_comments_;
   bool has_cell_ = false;
   const char* broken_quote_ = nullptr;
+  int64_t first_empty_row_ = 0;
   std::array<uint8_t, 256> roles_{};
 };
 

@@ -5,6 +5,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "client/io/cell_scanner.h"
@@ -30,17 +31,18 @@ std::string Describe(const TableLayout& layout) {
 // A spreadsheet's totals would be fitted as one more row, and an extreme one.
 absl::Status RefuseTotals(const Source& source, const TableLayout& layout,
                           const ParsedTable& table) {
+  constexpr auto kSummaries =
+      std::to_array<std::string_view>({"total", "totals", "grand total", "sum", "average", "mean"});
   for (size_t i = 0; i < table.columns.size(); ++i) {
     const ParsedColumn& column = table.columns[i];
     if (!column.numbers.empty() && !std::isnan(column.numbers.back())) break;
     if (column.codes.empty() || column.codes.back() < 0) continue;
     const std::string& label = column.levels[column.codes.back()];
     const std::string word = absl::StrReplaceAll(absl::AsciiStrToLower(label), {{":", ""}});
-    if ((word == "total" || word == "totals" || word == "grand total" || word == "sum") &&
-        !layout.columns[i].kept_as_text &&
+    if (std::ranges::count(kSummaries, word) > 0 && !layout.columns[i].kept_as_text &&
         std::count(column.codes.begin(), column.codes.end(), column.codes.back()) == 1) {
       return source.Error(
-          "{}: {} starts what looks like a row of totals; remove the line, or if it is data, name "
+          "{}: {} starts what looks like a summary row; remove the line, or if it is data, name "
           "the column {} in --categorical",
           table.dataset.Place(table.dataset.rows - 1), Quoted(label),
           Quoted(layout.columns[i].name));
@@ -108,6 +110,12 @@ absl::StatusOr<Input> ReadTable(const Source& source, const TableOptions& option
   Dataset& dataset = table.dataset;
   if (layout.columns.size() == 1 && dataset.lines.back() - dataset.lines.front() >= dataset.rows) {
     layout.notes.emplace_back("blank lines are skipped; write NA for a missing value");
+  }
+  if (table.first_empty_row > 0 && table.first_empty_row < dataset.lines.back()) {
+    layout.notes.push_back(
+        fmt::format("rows of empty cells are skipped, the first on line {}; write NA in one to "
+                    "keep its place",
+                    table.first_empty_row));
   }
   dataset.columns.reserve(table.columns.size());
   for (size_t i = 0; i < table.columns.size(); ++i) {

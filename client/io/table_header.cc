@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "client/io/readings.h"
+#include "client/io/numeric_names.h"
 
 namespace nadir::io {
 namespace {
@@ -26,23 +26,6 @@ std::vector<bool> FindNumericColumns(const Sample& sample) {
   std::vector<bool> numeric(sample.width);
   for (size_t column = 0; column < sample.width; ++column) numeric[column] = lead[column] > 0;
   return numeric;
-}
-
-bool IsFraction(const SampleCell& cell) {
-  return cell.kind == SampleCell::kNumber &&
-         cell.text.find_first_of(".,") != std::string_view::npos;
-}
-
-// Fractions in no order. Numbers that name columns, such as wavelengths, rise or fall.
-bool HoldsMeasurements(const SampleRecord& record) {
-  std::vector<double> numbers;
-  for (const SampleCell& cell : record.cells) {
-    const Readings readings(cell.text);
-    if (readings.IsNumber()) numbers.push_back(readings.point ? *readings.point : *readings.comma);
-  }
-  return std::any_of(record.cells.begin(), record.cells.end(), IsFraction) &&
-         !std::is_sorted(numbers.begin(), numbers.end()) &&
-         !std::is_sorted(numbers.rbegin(), numbers.rend());
 }
 
 // Row names are distinct, and are text or whole numbers.
@@ -83,23 +66,6 @@ class HeaderSearch {
     }
     const bool is_title = best && width_ > 1 && records_[*best].used == 1;
     return is_title ? std::nullopt : best;
-  }
-
-  // Whether the record's numbers count up as pandas' default names do from 0, or as years do.
-  bool CountsColumns(size_t i) const {
-    constexpr int64_t kFirstYear = 1800;
-    constexpr int64_t kLastYear = 2100;
-    int64_t count = 0;
-    int64_t first = 0;
-    for (const SampleCell& cell : records_[i].cells) {
-      if (cell.kind != SampleCell::kNumber) continue;
-      const int64_t number = ParseCount(cell.text).value_or(-1);
-      if (count == 0) first = number;
-      if (number - count++ != first) return false;
-    }
-    const bool after_corner = records_[i].cells[0].kind == SampleCell::kEmpty;
-    if (first == 0) return count >= 3 || (after_corner && count > 0);
-    return first >= kFirstYear && first <= kLastYear && count >= 2;
   }
 
   // Whether the record's numbers are quoted, above numbers that are not.
@@ -185,6 +151,7 @@ bool IsHeaderWithoutCorner(const Sample& sample, size_t i) {
 // Words that recur, such as ND, and limits, such as <0.5, are data.
 bool StartWithUnits(Records rows, const std::vector<bool>& numeric) {
   if (rows.size() < 3 || numeric.size() < 2 || !rows[0].Fits(numeric.size())) return false;
+  if (rows[0].Count(SampleCell::kText) == 0) return false;
   for (size_t column = 0; column < numeric.size(); ++column) {
     const SampleCell& cell = rows[0].cells[column];
     if (cell.kind == SampleCell::kEmpty) continue;
@@ -249,7 +216,7 @@ absl::StatusOr<Heading> FindHeading(const Source& source, const Sample& sample,
     use_header();
   } else if (comment_has_names) {
     heading.header = comment;
-  } else if (search.CountsColumns(top)) {
+  } else if (CountsColumns(records[top])) {
     const auto& last = records.back().cells;
     if (records[top].cells[0].kind == SampleCell::kNumber &&
         std::none_of(last.begin(), last.end(), IsFraction)) {
@@ -259,6 +226,11 @@ absl::StatusOr<Heading> FindHeading(const Source& source, const Sample& sample,
           records[top].line);
     }
     use_header();
+  } else if (MayNameColumns(records[top], records.subspan(top + 1))) {
+    return source.Error(
+        "line {} holds numbers in order that are unlike the rows below, and could be names, such "
+        "as years or wavelengths, or data; pass --header or --no-header",
+        records[top].line);
   }
   NADIR_RETURN_IF_ERROR(CheckSkippedRecords(source, sample, heading, top, has_header));
   if (heading.header && StartWithUnits(records.subspan(heading.first_data), heading.numeric)) {

@@ -174,10 +174,8 @@ absl::StatusOr<TableLayout> FindLayout(const Source& source, const TableOptions&
                      .data_start = rows.front().start,
                      .skip_comments = heading.numeric[0],
                      .columns = std::vector<ColumnLayout>(sample.width)};
-  // Where text starts the rows, one that starts "# " may be data, which the sample passed over.
-  if (!layout.skip_comments && heading.first_data > 0) {
-    layout.data_start = sample.records[heading.first_data - 1].stop;
-  }
+  // The sample passed over empty rows, and rows that start "# ", which are data if text starts all.
+  if (heading.first_data > 0) layout.data_start = sample.records[heading.first_data - 1].stop;
   NoteGuesses(sample, heading, options, layout);
   NameColumns(heading, options, layout);
   layout.decimal_mark =

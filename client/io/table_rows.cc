@@ -22,6 +22,7 @@ struct Part {
   size_t first_row = 0;
   size_t rows = 0;
   size_t worker = 0;
+  int64_t first_empty_row = 0;  // As in CellScanner.
 };
 
 // Joins chunks that a quoted line break runs across, and those too short to fill a tile.
@@ -85,6 +86,7 @@ class RowParser {
       }
       StoreTile(first_row, count);
     }
+    part.first_empty_row = scanner.first_empty_row();
     source_.Release(part.chunk.text);
     return absl::OkStatus();
   }
@@ -266,6 +268,9 @@ absl::StatusOr<ParsedTable> ParseRows(const Source& source, std::vector<Chunk> c
     CloseGaps(parts, lines);
     table.dataset.lines = lines;
     table.dataset.rows = std::ssize(lines);
+    for (const Part& part : parts) {
+      if (table.first_empty_row == 0) table.first_empty_row = part.first_empty_row;
+    }
     return table;
   }
 }

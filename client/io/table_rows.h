@@ -23,6 +23,7 @@ struct ParsedColumn {
 struct ParsedTable {
   Dataset dataset;  // The rows, their lines and the memory, but no columns yet.
   std::vector<ParsedColumn> columns;
+  int64_t first_empty_row = 0;  // The line of the first row of nothing but separators, or 0.
 };
 
 // `chunks` cover the whole source. Columns of `layout` that turn out to hold text are marked so.

@@ -39,8 +39,9 @@ size_t LikeliestWidth(const std::vector<SampleRecord>& records) {
   return best == votes.end() ? 1 : best->first;
 }
 
-// The right separator gives records of one width, and sets numbers free. 0 for one that parts
-// too few of the later records to be a separator at all.
+// The right separator gives records of one width, and sets numbers free. Numbers count by their
+// length, or cutting the 5 off "a;b;1,5" would look better than three cells. 0 for a separator that
+// parts too few of the later records to be one at all.
 double Score(const Sample& sample, bool named_delimited) {
   const auto later = std::span(sample.records).subspan(sample.records.size() / 2);
   const auto is_parted = [](const SampleRecord& record) { return record.cells.size() > 1; };
@@ -51,20 +52,30 @@ double Score(const Sample& sample, bool named_delimited) {
   size_t fitting = 0;
   size_t numbers = 0;
   size_t texts = 0;
+  size_t number_bytes = 0;
+  size_t bytes = 0;
   for (const SampleRecord& record : sample.records) {
     fitting += record.Fits(sample.width) ? 1 : 0;
     numbers += record.Count(SampleCell::kNumber);
     texts += record.Count(SampleCell::kText);
+    for (const SampleCell& cell : record.cells) {
+      number_bytes += cell.kind == SampleCell::kNumber ? cell.text.size() : 0;
+      bytes += cell.text.size();
+    }
   }
   const auto share = [](size_t part, size_t whole) {
     return static_cast<double>(part) / static_cast<double>(std::max<size_t>(whole, 1));
   };
-  const double score = share(fitting, sample.records.size()) + share(numbers, numbers + texts);
-  if (sample.separator != kBlanks) return score;
+  const bool all_fit = fitting == sample.records.size();
+  const double score = share(fitting, sample.records.size()) + share(number_bytes, bytes);
+  // More than any score, so a separator that fits every record beats one that does not.
+  const double for_fitting = all_fit && sample.width > 1 ? 2 : 0;
+  if (sample.separator != kBlanks) return score + for_fitting;
   // Spaces occur in all sorts of text, so they need a clear lead.
   constexpr double kLead = 0.25;
   const bool may_be_words = named_delimited ? 2 * numbers <= texts + numbers : numbers == 0;
-  return may_be_words && fitting < sample.records.size() ? 0 : score - kLead;
+  if (may_be_words) return all_fit ? score - kLead : 0;
+  return score + for_fitting - kLead;
 }
 
 // Numbers such as 1,5 would pass for two columns, were it not for the one name above them.

@@ -11,6 +11,7 @@ namespace nadir {
 namespace {
 
 using namespace std::string_view_literals;
+using testing::Not;
 using TableTest = FileTest;
 using Cases = std::vector<std::pair<std::string_view, std::string_view>>;
 
@@ -55,6 +56,7 @@ TEST_F(TableTest, ReadsCellsAndHeaders) {
            {"1,2.5\n3,4\n", "V1 V2 / 1 2.5 / 3 4"},
            {"a,1\nb,2\n", "V1 V2 / [a] 1 / [b] 2"},
            {"0,1,2\n0.5,1.5,2\n", "0 1 2 / 0.5 1.5 2"},
+           {"x,y\n-,\n1,2\n3,4\n", "x y / _ _ / 1 2 / 3 4"},
            {"y\n1,5\n2,25\n", "y / 1.5 / 2.25"},
            {"x,x,\n1,2,3\n", "x x.1 V3 / 1 2 3"},
            {"x,t\n,a\nNA,\n-,NA\n1,\"NA\"\n2,None\n",
@@ -70,6 +72,44 @@ TEST_F(TableTest, ReadsCellsAndHeaders) {
            {"y,0.5,1.5,2.5\n2,3,4,5\n3,4,5,6\n", "y 0.5 1.5 2.5 / 2 3 4 5 / 3 4 5 6"},
        }) {
     EXPECT_EQ(Read(file), shown) << file;
+  }
+}
+
+TEST_F(TableTest, ADecimalCommaIsNotTakenForTheSeparator) {
+  for (const char separator : {';', '\t', '|'}) {
+    std::string rows;
+    std::string shown;
+    for (int row = 0; row < 40; ++row) {
+      rows += fmt::format("P{0}{1}west{1}1,5\n", row, separator);
+      shown += fmt::format(" / [P{}] [west] 1.5", row);
+    }
+    const std::string top = fmt::format("patient{0}ward{0}dose\nP{0}east{0}\n", separator);
+    EXPECT_EQ(Read(top + rows), "patient ward dose / [P] [east] _" + shown);
+    EXPECT_EQ(Read(fmt::format("Trial 4\n{}{}", top, rows)), Read(top + rows));
+    EXPECT_EQ(Read(rows), "V1 V2 V3" + shown);
+  }
+  EXPECT_EQ(Read("x,tags,y\n1,3;4,0\n2,5;6,1\n"), "x tags y / 1 [3;4] 0 / 2 [5;6] 1");
+}
+
+TEST_F(TableTest, NumbersThatMayBeNamesAreNotTakenForData) {
+  for (const std::string_view file : {
+           "400,410,425\n0.1,0.5,0.2\n0.2,0.4,0.1\n0.3,0.2,0.6\n",
+           "id,900.5,700.5,400.5\na,0.1,0.2,0.3\nb,0.2,0.4,0.5\nc,0.3,0.5,0.6\n",
+           "1990,1995,2000\n11,52,23\n21,43,14\n31,25,66\n",
+           "1,2,3\n1.1,2.5,0.2\n0.2,1.4,3.1\n2.3,0.2,1.6\n",
+           "1,2,3,4,5,6,7,8\n3,9,4,1,7,0,2,8\n",
+       }) {
+    EXPECT_THAT(Read(file), HasSubstr("line 1 holds numbers in order")) << file;
+    for (const bool header : {false, true}) {
+      EXPECT_THAT(Read(file, {.header = header}), Not(HasSubstr("refused"))) << file;
+    }
+  }
+  for (const std::string_view file : {
+           "1,2,3\n4,5,6\n7,8,9\n10,11,12\n",
+           "1,2,3\n4,0,6\n",
+           "1.5,20,300\n1.7,25,280\n1.2,22,310\n1.6,19,290\n",
+       }) {
+    EXPECT_THAT(Read(file), testing::StartsWith("V1 V2 V3 / 1")) << file;
   }
 }
 
@@ -89,6 +129,7 @@ TEST_F(TableTest, RefusalsNameThePlaceAndTheCause) {
            {"x,y\n5%,1\n0.07,2\n", "line 3, column 'x': '0.07' has another unit"},
            {"0,1,2\n1,0,1\n", "pass --header or --no-header"},
            {"t,x\na,1\nb,2\nTotal,3\n", "line 4: 'Total' starts"},
+           {"t,x\na,1\nb,2\nAverage,1.5\n", "line 4: 'Average' starts"},
        }) {
     EXPECT_THAT(Read(file), HasSubstr(message)) << file;
   }
@@ -107,9 +148,12 @@ TEST_F(TableTest, OptionsSettleWhatIsAmbiguous) {
 
 TEST_F(TableTest, NotesTellOfEveryGuess) {
   EXPECT_EQ(Notes(kClean), "");
+  EXPECT_EQ(Notes("x,y\n1,2\n\n3,4\n,\n,\n"), "");
   for (const auto& [file, note] : Cases{
            {"Trial 4\n\nx,y\n1,2\n", "above line 3 is skipped as a title"},
            {"x,y\nkg,cm\n1,2\n3,4\n", "line 2 is skipped as a row of units"},
+           {"x,y\n,\n1,2\n", "empty cells are skipped, the first on line 2"},
+           {"x,y\n1,2\n\n,\n3,4\n", "empty cells are skipped, the first on line 4"},
            {",x\na,1\nb,2\n", "left out as row names"},
            {"x,y\n(5),1\n7,2\n", "'(5)' is -5 in column 'x'"},
            {"t,y\nNA,1\nEU,2\n", "'NA' is read as missing"},
