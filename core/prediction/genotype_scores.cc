@@ -12,14 +12,14 @@ namespace {
 
 enum class Counting { kSameAllele, kOtherAllele, kUnrelated };
 
-// PLINK writes 0 for an allele that nobody in the file carries.
+// PLINK writes 0, and PLINK 2 a dot, for an allele that nobody in the file carries.
 Counting CompareAlleles(std::string_view learned, std::string_view given) {
   const auto split = [](std::string_view both) {
     const size_t slash = std::min(both.find('/'), both.size());
     return std::pair(both.substr(0, slash), both.substr(std::min(slash + 1, both.size())));
   };
   const auto agree = [](std::string_view a, std::string_view b) {
-    return a == b || a == "0" || b == "0";
+    return a == b || a == "0" || b == "0" || a == "." || b == ".";
   };
   const auto [counted, other] = split(learned);
   const auto [first, second] = split(given);

@@ -154,6 +154,7 @@ TEST(MatchMarkers, GoesByIdAndAllele) {
   EXPECT_TRUE(Mentions(swapped.notes, {"swapped", "1 marker"}));
   // One person, who carries G/G and A/A.
   EXPECT_EQ(Predicted(model, Genotypes({{0}, {0}}, {"rs1", "rs3"}, {"0/G", "0/A"})), (Numbers{20}));
+  EXPECT_EQ(Predicted(model, Genotypes({{0}, {0}}, {"rs1", "rs3"}, {"./G", "./A"})), (Numbers{20}));
 }
 
 TEST(MatchMarkers, RefusesWhatItCannotMatch) {
