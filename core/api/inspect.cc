@@ -18,7 +18,8 @@ std::string ConstantRemark(std::string_view name) {
                      Quoted(name), name);
 }
 
-void ProfileText(const Dataset& dataset, const Column& column, ColumnProfile& profile) {
+void ProfileText(const Dataset& dataset, const Column& column, bool may_be_feature,
+                 ColumnProfile& profile) {
   const Text& text = std::get<Text>(column.cells);
   const TextCensus census(text, {});
   profile.is_text = true;
@@ -26,6 +27,7 @@ void ProfileText(const Dataset& dataset, const Column& column, ColumnProfile& pr
   for (const int32_t code : SortedLevels(text, LevelWeights(text, {}))) {
     profile.levels.push_back(text.levels[code]);
   }
+  if (!may_be_feature) return;
   const std::optional<int64_t> stray = FirstNonNumber(column, {});
   if (stray && census.MostlyNumbers()) {
     profile.remark = StrayTextRemark(dataset, column, *stray);
@@ -33,12 +35,15 @@ void ProfileText(const Dataset& dataset, const Column& column, ColumnProfile& pr
     profile.remark = AllDistinctRemark(column.name);
   } else if (census.MostlyDistinct()) {
     profile.remark = IdRemark(column.name);
+  } else if (census.ManyLevels()) {
+    profile.remark = ManyLevelsRemark(column.name, census);
   } else if (census.levels == 1 && census.cells > 1) {
     profile.remark = ConstantRemark(column.name);
   }
 }
 
-void ProfileNumbers(const Dataset& dataset, const Column& column, ColumnProfile& profile) {
+void ProfileNumbers(const Dataset& dataset, const Column& column, bool may_be_feature,
+                    ColumnProfile& profile) {
   Dataset scratch;
   const std::span<const double> values = AsNumbers(column, scratch);
   profile.missing =
@@ -60,9 +65,9 @@ void ProfileNumbers(const Dataset& dataset, const Column& column, ColumnProfile&
   if (infinite != values.end()) {
     profile.remark =
         std::string(InfiniteCell(dataset, infinite - values.begin(), column.name).message());
-  } else if (profile.minimum == profile.maximum && cells > 1) {
+  } else if (may_be_feature && profile.minimum == profile.maximum && cells > 1) {
     profile.remark = ConstantRemark(column.name);
-  } else if (LooksLikeId(column.name, values, {})) {
+  } else if (may_be_feature && LooksLikeId(column.name, values, {})) {
     profile.remark = IdRemark(column.name);
   }
 }
@@ -74,12 +79,13 @@ std::vector<ColumnProfile> Inspect(const Dataset& dataset) {
   profiles.reserve(dataset.columns.size());
   for (const Column& column : dataset.columns) {
     ColumnProfile& profile = profiles.emplace_back(ColumnProfile{column.name});
+    const bool may_be_feature = dataset.IsTable() && column.name != dataset.response;
     if (std::holds_alternative<Text>(column.cells)) {
-      ProfileText(dataset, column, profile);
+      ProfileText(dataset, column, may_be_feature, profile);
     } else {
-      ProfileNumbers(dataset, column, profile);
+      ProfileNumbers(dataset, column, may_be_feature, profile);
     }
-    if (profile.missing == dataset.rows) {
+    if (may_be_feature && profile.missing == dataset.rows) {
       profile.remark =
           fmt::format("column {} is missing in every row; leave it out with --ignore {}",
                       Quoted(column.name), column.name);

@@ -21,7 +21,8 @@ struct ColumnProfile {
   std::string remark;
 };
 
-// One profile for each of dataset.columns.
+// One profile for each of dataset.columns. Only a possible feature is advised on: not the response,
+// nor the ids beside a matrix.
 std::vector<ColumnProfile> Inspect(const Dataset& dataset);
 
 }  // namespace nadir

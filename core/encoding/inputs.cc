@@ -193,17 +193,22 @@ absl::Status CheckForIds(const Spec& spec, Observations& observations) {
   int notes = 0;
   for (const Column& column : observations.inputs.columns) {
     if (categorical.contains(column.name)) continue;
-    bool like_id = false;
+    std::string note;
     if (const auto* text = std::get_if<Text>(&column.cells)) {
       const TextCensus census(*text, observations.weights);
       if (census.AllDistinct()) return Invalid("{}", AllDistinctRemark(column.name));
-      like_id = census.MostlyDistinct();
-    } else if (notes < kMostNotes) {
-      like_id =
-          LooksLikeId(column.name, AsNumbers(column, observations.inputs), observations.weights);
+      if (census.MostlyDistinct()) {
+        note = IdRemark(column.name);
+      } else if (census.ManyLevels()) {
+        note = ManyLevelsRemark(column.name, census);
+      }
+    } else if (notes < kMostNotes &&
+               LooksLikeId(column.name, AsNumbers(column, observations.inputs),
+                           observations.weights)) {
+      note = IdRemark(column.name);
     }
-    if (like_id && notes < kMostNotes) {
-      observations.notes.push_back(IdRemark(column.name));
+    if (!note.empty() && notes < kMostNotes) {
+      observations.notes.push_back(std::move(note));
       ++notes;
     }
   }

@@ -84,6 +84,13 @@ std::string AllDistinctRemark(std::string_view name) {
       Quoted(name), name);
 }
 
+std::string ManyLevelsRemark(std::string_view name, const TextCensus& census) {
+  return fmt::format(
+      "column {} has {} levels in {} rows, each a feature of its own; if they are dates or ids, "
+      "turn them into numbers or leave them out with --ignore {}",
+      Quoted(name), census.levels, census.cells, name);
+}
+
 std::string IdRemark(std::string_view name) {
   return fmt::format("column {} looks like an id; if it is one, leave it out with --ignore {}",
                      Quoted(name), name);

@@ -19,6 +19,8 @@ struct TextCensus {
   bool AllDistinct() const { return cells > 1 && levels == cells; }
   // Like names, of which a few repeat.
   bool MostlyDistinct() const { return levels >= 20 && 10 * levels >= 9 * cells; }
+  // Like dates or repeated ids, which seldom deserve a coefficient each.
+  bool ManyLevels() const { return levels > 100 || (levels >= 20 && 4 * levels >= cells); }
 
   int64_t cells = 0;  // That are not missing.
   int64_t levels = 0;
@@ -34,5 +36,6 @@ bool LooksLikeId(std::string_view name, std::span<const double> values,
 std::string StrayTextRemark(const Dataset& dataset, const Column& column, int64_t row);
 std::string AllDistinctRemark(std::string_view name);
 std::string IdRemark(std::string_view name);
+std::string ManyLevelsRemark(std::string_view name, const TextCensus& census);
 
 }  // namespace nadir

@@ -112,6 +112,24 @@ TEST(TextColumns, AreNotMadeOfReadingsOrIds) {
   EXPECT_TRUE(Mentions({Inspect(namesakes)[0].remark}, {"'n' looks like an id"}));
 }
 
+TEST(TextColumns, WithManyLevelsGetANote) {
+  Words dates(60);
+  for (size_t row = 0; row < dates.size(); ++row) dates[row] = "May " + std::to_string(row / 2);
+  const Dataset visits = WithNumbers(WithWords({}, "d", dates), "y", Numbers(60));
+  EXPECT_TRUE(Mentions(Observed(SpecFor("lasso"), visits)->notes, {"'d' has 30 levels in 60"}));
+  EXPECT_TRUE(Mentions({Inspect(visits)[0].remark}, {"'d' has 30 levels in 60"}));
+  EXPECT_EQ(Observed(SpecFor("lasso", {.categorical = {"d"}}), visits)->notes, Words());
+}
+
+TEST(Inspect, AdvisesOnlyOnPossibleFeatures) {
+  const Dataset people = WithNumbers(
+      WithWords(Genotypes({{0, 1, 2}}, {"rs1"}, {"A/G"}), "IID", {"a", "b", "c"}), "y", {1, 1, 1});
+  for (const ColumnProfile& profile : Inspect(people)) EXPECT_EQ(profile.remark, "");
+  Dataset table = Table("x,y|1,a|2,b|4,c");
+  table.response = "y";
+  EXPECT_EQ(Inspect(table)[1].remark, "");
+}
+
 TEST(MissingCells, FollowTheRuleInEveryLayout) {
   const Rows rows = {{1, 0}, {kNone, 2}, {0, 4}, {5, 0}};
   for (const Dataset& features :
