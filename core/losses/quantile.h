@@ -19,11 +19,13 @@ class QuantileLoss final : public Loss {
   bool IsSmooth() const override { return false; }
 
   Array RowValues(const Block& scores, Block* slopes) const override {
-    const Array residuals = scores.col(0).array() - response();
-    const Array signs = residuals.sign();
-    const Array row_slopes = below_ * signs.max(0) + above_ * signs.min(0);
-    if (slopes != nullptr) *slopes = (weights() * row_slopes).matrix();
-    return row_slopes * residuals;
+    const auto residuals = scores.col(0).array() - response();
+    if (slopes != nullptr) {
+      *slopes = (weights() * (below_ * (residuals > 0).cast<double>() -
+                              above_ * (residuals < 0).cast<double>()))
+                    .matrix();
+    }
+    return (below_ * residuals).max(-above_ * residuals);
   }
 
   // f has none. The weights serve as the metric in which a dual point is corrected.

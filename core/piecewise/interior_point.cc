@@ -29,12 +29,11 @@ InteriorPoint::InteriorPoint(KinkedRows rows, std::span<const Term> terms, const
       residuals_(std::move(rows.residuals)),
       low_(std::move(rows.low)),
       high_(std::move(rows.high)) {
-  AddColumnKinks();
+  AddColumnKinks(rows.steepest);
   Center(Scale());
 }
 
-void InteriorPoint::AddColumnKinks() {
-  const double steepest = std::max(high_.sum(), -low_.sum());
+void InteriorPoint::AddColumnKinks(double steepest) {
   std::vector<double> residuals, low, high;
   for (Index s = 0; s < values_.size(); ++s) {
     const Term& term = terms_[s];

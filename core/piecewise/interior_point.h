@@ -15,6 +15,7 @@ struct KinkedRows {
   Array residuals;  // At the starting point.
   Array low;
   Array high;
+  double steepest;  // The largest slope of the loss, at weight 1.
   // The rows before this one are observations, and the others stand for many each.
   Index observations;
   // A residual past this is an outlier, which says nothing of the problem's scale.
@@ -49,7 +50,7 @@ class InteriorPoint {
     double dual_length = 0;
   };
 
-  void AddColumnKinks();
+  void AddColumnKinks(double steepest);
   void Center(double product);
   Array Duals() const;
   double MeanProduct() const;

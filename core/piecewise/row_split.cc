@@ -10,7 +10,11 @@ bool RowSplit::Pays(const Design& design, const Loss& loss, IndexSpan columns, d
 
 RowSplit::RowSplit(const Design& design, const QuantileLoss& loss, const Estimate& estimate,
                    Indices rows)
-    : design_(design), loss_(loss), estimate_(estimate), rows_(std::move(rows)) {
+    : design_(design),
+      loss_(loss),
+      estimate_(estimate),
+      rows_(std::move(rows)),
+      unit_(loss.weights().maxCoeff()) {
   const Array& weights = loss.weights();
   if (rows_.empty() || !Pays(design, loss, estimate.columns, static_cast<double>(rows_.size()))) {
     rows_ = Consecutive(weights.size());
@@ -18,18 +22,16 @@ RowSplit::RowSplit(const Design& design, const QuantileLoss& loss, const Estimat
     return;
   }
   mixtures_.resize(weights.size(), 2);
+  Index merged = 0;
   for (const double side : {-1.0, 1.0}) {
-    auto mixture = mixtures_.col(std::ssize(merged_weights_));
+    auto mixture = mixtures_.col(merged);
     for (Index i = 0; i < weights.size(); ++i) {
-      mixture[i] = weights[i] * static_cast<double>(side * estimate.residuals[i] > 0);
+      mixture[i] = weights[i] / unit_ * static_cast<double>(side * estimate.residuals[i] > 0);
     }
     for (const Index i : rows_) mixture[i] = 0;
-    if (const double total = mixture.sum(); total > 0) {
-      mixture *= 1 / total;
-      merged_weights_.push_back(total);
-    }
+    if (!mixture.isZero(0)) ++merged;
   }
-  mixtures_.conservativeResize(Eigen::NoChange, std::ssize(merged_weights_));
+  mixtures_.conservativeResize(Eigen::NoChange, merged);
 }
 
 KinkedRows RowSplit::Problem(double outlier) const {
@@ -41,7 +43,7 @@ KinkedRows RowSplit::Problem(double outlier) const {
     residuals[r] = estimate_.residuals[rows_[r]];
   }
   for (Index k = 0; k < mixtures_.cols(); ++k) {
-    weights[count + k] = merged_weights_[k];
+    weights[count + k] = unit_;
     residuals[count + k] = mixtures_.col(k).dot(estimate_.residuals.matrix());
   }
   return {.matrix = IsMerged() ? Submatrix(design_, rows_, estimate_.columns, mixtures_)
@@ -49,6 +51,7 @@ KinkedRows RowSplit::Problem(double outlier) const {
           .residuals = std::move(residuals),
           .low = -loss_.above() * weights,
           .high = loss_.below() * weights,
+          .steepest = std::max(loss_.above(), loss_.below()),
           .observations = count,
           .outlier = outlier};
 }

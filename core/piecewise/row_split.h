@@ -29,8 +29,10 @@ class RowSplit {
   const QuantileLoss& loss_;
   const Estimate& estimate_;
   Indices rows_;
-  Block mixtures_;  // Each merged row as a weighted mean of the design's.
-  std::vector<double> merged_weights_;
+  // Each merged row as a sum of the design's, weighted in units of the largest weight. Equal
+  // weights then add up without rounding.
+  double unit_;
+  Block mixtures_;
 };
 
 }  // namespace nadir
