@@ -18,12 +18,12 @@ class LocalConnection final : public Connection {
   absl::StatusOr<v1::Job> Submit(const v1::SubmitJobRequest& request, const Dataset* dataset,
                                  const UploadCallback& /*on_upload*/,
                                  const CallOptions& call) const override {
-    NADIR_RETURN_IF_ERROR(CheckCall(call));
+    const auto keep_going = [&] { return CheckCall(call); };
     NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
-    if (dataset == nullptr) return service_.Submit(request, nullptr);
+    if (dataset == nullptr) return service_.Submit(request, nullptr, keep_going);
     StagedDataset staged(shelf_);
     shelf_.PutDataset(staged.id(), *dataset);
-    return service_.Submit(request, &staged);
+    return service_.Submit(request, &staged, keep_going);
   }
 
   absl::StatusOr<v1::Job> Watch(const std::string& job, int64_t after_sequence,
@@ -60,10 +60,10 @@ class LocalConnection final : public Connection {
   }
 
   absl::StatusOr<v1::Dataset> Upload(const Dataset& dataset, const UploadOptions& options,
-                                     const CallOptions&) const override {
+                                     const CallOptions& call) const override {
     StagedDataset staged(shelf_);
     shelf_.PutDataset(staged.id(), dataset);
-    return service_.AddDataset(staged, options.name);
+    return service_.AddDataset(staged, options.name, [&] { return CheckCall(call); });
   }
 
   absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(const v1::ListRequest& request,

@@ -14,6 +14,8 @@
 namespace nadir {
 namespace {
 
+constexpr absl::Duration kCancelPatience = absl::Seconds(2);
+
 template <class Message>
 auto Plain(const absl::StatusOr<Message>& message)
     -> absl::StatusOr<decltype(FromProto(*message))> {
@@ -78,10 +80,20 @@ Client::Client(std::shared_ptr<const Connection> connection) : connection_(std::
 
 absl::StatusOr<Model> Client::Solve(const Spec& spec, const Dataset& dataset,
                                     const EventCallback& on_event, const CallOptions& call) const {
-  NADIR_ASSIGN_OR_RETURN(Job job, Submit(spec, dataset, {}, call));
-  NADIR_ASSIGN_OR_RETURN(job, Watch(job.id, on_event, 0, call));
-  NADIR_RETURN_IF_ERROR(job.error);
-  return GetModel(job.id, call);
+  NADIR_ASSIGN_OR_RETURN(const Job submitted, Submit(spec, dataset, {}, call));
+  const std::string& id = submitted.id;
+  const absl::StatusOr<Job> job = Watch(id, on_event, 0, call);
+  if (job.ok()) {
+    NADIR_RETURN_IF_ERROR(job->error);
+    return GetModel(id, call);
+  }
+  // Nobody else knows of this job, and an embedded one is still reading the caller's memory.
+  const bool given_up = absl::IsCancelled(job.status()) || absl::IsDeadlineExceeded(job.status());
+  if (given_up && Cancel(id, {.deadline = absl::Now() + kCancelPatience}).ok()) {
+    Wait(id).IgnoreError();
+  }
+  return absl::Status(job.status().code(),
+                      fmt::format("job {}: {}", id, std::string(job.status().message())));
 }
 
 absl::StatusOr<Job> Client::Submit(const Spec& spec, const Dataset& dataset,

@@ -28,7 +28,7 @@ struct ClientOptions {
   std::function<void(const absl::Status&)> on_reconnect;
 };
 
-// Ends a call early. The job itself goes on: only Client::Cancel stops it.
+// Ends a call early. The job itself goes on, except in Client::Solve.
 struct CallOptions {
   absl::Time deadline = absl::InfiniteFuture();  // Then the call returns DEADLINE_EXCEEDED.
   std::stop_token stop;  // Once any thread requests a stop, the call returns CANCELLED.
@@ -91,7 +91,8 @@ class Client {
                                         const CallOptions& call = {});
   explicit Client(std::shared_ptr<const Connection> connection);
 
-  // Submits, watches and returns the model. The job stays on the server.
+  // Submits, watches and returns the model. The job stays on the server. A deadline or a stop
+  // cancels the job and waits for it to end; the error then names it, for GetModel.
   absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset,
                               const EventCallback& on_event = {},
                               const CallOptions& call = {}) const;

@@ -149,9 +149,10 @@ void JobQueue::Announce(const JobRecord& record) {
   if (const std::shared_ptr<Feed> feed = FindFeed(job.id())) feed->Show(record);
   if (IsFinal(job.state())) feeds_.erase(job.id());
   if (job.state() == v1::JOB_STATE_QUEUED) job_queued_.notify_all();
+  const bool stopping = job.state() == v1::JOB_STATE_RUNNING && job.cancel_requested();
   log_(fmt::format("job {} ({}) {}{}{}", job.id(), job.spec().problem(),
-                   Name(FromProto(job.state())), job.has_error() ? ": " : "",
-                   job.error().message()));
+                   stopping ? "stopping" : Name(FromProto(job.state())),
+                   job.has_error() ? ": " : "", job.error().message()));
 }
 
 std::shared_ptr<Feed> JobQueue::FindFeed(const std::string& id) const {

@@ -100,7 +100,7 @@ absl::Status Service::Validate(const v1::SubmitJobRequest& request, const Datase
 }
 
 absl::StatusOr<v1::Job> Service::Submit(const v1::SubmitJobRequest& request,
-                                        StagedDataset* own_data) {
+                                        StagedDataset* own_data, Feed::KeepGoing keep_going) {
   v1::Dataset info;
   if (own_data == nullptr) {
     if (request.dataset().empty()) return Invalid("dataset: give a dataset's id, or the data");
@@ -116,6 +116,7 @@ absl::StatusOr<v1::Job> Service::Submit(const v1::SubmitJobRequest& request,
   }
 
   const JobRecord record = NewRecord(request, info);
+  NADIR_RETURN_IF_ERROR(keep_going());
   NADIR_ASSIGN_OR_RETURN(const JobRecord stored,
                          queue_.Add(record, request.warm_start(), own_data ? &info : nullptr));
   if (own_data != nullptr && stored.job().id() == record.job().id()) own_data->Keep();
@@ -175,10 +176,12 @@ absl::StatusOr<Predictions> Service::Predict(const v1::PredictRequest& request,
   return options_.solver.predict(*model, stored, options);
 }
 
-absl::StatusOr<v1::Dataset> Service::AddDataset(StagedDataset& data, const std::string& name) {
+absl::StatusOr<v1::Dataset> Service::AddDataset(StagedDataset& data, const std::string& name,
+                                                Feed::KeepGoing keep_going) {
   NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(data.id()));
   v1::Dataset info = DescribeDataset(dataset, data.id(), name);
   info.set_sha256(Fingerprint(dataset));
+  NADIR_RETURN_IF_ERROR(keep_going());
   NADIR_ASSIGN_OR_RETURN(info, store_.AddDataset(info));
   if (info.id() == data.id()) data.Keep();
   return info;

@@ -26,8 +26,11 @@ class Service {
 
   // What can be checked of a submission before its data has arrived. Submit relies on it.
   absl::Status CheckSubmission(const v1::SubmitJobRequest& request) const;
-  // The data is `own_data`, or where that is null the request's stored dataset.
-  absl::StatusOr<v1::Job> Submit(const v1::SubmitJobRequest& request, StagedDataset* own_data);
+  // The data is `own_data`, or where that is null the request's stored dataset. Checking large data
+  // takes seconds, so Submit and AddDataset ask `keep_going` last of all: a caller who has given up
+  // would never learn the id.
+  absl::StatusOr<v1::Job> Submit(const v1::SubmitJobRequest& request, StagedDataset* own_data,
+                                 Feed::KeepGoing keep_going);
   absl::StatusOr<v1::Job> GetJob(const std::string& id);
   absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListRequest& request);
   // As Feed::Follow.
@@ -42,7 +45,8 @@ class Service {
   // The data is `dataset`, or where that is null the request's stored dataset.
   absl::StatusOr<Predictions> Predict(const v1::PredictRequest& request, const Dataset* dataset);
 
-  absl::StatusOr<v1::Dataset> AddDataset(StagedDataset& data, const std::string& name);
+  absl::StatusOr<v1::Dataset> AddDataset(StagedDataset& data, const std::string& name,
+                                         Feed::KeepGoing keep_going);
   absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(const v1::ListRequest& request);
   absl::Status DeleteDataset(const std::string& id);
 

@@ -52,13 +52,15 @@ class GrpcService final : public v1::Nadir::Service {
               const std::atomic<bool>& closing)
       : service_(service), shelf_(shelf), info_(std::move(info)), closing_(closing) {}
 
-  grpc::Status SubmitJob(Context*, const v1::SubmitJobRequest* request, v1::Job* job) override {
+  grpc::Status SubmitJob(Context* context, const v1::SubmitJobRequest* request,
+                         v1::Job* job) override {
     return Handle(*request, job, [&]() -> absl::StatusOr<v1::Job> {
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(*request));
-      if (!request->has_data()) return service_.Submit(*request, nullptr);
+      const auto keep_going = [&] { return KeepGoing(*context); };
+      if (!request->has_data()) return service_.Submit(*request, nullptr, keep_going);
       StagedDataset staged(shelf_);
       NADIR_RETURN_IF_ERROR(Store(request->data(), staged));
-      return service_.Submit(*request, &staged);
+      return service_.Submit(*request, &staged, keep_going);
     });
   }
 
@@ -74,7 +76,7 @@ class GrpcService final : public v1::Nadir::Service {
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(first.submit()));
       StagedDataset staged(shelf_);
       NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
-      return service_.Submit(first.submit(), &staged);
+      return service_.Submit(first.submit(), &staged, [&] { return KeepGoing(*context); });
     });
   }
 
@@ -160,7 +162,7 @@ class GrpcService final : public v1::Nadir::Service {
       NADIR_RETURN_IF_ERROR(CheckLabel("name", first.name()));
       StagedDataset staged(shelf_);
       NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
-      return service_.AddDataset(staged, first.name());
+      return service_.AddDataset(staged, first.name(), [&] { return KeepGoing(*context); });
     });
   }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/time/clock.h>
 #include <fcntl.h>
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
@@ -73,7 +74,9 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, grpc::Ser
   int port = 0;
   builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
   builder.RegisterService(&service);
+  gpr_set_log_function([](gpr_log_func_args*) {});  // A taken port is a screenful in gRPC's log.
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  gpr_set_log_function(nullptr);
   if (server == nullptr) {
     return absl::UnavailableError(fmt::format(
         "cannot listen on {}: it is in use, or not this machine's; give another --listen",

@@ -53,6 +53,31 @@ TEST(Embedded, CancelsAndEndsWithAJobRunning) {
                       kDeadlineExceeded));
 }
 
+TEST(Embedded, ACallerWhoGaveUpLeavesNoJobAndNoDataset) {
+  const auto server = Must(StartLocalServer(FakeSolver()));
+  const Client& client = server->client();
+  const CallOptions late{.deadline = absl::InfinitePast()};
+  EXPECT_TRUE(
+      IsError(client.Submit(FakeSpec("quick"), Ramp(), {}, late).status(), kDeadlineExceeded));
+  EXPECT_TRUE(IsError(client.Upload(Ramp(), {}, late).status(), kDeadlineExceeded));
+  EXPECT_TRUE(Must(client.ListJobs()).jobs.empty());
+  EXPECT_TRUE(Must(client.ListDatasets()).empty());
+}
+
+TEST(Embedded, AStoppedSolveEndsItsJobBeforeTheCallerFreesTheData) {
+  const auto server = Must(StartLocalServer(FakeSolver()));
+  const Client& client = server->client();
+  std::stop_source stop;
+  const auto on_event = [&](const JobEvent& event) {
+    if (event.progress.stage == "gated") stop.request_stop();
+  };
+  const absl::Status stopped =
+      client.Solve(FakeSpec("gated"), Ramp(), on_event, {.stop = stop.get_token()}).status();
+  const Job job = Must(client.ListJobs()).jobs.at(0);
+  EXPECT_TRUE(IsError(stopped, kCancelled, job.id));
+  EXPECT_EQ(job.state, JobState::kCancelled);
+}
+
 TEST(JobQueue, ALongRunIsThinnedAndItsNumbersAreNeverReused) {
   constexpr int kReports = 25'000;
   const auto store = Must(OpenSqliteStore(":memory:"));
