@@ -21,7 +21,7 @@
 namespace nadir {
 namespace {
 
-constexpr FileMark kMark{"NADIRMOD", 1, "model"};
+constexpr FileMark kMark{kModelMagic, 1, "model"};
 constexpr size_t kRecordEntries = 1 << 15;
 
 uint32_t Checksum(uint32_t start, std::string_view bytes) {

@@ -11,6 +11,9 @@
 
 namespace nadir {
 
+// The first bytes of every model file.
+inline constexpr std::string_view kModelMagic = "NADIRMOD";
+
 // Takes the next bytes of a file. An error stops the writing and is passed on.
 using ByteSink = std::function<absl::Status(std::string_view bytes)>;
 

@@ -10,6 +10,7 @@
 #include "client/cli/inputs.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/layout.h"
+#include "client/cli/outputs.h"
 #include "client/io/atomic_file.h"
 #include "client/io/csv_writer.h"
 #include "client/io/npy_writer.h"
@@ -25,6 +26,8 @@ struct ExportedFile {
   std::string name;
   std::string shape;  // "100 x 784"
   std::function<void(std::FILE*, const std::stop_token&)> write;
+  // Set for a name that users also give their data: only a file that starts so may be replaced.
+  std::string opening;
 };
 
 // Stops early when the stream has failed, or on request.
@@ -67,11 +70,13 @@ void WriteTable(const ExportedArray& array, const Encoding& encoding, std::FILE*
 
 ExportedFile NameList(std::string file, const char* header, int64_t count,
                       const std::function<std::string(int64_t)>& name) {
-  return {std::move(file), std::to_string(count), [=](std::FILE* stream, const std::stop_token&) {
+  return {std::move(file), std::to_string(count),
+          [=](std::FILE* stream, const std::stop_token&) {
             CsvWriter csv(stream);
             csv.AddText(header).EndRow();
             for (int64_t i = 0; i < count; ++i) csv.AddText(name(i)).EndRow();
-          }};
+          },
+          fmt::format("{}\n", header)};
 }
 
 std::vector<ExportedFile> ListFiles(const Model& model, bool as_csv) {
@@ -105,6 +110,7 @@ Outcome RunExport(const Arguments& arguments) {
   const std::vector<ExportedFile> files = ListFiles(model, arguments.export_format == "csv");
   for (const ExportedFile& file : files) {
     NADIR_RETURN_IF_ERROR(CheckOutputPath(folder / file.name, NamedInputs(arguments)));
+    NADIR_RETURN_IF_ERROR(CheckReplacesOnly(folder / file.name, file.opening, "from an export"));
   }
 
   const Interrupt interrupt({SIGINT, SIGTERM});  // So that no half-written file stays behind.

@@ -60,16 +60,21 @@ void Blank(const std::vector<int64_t>& /*columns*/, std::monostate /*table*/,
 }  // namespace
 
 absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset) {
-  std::set<std::string> names(spec.data.ignore.begin(), spec.data.ignore.end());
-  for (const auto& needed : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
-    if (needed) names.erase(*needed);
+  std::set<std::string> needed = {spec.data.target.value_or(dataset.response)};
+  for (const auto& role : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
+    if (role) needed.insert(*role);
   }
-  names.erase(spec.data.target.value_or(dataset.response));
-  if (names.empty()) return dataset;
+  std::set<std::string> names(spec.data.ignore.begin(), spec.data.ignore.end());
+  for (const std::string& name : needed) {
+    // A column beside a matrix may have the name of one within it, such as V1.
+    if (dataset.IsTable() || dataset.Find(name) == nullptr) names.erase(name);
+  }
 
   const std::span<const float> zeros = dataset.Own(std::vector<float>(dataset.rows));
   for (Column& column : dataset.columns) {
-    if (names.contains(column.name)) column.cells = zeros;
+    const bool unused =
+        dataset.IsTable() ? names.contains(column.name) : !needed.contains(column.name);
+    if (unused) column.cells = zeros;
   }
   NADIR_ASSIGN_OR_RETURN(const std::vector<int64_t> columns,
                          FindPositions(dataset, "ignore", std::vector(names.begin(), names.end())));

@@ -68,7 +68,8 @@ Outcome WaitAndReport(const Arguments& arguments, std::string& problem) {
 Outcome RunSubmit(const Arguments& arguments) {
   NADIR_ASSIGN_OR_RETURN(Spec spec, CheckedSpec(arguments));
   NADIR_ASSIGN_OR_RETURN(const Client client, Connect(arguments));
-  NADIR_ASSIGN_OR_RETURN(const Request request, ReadRequest(arguments, std::move(spec)));
+  NADIR_ASSIGN_OR_RETURN(Request request, ReadRequest(arguments, std::move(spec)));
+  NADIR_RETURN_IF_ERROR(PrepareUpload(arguments, request));
   NADIR_ASSIGN_OR_RETURN(const Job job, Submit(arguments, client, request));
   return Succeed(arguments.json ? JobJson(job) : Printable(job.id) + '\n');
 }

@@ -1,10 +1,15 @@
 #include "client/cli/outputs.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <random>
 
 #include "client/cli/console.h"
+#include "client/cli/inputs.h"
 #include "client/cli/json.h"
 #include "client/io/atomic_file.h"
 #include "client/io/csv_writer.h"
@@ -16,7 +21,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsStandardOutput(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+// Under any name, but /dev/null may take everything.
+bool IsStandardOutput(const std::string& path) {
+  if (path == "-" || path == "/dev/stdout") return true;
+  struct stat named {};
+  struct stat output {};
+  return path != "/dev/null" && stat(path.c_str(), &named) == 0 &&
+         fstat(STDOUT_FILENO, &output) == 0 && named.st_dev == output.st_dev &&
+         named.st_ino == output.st_ino;
+}
 
 bool AreOneFile(const std::string& first, const std::string& second) {
   std::error_code error;
@@ -51,11 +64,14 @@ std::string FreshModelName(const std::string& problem) {
 
 absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::string>& model_path,
                           std::span<const std::string> inputs) {
+  const bool source_is_unknown = arguments.job || DatasetId(arguments.input.value_or(""));
   if (model_path) {
     if (IsStandardOutput(*model_path)) {
       return Invalid("-o: standard output carries the report; name a file for the model");
     }
     NADIR_RETURN_IF_ERROR(CheckOutputPath(*model_path, inputs));
+    if (source_is_unknown)
+      NADIR_RETURN_IF_ERROR(CheckReplacesOnly(*model_path, kModelMagic, "a model"));
   }
   if (!arguments.trace) return absl::OkStatus();
   if (arguments.json && IsStandardOutput(*arguments.trace)) {
@@ -64,7 +80,20 @@ absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::s
   if (model_path && AreOneFile(*model_path, *arguments.trace)) {
     return Invalid("--trace: {} is also where the model goes; name another file", *arguments.trace);
   }
-  return CheckOutputPath(*arguments.trace, inputs);
+  NADIR_RETURN_IF_ERROR(CheckOutputPath(*arguments.trace, inputs));
+  if (!source_is_unknown || IsStandardOutput(*arguments.trace)) return absl::OkStatus();
+  return CheckReplacesOnly(*arguments.trace, "iteration,seconds,", "a trace");
+}
+
+absl::Status CheckReplacesOnly(const std::string& path, std::string_view opening,
+                               std::string_view kind) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error) || fs::is_empty(path, error)) return absl::OkStatus();
+  std::string found(opening.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(found.data(), std::ssize(found));
+  if (found == opening) return absl::OkStatus();
+  return Invalid("{}: is not {}, and may be your data; choose another path, or remove it first",
+                 path, kind);
 }
 
 absl::Status SaveModel(const Model& model, const std::string& path) {

@@ -16,9 +16,15 @@ namespace nadir::cli {
 std::string FreshModelName(const std::string& problem);
 
 // Checks that the model's path, if any, and --trace can be written without replacing one of
-// `inputs`, or each other.
+// `inputs`, or each other. The file behind a job or a dataset on a server is unknown here, so in
+// that case they may replace only an earlier model or trace.
 absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::string>& model_path,
                           std::span<const std::string> inputs);
+
+// Refuses a `path` that holds a file which is neither empty nor starts with `opening`. `kind` is
+// what such a file would be: "a model".
+absl::Status CheckReplacesOnly(const std::string& path, std::string_view opening,
+                               std::string_view kind);
 
 absl::Status SaveModel(const Model& model, const std::string& path);
 

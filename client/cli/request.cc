@@ -13,16 +13,19 @@
 namespace nadir::cli {
 namespace {
 
-absl::StatusOr<Job> SubmitData(const Arguments& arguments, const Client& client,
-                               const Request& request, const SubmitOptions& options,
-                               const CallOptions& call) {
-  const Spec& spec = request.spec;
-  if (!request.input) return client.Submit(spec, *DatasetId(*arguments.input), options, call);
-  const Dataset& dataset = request.input->dataset;
-  if (!arguments.server) return client.Submit(spec, dataset, options, call);
-  NADIR_RETURN_IF_ERROR(Validate(spec, dataset, options.warm_start));
-  NADIR_ASSIGN_OR_RETURN(const Dataset uploaded, WithoutIgnoredCells(spec, dataset));
-  return client.Submit(spec, uploaded, options, call);
+// The first flag given that says how to read INPUT. Those that --test shares are for that file.
+std::optional<std::string_view> ReadingFlag(const Arguments& arguments) {
+  if (arguments.y) return "--y";
+  if (arguments.test) return std::nullopt;
+  if (arguments.format) return "--format";
+  if (arguments.header) return "--header";
+  if (arguments.no_header) return "--no-header";
+  if (arguments.decimal) return "--decimal";
+  return std::nullopt;
+}
+
+const Model* WarmStart(const Request& request) {
+  return request.warm_start ? &*request.warm_start : nullptr;
 }
 
 }  // namespace
@@ -36,8 +39,9 @@ absl::StatusOr<Spec> CheckedSpec(const Arguments& arguments) {
     return Invalid("--priority: must be from {} to {}", INT32_MIN, INT32_MAX);
   }
   if (arguments.key == "") return Invalid("--key: the key is empty; give one, or leave --key out");
-  if (DatasetId(*arguments.input) && arguments.y) {
-    return Invalid("--y: {} is uploaded already; give --y to `nadir data put`", *arguments.input);
+  if (const auto flag = ReadingFlag(arguments); flag && DatasetId(*arguments.input)) {
+    return Invalid("{0}: {1} is uploaded already; give {0} to `nadir data put`", *flag,
+                   *arguments.input);
   }
   return spec;
 }
@@ -54,15 +58,26 @@ absl::StatusOr<Request> ReadRequest(const Arguments& arguments, Spec spec) {
   return request;
 }
 
+absl::Status PrepareUpload(const Arguments& arguments, Request& request) {
+  if (!arguments.server || !request.input) return absl::OkStatus();
+  Dataset& dataset = request.input->dataset;
+  NADIR_RETURN_IF_ERROR(
+      Blame(InputSource(arguments).Name(), Validate(request.spec, dataset, WarmStart(request))));
+  NADIR_ASSIGN_OR_RETURN(dataset, WithoutIgnoredCells(request.spec, dataset));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Job> Submit(const Arguments& arguments, const Client& client, const Request& request,
                            const CallOptions& call) {
   ProgressLine line(arguments.quiet);
   const SubmitOptions options = {.key = arguments.key.value_or(""),
                                  .priority = static_cast<int32_t>(arguments.priority.value_or(0)),
-                                 .warm_start = request.warm_start ? &*request.warm_start : nullptr,
+                                 .warm_start = WarmStart(request),
                                  .dataset_name = DatasetLabel(*arguments.input),
                                  .on_upload = ShowUpload(arguments, line)};
-  absl::StatusOr<Job> job = SubmitData(arguments, client, request, options, call);
+  absl::StatusOr<Job> job =
+      request.input ? client.Submit(request.spec, request.input->dataset, options, call)
+                    : client.Submit(request.spec, *DatasetId(*arguments.input), options, call);
   if (!job.ok()) return Blame(InputSource(arguments).Name(), job.status());
   return job;
 }

@@ -23,7 +23,9 @@ absl::StatusOr<Spec> CheckedSpec(const Arguments& arguments);
 absl::StatusOr<Request> ReadRequest(const Arguments& arguments, Spec spec);
 
 // Data bound for a server is first validated here, where its line numbers are known, and goes
-// without its ignored columns.
+// without its ignored columns. This can take seconds, and cannot be stopped.
+absl::Status PrepareUpload(const Arguments& arguments, Request& request);
+
 absl::StatusOr<Job> Submit(const Arguments& arguments, const Client& client, const Request& request,
                            const CallOptions& call = {});
 

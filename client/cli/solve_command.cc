@@ -58,7 +58,8 @@ class SolveRun {
   }
 
   absl::Status ReadFiles(Spec spec) {
-    // A reader cannot be stopped, and may be waiting for standard input. Nothing is at stake yet.
+    // Reading and checking cannot be stopped, and may wait for standard input. Nothing is at stake
+    // yet.
     const std::stop_callback give_up(interrupt_.token(), [this] {
       ReportFailure(arguments_, "", *arguments_.problem, CancelledEarly()).IgnoreError();
       Tell("nadir: " + Explain(CancelledEarly()));
@@ -74,7 +75,8 @@ class SolveRun {
     }
     report_.read_seconds = SecondsSince(start);
     // Only now are the companions of a file known, such as a .bed's .bim and .fam.
-    return CheckOutputs(arguments_, report_.model_path, files);
+    NADIR_RETURN_IF_ERROR(CheckOutputs(arguments_, report_.model_path, files));
+    return PrepareUpload(arguments_, request_);
   }
 
   absl::StatusOr<Model> RunJob(const Client& client) {
@@ -95,7 +97,9 @@ class SolveRun {
     {
       ProgressLine line(arguments_.quiet);
       const auto show = [&, show_event = ShowEvents(line)](const JobEvent& event) {
-        if (!embedded_ || !event.progress.stage.empty()) show_event(event);
+        // An embedded job has no queue worth showing.
+        if (!embedded_ || event.progress.stage != Name(event.state) || IsFinal(event.state))
+          show_event(event);
       };
       absl::StatusOr<Job> job = client.Watch(job_id_, show, 0, {.stop = interrupt_.token()});
       if (job.ok() || !interrupt_.requested()) return job;

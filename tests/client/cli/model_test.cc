@@ -62,6 +62,12 @@ TEST_F(SavedModel, ScoresStayOutOfTheRows) {
   EXPECT_THAT(Refusal("predict one.nadir new.csv --score"), HasSubstr("'y'"));
 }
 
+TEST_F(SavedModel, ExportKeepsAUsersOwnFeaturesFile) {
+  Write("features.csv", "a,b\n1,2\n");
+  EXPECT_THAT(Refusal("export path.nadir --to ."), HasSubstr("features.csv"));
+  EXPECT_EQ(Read("features.csv"), "a,b\n1,2\n");
+}
+
 TEST_F(SavedModel, ExportWritesEachArray) {
   Output("export path.nadir --to arrays");
   const std::string npy = Read("arrays/coef.npy");

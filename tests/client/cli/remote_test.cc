@@ -88,6 +88,28 @@ TEST_F(Remote, ADatasetIsUploadedOnceAndReused) {
   EXPECT_THAT(Refusal(solve + " --target y"), HasSubstr(id));
 }
 
+TEST_F(Remote, ReadingFlagsAreRefusedForAnUploadedDataset) {
+  const std::string solve = "solve lasso --target y dataset:" + Id("data put design.csv");
+  for (const char* flag :
+       {" --y design.csv", " --format csv", " --header", " --no-header", " --decimal comma"}) {
+    EXPECT_THAT(Refusal(solve + flag), HasSubstr("nadir data put"));
+  }
+  Output(solve + " --header --test design.csv -o m.nadir");
+}
+
+TEST_F(Remote, OutputsNeverReplaceTheFileBehindAJobOrADataset) {
+  const std::string data = Read("design.csv");
+  const std::string wait = "wait " + Submit(kLasso);
+  const std::string solve = "solve lasso --target y dataset:" + Id("data put design.csv");
+  for (const std::string& command : {wait, solve}) {
+    EXPECT_THAT(Refusal(command + " -o design.csv"), HasSubstr("is not a model"));
+    EXPECT_THAT(Refusal(command + " --trace design.csv"), HasSubstr("is not a trace"));
+    Output(command + " -o m.nadir --trace trace.csv");
+  }
+  EXPECT_THAT(Refusal("result" + wait.substr(4) + " -o design.csv"), HasSubstr("is not a model"));
+  EXPECT_EQ(Read("design.csv"), data);
+}
+
 TEST_F(Remote, BadDataIsRefusedWithItsLineBeforeAnyUpload) {
   Write("holes.csv", "a,y\n1,2\n\n,3\n2,5\n");
   EXPECT_THAT(Refusal("solve lasso holes.csv --target y"),
@@ -112,6 +134,18 @@ TEST_F(Remote, AnIgnoredColumnIsNotUploaded) {
     Output("wait " + job + " -o m.nadir");
     Output("verify m.nadir " + file);
   }
+}
+
+TEST_F(Remote, UnusedColumnsOfAResponseFileAreNotUploaded) {
+  Write("x.mtx", "%%MatrixMarket matrix array real general\n3 1\n1\n2\n4\n");
+  const std::string request =
+      "lasso x.mtx --y people.csv --target y --weights w --lambda 0.1 --key k";
+  Write("people.csv", "name,salary,w,y\nAda,10,1,2\nBo,20,3,5\nCy,30,2,6\n");
+  const std::string job = Submit(request);
+  Write("people.csv", "name,salary,w,y\nDi,11,1,2\nEd,21,3,5\nFlo,31,2,6\n");
+  EXPECT_EQ(Submit(request), job);
+  Output("wait " + job + " -o m.nadir");
+  Output("verify m.nadir x.mtx --y people.csv");
 }
 
 TEST_F(Remote, CtrlCOnlyDetachesFromWatchAndWait) {

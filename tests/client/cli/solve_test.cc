@@ -172,6 +172,19 @@ TEST_F(Solve, AFullDiskKeepsTheOldModel) {
   EXPECT_THAT(Files(), ElementsAre("design.csv", "m.nadir", "noisy.csv"));
 }
 
+TEST_F(Solve, TheModelNeverSharesStandardOutputWithTheReport) {
+  for (const char* output : {" -o /dev/fd/1", " -o m.nadir > m.nadir", " --json --trace t > t"}) {
+    const Ended ended = Shell("nadir " + kSolveLasso + output);
+    EXPECT_EQ(ended.code, 2) << output;
+    EXPECT_THAT(ended.err, HasSubstr("standard output carries"));
+  }
+  EXPECT_EQ(Shell("nadir " + kSolveLasso + " -o /dev/null > /dev/null").code, 0);
+}
+
+TEST_F(Solve, AnEmbeddedJobShowsNoQueue) {
+  EXPECT_THAT(Nadir(kSolveLasso).err, ::testing::Not(HasSubstr("queued")));
+}
+
 TEST_F(Solve, AClosedPipeDoesNotLoseTheModel) {
   Shell("nadir " + kSolveLasso + " -o m.nadir 2>&1 | true");
   EXPECT_EQ(JsonOf("show m.nadir")["status"], "optimal");
