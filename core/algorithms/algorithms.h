@@ -19,6 +19,10 @@ std::unique_ptr<Algorithm> MakeWorkingSet(const Composite& form, Start start, Ne
 // response.
 std::unique_ptr<Algorithm> MakeCompressed(const Composite& form, Start start);
 
+// The working-set method on a square matrix that stands in for a wide one. It needs an L2 penalty,
+// lambdas above 0 and no bounds.
+std::unique_ptr<Algorithm> MakeRowSpace(const Composite& form, Start start);
+
 // For a QuantileLoss and a convex penalty: an interior-point method on the rows near the fit and
 // the columns that matter. Its points carry a dual.
 std::unique_ptr<Algorithm> MakeSifting(const Composite& form, Start start);

@@ -104,12 +104,17 @@ double ProximalNewton::NeededViolation(double gap) {
   const Shape& shape = form_.penalty.shape();
   const double allowed = gap * objective();
   const double size = state_.values().lpNorm<1>();
-  if (lambda_ == 0) return allowed / (size + std::sqrt(loss_)) / 2;
+  const double by_flat = allowed / (size + std::sqrt(loss_)) / 2;
+  if (lambda_ == 0) return by_flat;
   const double l1 = shape.L1(lambda_, 0);
   const double by_l1 = std::min(allowed / size, l1 * std::sqrt(gap));
   const double by_l2 =
       std::sqrt(2 * shape.L2(lambda_) * allowed / static_cast<double>(Slacks().size() + 1));
-  return std::max(by_l1, by_l2) / 3;
+  const auto flat = std::count_if(Slacks().begin(), Slacks().end(), [](const Slack& slack) {
+    return slack.term.IsFlat() && slack.term.lower < slack.term.upper;
+  });
+  // Every step solves for the intercepts exactly, but not for other unpenalised variables.
+  return std::min(std::max(by_l1, by_l2) / 3, flat > form_.outputs() ? by_flat : kInfinity);
 }
 
 Vector ProximalNewton::Guess() {
@@ -126,8 +131,11 @@ bool ProximalNewton::Step(double gap) {
     most = (16 + members() / 2) << std::min<Index>(steps_, 20);
   }
   // A member costs coordinate descent little, so those that are likely to be needed come in early.
-const double reach = style_ == NewtonStyle::kFastest && steps_ == 0 && keeper_.UsesSweeps() ? 0.9 : 1;
-if (state_.Admit(reach * lambda_, needed, most)) history_.Clear();
+  const double reach =
+      style_ == NewtonStyle::kFastest && steps_ == 0 && keeper_.UsesSweeps() ? 0.9 : 1;
+  const Index admitted = state_.Admit(reach * lambda_, needed, most);
+  if (admitted > 0) history_.Clear();
+  admitted_ += admitted;
   slacks_.reset();
 
   std::vector<Term> terms(members());
@@ -139,12 +147,16 @@ if (state_.Admit(reach * lambda_, needed, most)) history_.Clear();
   // With a quadratic loss the model is exact, so it can go on through many convex stand-ins.
   std::function<double(Index, double)> l1_at;
   if (form_.loss.IsQuadratic() && !is_exact && style_ == NewtonStyle::kFastest) {
-    l1_at = [&](Index s, double value) { return form_.penalty.At(state_.members()[s], lambda_, value).l1; };
+    l1_at = [&](Index s, double value) {
+      return form_.penalty.At(state_.members()[s], lambda_, value).l1;
+    };
   }
   const Vector proposal = keeper_.Minimize(
-      {state_.members(), state_.values(), gradient, terms, needed, useful, Guess(), l1_at}, scores_);
+      {state_.members(), state_.values(), gradient, terms, needed, useful, Guess(), l1_at},
+      scores_);
 
-  const double predicted = gradient.dot(proposal - state_.values()) + PenaltyOf(proposal) - PenaltyOf(state_.values());
+  const double predicted =
+      gradient.dot(proposal - state_.values()) + PenaltyOf(proposal) - PenaltyOf(state_.values());
   const double length =
       TryExtrapolation(proposal, terms, predicted) ? 1 : Search(proposal, terms, predicted);
   const auto outputs = static_cast<double>(form_.outputs());
@@ -161,7 +173,7 @@ bool ProximalNewton::TryPoint(Vector values, const Block& change, double length,
   if (!(loss + PenaltyOf(values) <= ceiling)) return false;
   state_.SetValues(std::move(values));
   scores_.swap(trial_scores_);
-slopes_.swap(trial_slopes_);
+  slopes_.swap(trial_slopes_);
   loss_ = loss;
   has_gradient_ = false;
   return true;
@@ -173,7 +185,8 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
   const Block change = form_.Scores(state_.members(), step);
   const double ceiling = objective() * (1 + kNoise);
   double length = 1;
-  while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, change, length, ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
+  while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, change, length,
+                   ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
     length /= length > 0.1 ? 2 : 8;
     if (length < 1e-16) return 0;
   }
@@ -204,7 +217,8 @@ bool ProximalNewton::TryExtrapolation(const Vector& proposal, std::span<const Te
   Vector values = history_.Extrapolate();
   for (Index s = 0; s < values.size(); ++s) values[s] = terms[s].OnPieceOf(proposal[s], values[s]);
   const Block change = form_.Scores(state_.members(), values - state_.values());
-  if (TryPoint(std::move(values), change, 1, objective() * (1 + kNoise) + predicted / 4)) return true;
+  if (TryPoint(std::move(values), change, 1, objective() * (1 + kNoise) + predicted / 4))
+    return true;
   history_.Clear();
   return false;
 }

@@ -16,8 +16,8 @@ class ProximalNewton {
   // Sets lambda to 0.
   void MoveTo(const Point& point);
   void SetCandidates(const Indices& columns);
-// Saves computing the gradient on new candidates. `whole` has a column for each output.
-void TakeGradient(const ConstBlockRef& whole);
+  // Saves computing the gradient on new candidates. `whole` has a column for each output.
+  void TakeGradient(const ConstBlockRef& whole);
   void SetLambda(double lambda);
 
   // An estimate of the certificate's gap, were the candidates the only columns.
@@ -29,6 +29,8 @@ void TakeGradient(const ConstBlockRef& whole);
   Point point() const { return state_.point(); }
   double objective() const { return loss_ + PenaltyOf(state_.values()); }
   Index members() const { return std::ssize(state_.members()); }
+  // How many variables have ever become members.
+  Index admitted() const { return admitted_; }
   // The entries of the data that the steps have read.
   double work() const { return work_; }
 
@@ -61,8 +63,8 @@ void TakeGradient(const ConstBlockRef& whole);
 
   Block scores_;
   Block slopes_;
-Block trial_scores_;  // Work space.
-Block trial_slopes_;
+  Block trial_scores_;  // Work space.
+  Block trial_slopes_;
   double loss_ = 0;
   bool has_gradient_ = false;
   std::optional<std::vector<Slack>> slacks_;
@@ -78,6 +80,7 @@ Block trial_slopes_;
   double best_objective_ = kInfinity;
   double best_gap_ = kInfinity;
   double work_ = 0;
+  Index admitted_ = 0;
 };
 
 }  // namespace nadir

@@ -11,7 +11,8 @@ void Restriction::SetCandidates(const Indices& columns) {
   Indices used = members_;
   for (Index& j : used) j = form_.outputs() == 1 ? j : j % form_.design.columns();
   for (Index c = 0; c < std::ssize(columns); ++c) places_[columns[c]] = c;
-  std::erase_if(used, [&](Index j) { return places_[j] < std::ssize(columns) && columns[places_[j]] == j; });
+  std::erase_if(
+      used, [&](Index j) { return places_[j] < std::ssize(columns) && columns[places_[j]] == j; });
   std::sort(used.begin(), used.end());
   used.erase(std::unique(used.begin(), used.end()), used.end());
   Indices merged(columns.size() + used.size());
@@ -75,7 +76,7 @@ std::vector<Slack> Restriction::Slacks(double lambda) const {
   return slacks;
 }
 
-bool Restriction::Admit(double lambda, double needed, Index most) {
+Index Restriction::Admit(double lambda, double needed, Index most) {
   Indices admitted;
   std::vector<std::pair<double, Index>> violators;
   ForEachOutsider(lambda, [&](Index variable, const Slack& slack) {
@@ -90,7 +91,7 @@ bool Restriction::Admit(double lambda, double needed, Index most) {
   for (Index k = 0; k < std::min(most, std::ssize(violators)); ++k)
     admitted.push_back(violators[k].second);
   Join(admitted);
-  return !admitted.empty();
+  return std::ssize(admitted);
 }
 
 void Restriction::Prune(double lambda) {

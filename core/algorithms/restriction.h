@@ -18,17 +18,17 @@ class Restriction {
   Point point() const { return Point::Of(members_, values_); }
 
   // The members' columns are added to the rising `columns`. The gradient must then be renewed, as
-// it must after MoveTo.
+  // it must after MoveTo.
   void SetCandidates(const Indices& columns);
   void MoveTo(const Point& point);
   void SetValues(Vector values) { values_ = std::move(values); }
   void UpdateGradient(const Block& slopes);
-// From the gradient on all columns.
-void TakeGradient(const ConstBlockRef& whole) { gradient_ = whole(candidates_, Eigen::all); }
+  // From the gradient on all columns.
+  void TakeGradient(const ConstBlockRef& whole) { gradient_ = whole(candidates_, Eigen::all); }
 
   // Admits every candidate whose term is smooth at 0, and of the others up to `most` whose
-  // violation at `lambda` exceeds `needed`, worst first. Returns whether it admitted any.
-  bool Admit(double lambda, double needed, Index most);
+  // violation at `lambda` exceeds `needed`, worst first. Returns how many.
+  Index Admit(double lambda, double needed, Index most);
   // Dismisses the members at 0 that are well within their L1 weights, if there are many.
   void Prune(double lambda);
 

@@ -85,7 +85,7 @@ class WorkingSet final : public Algorithm {
     held_ = newton_.point();
     std::vector<Claim> claims = {{*held_, goals_[0].lambda}};
     while (std::ssize(claims) < std::min(batch_, std::ssize(goals_)) && margin_ == kUsualMargin &&
-           newton_.work() - checked_work_ < 8 * pass_work_ &&
+           newton_.work() - checked_work_ < 8 * pass_work_ && newton_.admitted() < spent_at_ &&
            SolveOnCandidates(goals_[claims.size()])) {
       claims.push_back({newton_.point(), goals_[claims.size()].lambda});
     }
@@ -139,7 +139,9 @@ class WorkingSet final : public Algorithm {
       pulls = pulls.cwiseMax(penalty.Pulls(gradients.col(v)));
     }
     const Index members = newton_.members();
-    const Index wanted = members + members / 4 + std::clamp<Index>(width / 8, 100, 1000);
+    const Index spare = members / 2 + std::clamp<Index>(width / 8, 100, 1000) + width / 64;
+    const Index wanted = members + (form_.design.IsSparse() ? spare / 2 : spare);
+    spent_at_ = wanted < width ? newton_.admitted() + spare / 4 : std::numeric_limits<Index>::max();
     const double threshold = selects && wanted < width ? Largest(pulls, wanted) : -1;
     Indices columns;
     Index ties = 0;
@@ -175,6 +177,8 @@ class WorkingSet final : public Algorithm {
   Index batch_;
   double pass_work_;
   double checked_work_ = 0;
+  // Once so many variables have been admitted, the next lambda probably needs other candidates.
+  Index spent_at_ = 0;
 };
 
 }  // namespace

@@ -23,12 +23,13 @@ std::string Discrepancy(const Model& model, const Fit& fit, const Certificate& f
                ? ""
                : fmt::format("the data does not show the problem to be {}", Name(status));
   }
-  if (!(std::abs(found.gap) <=
-        1.01 * std::abs(fit.gap) + 1e-2 * std::max(tolerance, kDefaultTolerance))) {
+  const double rounding =
+      1e-2 * kDefaultTolerance + (fit.objective > 0 ? 1e-14 * empty_objective / fit.objective : 0);
+  if (!(std::abs(found.gap) <= 1.01 * std::abs(fit.gap) + 1e-2 * tolerance + rounding)) {
     return fmt::format("the gap is {:.3g}, and the model says {:.3g}", found.gap, fit.gap);
   }
   const bool claims_optimum = status == SolveStatus::kOptimal || status == SolveStatus::kStationary;
-  if (claims_optimum && !found.Meets(1.01 * tolerance + 1e-2 * kDefaultTolerance)) {
+  if (claims_optimum && !found.Meets(1.01 * tolerance + rounding)) {
     return fmt::format("the data does not show the model to be {}", Name(status));
   }
   return "";

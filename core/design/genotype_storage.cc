@@ -1,6 +1,7 @@
 // Genotypes at two bits a call, decoded in registers or a few markers at a time.
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/design/storage.h"
 #include "core/linalg/buffer.h"
@@ -46,19 +47,47 @@ class Marker {
   simd::Pack<uint32_t> shifts_;
 };
 
+// A marker's product with one vector, for registers that hold the four values in double precision.
+double DotCalls(const uint8_t* calls, const CodeValues& values, const double* vector, Index rows) {
+  constexpr int kLanes = simd::kLanes<double>;
+  constexpr int kPacks = 32 / kLanes;  // In a word.
+  simd::Pack<double> table;
+  simd::Pack<uint64_t> shifts;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    table[lane] = values[lane % 4];
+    shifts[lane] = uint64_t{2} * lane;
+  }
+  simd::Pack<double> sums[4] = {};
+  Index i = 0;
+  for (; i + 32 <= rows; i += 32) {
+    uint64_t word = 0;
+    std::memcpy(&word, calls + static_cast<size_t>(i) / 4, sizeof word);
+    for (Index k = 0; k < kPacks; ++k) {
+      sums[k % 4] += simd::Lookup(table, word >> (shifts + 2 * k * kLanes)) *
+                     simd::Load<double>(vector + i + k * kLanes);
+    }
+  }
+  double sum = simd::Sum<double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; i < rows; ++i) sum += values[(calls[i / 4] >> (i % 4 * 2)) & 3] * vector[i];
+  return sum;
+}
+
 class PackedFloatColumns final : public FloatColumns {
  public:
   PackedFloatColumns(std::vector<Marker> markers, const Eigen::VectorXf& roots)
-      : FloatColumns(std::ssize(markers)), markers_(std::move(markers)), roots_(roots.data()), rows_(roots.size()) {
- ForEachRange(sums.size(), static_cast<double>(sums.size() * rows_) / 4, [&](Range range) {
-   Eigen::VectorXf column(rows_);
-   for (Index s = range.begin; s < range.end; ++s) {
-     Add(s, 1, column.setZero().data());
-     sums[s] = column.dot(roots);
-     squares[s] = column.squaredNorm();
-   }
- });
-}
+      : FloatColumns(std::ssize(markers)),
+        markers_(std::move(markers)),
+        roots_(roots.data()),
+        rows_(roots.size()) {
+    ForEachRange(sums.size(), static_cast<double>(sums.size() * rows_) / 4, [&](Range range) {
+      Eigen::VectorXf column(rows_);
+      for (Index s = range.begin; s < range.end; ++s) {
+        Add(s, 1, column.setZero().data());
+        sums[s] = column.dot(roots);
+        squares[s] = column.squaredNorm();
+      }
+    });
+  }
 
   float Dot(Index s, const float* vector) const override {
     const Marker marker = markers_[s];
@@ -87,8 +116,6 @@ class PackedFloatColumns final : public FloatColumns {
     for (; i < rows_; ++i) vector[i] += step * marker[i] * roots_[i];
   }
 
-  
-
  private:
   FloatPack Weighted(const Marker& marker, Index row) const {
     return marker.PackAt(row) * simd::Load<float>(roots_ + row);
@@ -109,9 +136,14 @@ class GenotypeStorage final : public Storage {
     const Indices all = Consecutive(std::ssize(means_));
     // The weight of the people with 0, 1 and 2 copies.
     Block shares(all.size(), 3);
-    const CodeValues indicators[3] = {{0, 0, 0, 1}, {0, 0, 1, 0}, {1, 0, 0, 0}};
-    for (Index copies = 0; copies < 3; ++copies) {
-      CorrelateAs(all, &indicators[copies], weights, shares.col(copies));
+    const double largest = weights.maxCoeff();
+    if ((weights.array() == largest || weights.array() == 0).all()) {
+      shares = largest * CountCopies(weights);
+    } else {
+      const CodeValues indicators[3] = {{0, 0, 0, 1}, {0, 0, 1, 0}, {1, 0, 0, 0}};
+      for (Index copies = 0; copies < 3; ++copies) {
+        CorrelateAs(all, &indicators[copies], weights, shares.col(copies));
+      }
     }
     Moments moments{Vector(all.size()), Vector(all.size())};
     for (const Index j : all) {
@@ -165,6 +197,30 @@ class GenotypeStorage final : public Storage {
   CodeValues Counts(Index j) const { return {2, means_[j], 1, 0}; }
   double Work(IndexSpan columns) const { return static_cast<double>(rows_ * std::ssize(columns)); }
 
+  // How many of the people of positive weight have 0, 1 and 2 copies, 32 people to a word.
+  Block CountCopies(const Vector& weights) const {
+    const Index bytes = (rows_ + 3) / 4;
+    std::vector<uint64_t> masks((bytes + 7) / 8);
+    for (Index i = 0; i < rows_; ++i) masks[i / 32] |= uint64_t{weights[i] > 0} << (i % 32 * 2);
+    Block counts(means_.size(), 3);
+    ForEachRange(counts.rows(), static_cast<double>(counts.rows() * bytes), [&](Range range) {
+      std::vector<uint64_t> words(masks.size());
+      for (Index j = range.begin; j < range.end; ++j) {
+        std::memcpy(words.data(), Calls(j), bytes);
+        int64_t none = 0;
+        int64_t one = 0;
+        int64_t two = 0;
+        for (size_t k = 0; k < words.size(); ++k) {
+          none += std::popcount(words[k] >> 1 & words[k] & masks[k]);
+          one += std::popcount(words[k] >> 1 & ~words[k] & masks[k]);
+          two += std::popcount(~(words[k] >> 1 | words[k]) & masks[k]);
+        }
+        counts.row(j) = Eigen::Vector3<int64_t>(none, one, two).cast<double>();
+      }
+    });
+    return counts;
+  }
+
   // Calls visit(part, first, lines) with the decoded columns from `first` on. Without `values`,
   // they hold the counts of the allele.
   template <class Visit>
@@ -190,6 +246,14 @@ class GenotypeStorage final : public Storage {
 
   void CorrelateAs(IndexSpan columns, const CodeValues* values, const ConstBlockRef& vectors,
                    BlockRef out) const {
+    if (vectors.cols() == 1 && simd::kLanes<double> >= 4) {
+      return ForEachRange(out.rows(), Work(columns), [&](Range range) {
+        for (Index s = range.begin; s < range.end; ++s) {
+          out(s, 0) = DotCalls(Calls(columns[s]), values ? *values : Counts(columns[s]),
+                               vectors.data(), rows_);
+        }
+      });
+    }
     ForEachGroup(columns, values, PartsFor(Work(columns)),
                  [&](int, Index first, Lines<float> lines) {
                    Dots(lines, 0, vectors, out.middleRows(first, std::ssize(lines)));

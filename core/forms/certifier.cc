@@ -59,58 +59,97 @@ Certifier::Draft Certifier::Prepare(const Claim& claim, const Block& scores, Blo
   if (!form_.penalty.IsConvex(claim.lambda)) return draft;
   if (point.dual.size() > 0) duals = point.dual;
   draft.dual_size = projection_.Size(duals);
-  const Point free = FreePart(claim);
+  const auto [free, held] = UnpenalizedPart(claim);
   const Vector step = projection_.Project(free.variables, scores, duals, draft.dual_size);
+  ReleaseHeld(free.variables, held, scores, draft.dual_size, duals);
   const bool has_features = std::any_of(
       free.variables.begin(), free.variables.end(),
       [&](Index variable) { return variable % form_.design.columns() != form_.design.ones(); });
   if (has_features ? can_recede_ : intercept_recedes_)
-    draft.certificate.optimum = Attainment(free, step);
+    JudgeAttainment(free, step, draft.certificate);
   return draft;
 }
 
-// The free variables with their values, zeros too.
-Point Certifier::FreePart(const Claim& claim) const {
+// The unpenalised variables with their values, zeros too: those that are free, and those that a
+// bound holds.
+std::pair<Point, Point> Certifier::UnpenalizedPart(const Claim& claim) const {
   const Indices columns = claim.lambda > 0 ? unpenalized_ : Consecutive(form_.design.columns());
   const Indices& support = claim.point.variables;
-  Indices variables;
-  std::vector<double> values;
+  Indices variables[2];
+  std::vector<double> values[2];
   for (Index k = 0; k < form_.outputs(); ++k) {
     for (const Index j : columns) {
+      if (form_.penalty.IsPinned(j)) continue;
       const Index variable = k * form_.design.columns() + j;
       const auto at = std::lower_bound(support.begin(), support.end(), variable);
       const bool is_used = at != support.end() && *at == variable;
       const double value = is_used ? claim.point.values[at - support.begin()] : 0;
-      if (!form_.penalty.At(variable, 0).IsSmoothAt(value)) continue;
-      variables.push_back(variable);
-      values.push_back(value);
+      const int part = form_.penalty.At(variable, 0).IsSmoothAt(value) ? 0 : 1;
+      variables[part].push_back(variable);
+      values[part].push_back(value);
     }
   }
-  return {std::move(variables), AsVector(values)};
+  return {{std::move(variables[0]), AsVector(values[0])},
+          {std::move(variables[1]), AsVector(values[1])}};
+}
+
+// A variable that the dual point pulls away from its bound counts as free too.
+void Certifier::ReleaseHeld(Indices free, const Point& held, const Block& scores, double dual_size,
+                            Block& duals) {
+  constexpr int kMostRounds = 4;
+  std::vector<bool> is_released(held.variables.size());
+  for (int round = 0; round < kMostRounds && !held.variables.empty(); ++round) {
+    const Vector gradient = form_.Correlate(held.variables, duals);
+    const size_t before = free.size();
+    for (Index s = 0; s < gradient.size(); ++s) {
+      const Index variable = held.variables[s];
+      const double violation = form_.penalty.At(variable, 0).Violation(held.values[s], gradient[s]);
+      if (is_released[s] || std::abs(violation) <= projection_.Rounding(variable, dual_size) / 2)
+        continue;
+      is_released[s] = true;
+      free.push_back(variable);
+    }
+    if (free.size() == before) return;
+    projection_.Project(free, scores, duals, dual_size);
+  }
 }
 
 // Along a direction in which the loss falls for ever, a Newton step moves some score by about 1.
 // Where it moves none by half of that, the projected dual point is interior: the minimum exists.
-Optimum Certifier::Attainment(const Point& free, const Vector& newton_step) const {
+void Certifier::JudgeAttainment(const Point& free, const Vector& newton_step,
+                                Certificate& certificate) const {
   const Array gains = form_.loss.Gains(form_.Scores(free.variables, newton_step));
-
-  if (Recedes(free.variables, free.values, form_.loss.Gains(form_.Scores(free)))) {
-    return Optimum::kUnbounded;
+  const bool is_settled = gains.abs().maxCoeff() < 0.45;
+  if (!is_settled) certificate.receding = Receding(free.variables, newton_step, gains);
+  if (certificate.receding.empty()) {
+    certificate.receding =
+        Receding(free.variables, free.values, form_.loss.Gains(form_.Scores(free)));
   }
-  if (gains.abs().maxCoeff() < 0.45) return Optimum::kAttained;
-  return Recedes(free.variables, newton_step, gains) ? Optimum::kUnbounded : Optimum::kInDoubt;
+  if (!is_settled) certificate.optimum = Optimum::kInDoubt;
+  if (!certificate.receding.empty()) certificate.optimum = Optimum::kUnbounded;
 }
 
-bool Certifier::Recedes(IndexSpan variables, const Vector& direction, const Array& gains) const {
+// The columns that move along `direction`, if the loss falls along it for ever; else none.
+Indices Certifier::Receding(IndexSpan variables, const Vector& direction,
+                            const Array& gains) const {
   constexpr double kNoise = 1e-8;
   const double largest = gains.maxCoeff();
-  if (!(largest > kNoise && gains.minCoeff() >= -kNoise * largest)) return false;
+  if (!(largest > kNoise && gains.minCoeff() >= -kNoise * largest)) return {};
+  Block shares = Block::Zero(form_.design.columns(), form_.outputs());
   for (Index s = 0; s < direction.size(); ++s) {
-    const double end = form_.penalty.At(variables[s], 0).PieceEnd(0, direction[s]);
-    const double norm = form_.design.norms()[variables[s] % form_.design.columns()];
-    if (std::isfinite(end) && std::abs(direction[s]) * norm > kNoise * largest) return false;
+    const Index j = variables[s] % shares.rows();
+    const double share = shares(j, variables[s] / shares.rows()) =
+        direction[s] * form_.design.norms()[j] / largest;
+    if (std::abs(share) > kNoise && std::isfinite(form_.penalty.At(j, 0).PieceEnd(0, share)))
+      return {};
   }
-  return true;
+  Indices moving;
+  for (Index j = 0; j < shares.rows(); ++j) {
+    // Several outputs count only by their differences.
+    const double base = shares.cols() > 1 ? shares(j, 0) : 0;
+    if ((shares.row(j).array() - base).abs().maxCoeff() > 100 * kNoise) moving.push_back(j);
+  }
+  return moving;
 }
 
 double Certifier::Gap(const Claim& claim, const Draft& draft, const Block& scores,

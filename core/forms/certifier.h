@@ -36,9 +36,12 @@ class Certifier {
   };
 
   Draft Prepare(const Claim& claim, const Block& scores, Block& duals);
-  Point FreePart(const Claim& claim) const;
-  Optimum Attainment(const Point& free, const Vector& newton_step) const;
-  bool Recedes(IndexSpan variables, const Vector& direction, const Array& gains) const;
+  std::pair<Point, Point> UnpenalizedPart(const Claim& claim) const;
+  void ReleaseHeld(Indices free, const Point& held, const Block& scores, double dual_size,
+                   Block& duals);
+  void JudgeAttainment(const Point& free, const Vector& newton_step,
+                       Certificate& certificate) const;
+  Indices Receding(IndexSpan variables, const Vector& direction, const Array& gains) const;
   double Gap(const Claim& claim, const Draft& draft, const Block& scores, const Block& duals,
              const ConstBlockRef& gradient) const;
 

@@ -33,6 +33,7 @@ struct Certificate {
   double gap = kInfinity;
   std::optional<double> violation;  // The relative residual of the constraints, if there are any.
   Optimum optimum = Optimum::kAttained;
+  Indices receding;  // The columns whose coefficients grow without limit, when unbounded.
 
   bool Meets(double tolerance) const {
     return optimum == Optimum::kAttained && std::abs(gap) <= tolerance &&

@@ -26,10 +26,12 @@ class Cholesky {
   // vectors <- (L L')^-1 vectors.
   void Solve(BlockRef vectors) const;
 
- private:
   // vectors <- L^-1 vectors, with as many leading variables as `vectors` has rows.
   void SolveLower(BlockRef vectors) const;
+  // vectors <- L'^-1 vectors.
   void SolveUpper(BlockRef vectors) const;
+
+ private:
   void FactorColumns(Index first, const Vector& least_pivots);
   void Absorb(Index j, BlockRef extra);
 

@@ -4,6 +4,7 @@
 
 #include "core/algorithms/algorithms.h"
 #include "core/direct/direct.h"
+#include "core/direct/weighted_matrix.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
@@ -40,6 +41,17 @@ bool CompressionPays(const Composite& form, std::span<const Goal> goals) {
   }
   return features <= std::min<Index>(4096, 128 + 48 * std::ssize(goals)) &&
          design.Entries(Consecutive(features)) >= 2 * static_cast<double>(features * features);
+}
+
+// One Gram matrix of the rows, against several passes over all columns for each lambda.
+bool RowSpacePays(const Composite& form, std::span<const Goal> goals) {
+  if (form.penalty.shape().L1(1, 0) > 0 || goals.back().lambda == 0 || form.penalty.HasBounds())
+    return false;
+  const WeightedMatrix matrix = PenalizedColumns(form);
+  return matrix.rows() <= std::min<Index>(3000, 600 + 200 * std::ssize(goals)) &&
+         form.design.Entries(matrix.design_columns()) >=
+             3 * static_cast<double>(form.design.rows() *
+                                     (form.design.columns() - matrix.columns() + matrix.rows()));
 }
 
 }  // namespace
@@ -79,6 +91,7 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite&
     return MakeWorkingSet(form, std::move(start), NewtonStyle::kFresh);
   }
   if (CompressionPays(form, goals)) return MakeCompressed(form, std::move(start));
+  if (RowSpacePays(form, goals)) return MakeRowSpace(form, std::move(start));
   return MakeWorkingSet(form, std::move(start), NewtonStyle::kFastest);
 }
 

@@ -12,18 +12,26 @@
 #include "core/tuning/measures.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
+#include "core/types/wording.h"
 
 namespace nadir {
 namespace {
 
-std::string UnboundedNote(const Spec& spec) {
-  const bool has_penalty = PenaltyName(spec) != "none";
-  return fmt::format("No best model exists: {}, so the coefficients grow without limit. {}",
-                     spec.problem == "poisson"
-                         ? "the columns single out rows whose counts are all 0"
-                         : "the columns separate the classes",
-                     has_penalty ? "Put every column under the penalty, with a lambda above 0."
-                                 : "Add a penalty, such as --penalty l2 --cv 10.");
+std::string UnboundedNote(const Spec& spec, const Encoding& encoding, Indices features) {
+  constexpr size_t kMostNamed = 6;
+  std::erase(features, encoding.features);
+  if (features.empty())
+    return "No best model exists: every count is 0, so the intercept falls without limit.";
+  std::vector<std::string> names;
+  if (features.size() <= kMostNamed) {
+    for (const Index j : features) names.push_back(Quoted(encoding.FeatureName(j)));
+  }
+  return fmt::format(
+      "No best model exists, because {} can {}: coefficients grow without limit. {}",
+      names.empty() ? "the columns" : Listed(names),
+      spec.problem == "poisson" ? "single out rows whose counts are all 0" : "separate the classes",
+      PenaltyName(spec) == "none" ? "Add a penalty, such as --penalty l2 --cv 10."
+                                  : "Put every column under the penalty, with a lambda above 0.");
 }
 
 absl::Status CrossValidate(const Dataset& dataset, const Prepared& prepared, const Folds& folds,
@@ -107,7 +115,8 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
   if (!instance.form().penalty.IsConvex(lambdas[0]))
     summary.certificate = CertificateKind::kStationarity;
   Conclude(gravest, monitor, summary);
-  if (gravest.ending == Ending::kNoOptimum) summary.notes.push_back(UnboundedNote(spec));
+  if (gravest.ending == Ending::kNoOptimum)
+    summary.notes.push_back(UnboundedNote(spec, instance.encoding(), gravest.certificate.receding));
 
   if (lambdas.size() == 1) model.chosen = 0;
   if (folds.count > 0 && gravest.ending < Ending::kStopped) {

@@ -25,6 +25,7 @@ class Penalty {
   void Pin(Index column) { lower_[column] = upper_[column] = At(column, 0).Clamp(0); }
 
   const Shape& shape() const { return *shape_; }
+  const std::shared_ptr<const Shape>& shared_shape() const { return shape_; }
   Index columns() const { return lower_.size(); }
   bool IsPenalized(Index column) const { return penalized_[column] != 0; }
   bool IsPinned(Index column) const { return lower_[column] == upper_[column]; }

@@ -67,6 +67,7 @@ TEST(EdgeCases, SeparatedClassesAreUnboundedEvenWithTies) {
       const Model model = Solved(spec, sample);
       EXPECT_EQ(Name(model.summary.status), "unbounded") << problem;
       EXPECT_TRUE(HasNote(model, "penalty"));
+      EXPECT_TRUE(HasNote(model, "because 'V5' can"));
       spec.linear = {.lower = -5, .upper = 5};
       EXPECT_EQ(Name(Solved(spec, sample).summary.status), "optimal") << problem;
       spec.linear = {.penalty = "l1", .path = 3, .unpenalized = {"V5"}};
@@ -76,6 +77,16 @@ TEST(EdgeCases, SeparatedClassesAreUnboundedEvenWithTies) {
   for (const Recipe& recipe : {Recipe{.noise = 0}, Recipe{.rows = 20, .columns = 50}}) {
     EXPECT_EQ(Name(Solved(SpecFor("logistic"), Draw("logistic", recipe)).summary.status),
               "unbounded");
+  }
+}
+
+TEST(EdgeCases, CountsThatAreAllZeroAreUnboundedWhateverThePenalty) {
+  Sample sample = Draw("poisson");
+  sample.y.assign(sample.rows(), 0);
+  for (const char* penalty : {"none", "l1"}) {
+    const Model model = Solved(SpecFor("poisson", {.penalty = penalty}), sample);
+    EXPECT_EQ(Name(model.summary.status), "unbounded");
+    EXPECT_TRUE(HasNote(model, "every count is 0"));
   }
 }
 

@@ -52,6 +52,11 @@ TEST_P(Invariance, ToPackingGenotypesWithMissingCalls) {
     filled.x[i][3] = others / 99;
   }
   EXPECT_TRUE(Near(Fitted(sample, Layout::kGenotypes), Fitted(filled), kSame));
+  for (const double weight : {0, 3}) {
+    filled.weights[7] = filled.weights[100] = weight;
+    filled.x[0][3] = filled.x[1][3] = 1;
+    EXPECT_TRUE(Near(Fitted(filled, Layout::kGenotypes), Fitted(filled), kSame)) << weight;
+  }
 }
 
 TEST_P(Invariance, ToTheOrderOfRows) {

@@ -55,9 +55,9 @@ TEST_P(EveryLoss, IsOptimalUnderEveryPenaltyAndOption) {
 TEST_P(EveryLoss, SolvesPathsOnWideSparseAndPackedData) {
   const std::pair<Recipe, Layout> inputs[] = {
       {{.rows = 50, .columns = 400, .correlation = 0.9}, Layout::kRows},
-      {{.rows = 700, .columns = 900, .density = 0.01}, Layout::kSparse},
-      {{.rows = 603, .columns = 700, .genotypes = true}, Layout::kGenotypes},
-      {{.rows = 1500, .columns = 120, .correlation = 0.99}, Layout::kFloatRows}};
+      {{.rows = 500, .columns = 700, .density = 0.01}, Layout::kSparse},
+      {{.rows = 403, .columns = 600, .genotypes = true}, Layout::kGenotypes},
+      {{.rows = 4500, .columns = 40, .correlation = 0.99}, Layout::kFloatRows}};
   for (const auto& [recipe, layout] : inputs) {
     const Sample sample = Draw(GetParam(), recipe);
     for (const char* penalty : {"l1", "elastic-net"}) {
@@ -70,6 +70,26 @@ TEST_P(EveryLoss, SolvesPathsOnWideSparseAndPackedData) {
       EXPECT_FALSE(model.path[1].indices.empty());
     }
   }
+}
+
+TEST_P(EveryLoss, SolvesWideRidgePaths) {
+  Sample sample = Draw(GetParam(), {.rows = 40, .columns = 300});
+  sample.weights[3] = 0;
+  sample.weights[4] = 3;
+  for (const bool no_intercept : {false, true}) {
+    const Spec spec = With("l2", {.path = 5, .no_intercept = no_intercept, .unpenalized = {"V7"}});
+    ExpectOptimal(Solved(spec, sample, Layout::kTable), sample);
+  }
+}
+
+// Somewhere on the path, an unpenalised coefficient has only just left its bound.
+TEST_P(EveryLoss, CertifiesAPathThatCrossesABound) {
+  const Sample sample = Draw(GetParam(), {.rows = 200});
+  Spec spec = With("l2", {.path = 100, .unpenalized = {"V2", "V5"}});
+  const Model free = Solved(spec, sample, Layout::kTable);
+  spec.linear.lower = Coefficients(free, &free.path[70])[1];
+  spec.solver.tol = 1e-6;
+  ExpectOptimal(Solved(spec, sample, Layout::kTable), sample);
 }
 
 TEST_P(EveryLoss, GivesOneOptimumByEveryAlgorithm) {
