@@ -189,7 +189,7 @@ class Sifting final : public Algorithm {
   }
 
   void StartSolver() {
-    solver_.emplace(split_->Problem(outlier_), estimate_.terms, estimate_.values);
+    solver_.emplace(split_->Problem(outlier_), estimate_.terms, estimate_.values, restarts_ == 1);
     least_gap_ = kInfinity;
     idle_reviews_ = 0;
     stage_ = Stage::kSolve;

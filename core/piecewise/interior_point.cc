@@ -18,13 +18,14 @@ void Extend(Array& values, const std::vector<double>& more) {
 
 }  // namespace
 
-InteriorPoint::InteriorPoint(KinkedRows rows, std::span<const Term> terms, const Vector& start)
+InteriorPoint::InteriorPoint(KinkedRows rows, std::span<const Term> terms, const Vector& start,
+                             bool is_careful)
     : rows_(rows.matrix.rows()),
       observations_(rows.observations),
       outlier_(rows.outlier),
       terms_(terms.begin(), terms.end()),
       ridge_(Ridge(terms)),
-      system_(std::move(rows.matrix), (ridge_ > 0).any()),
+      system_(std::move(rows.matrix), (ridge_ > 0).any(), is_careful),
       values_(start),
       residuals_(std::move(rows.residuals)),
       low_(std::move(rows.low)),

@@ -24,8 +24,9 @@ struct KinkedRows {
 
 class InteriorPoint {
  public:
-  // The weights that the matrix's norms were taken with sum to 1.
-  InteriorPoint(KinkedRows rows, std::span<const Term> terms, const Vector& start);
+  // The weights that the matrix's norms were taken with sum to 1. `is_careful` is as
+  // for NewtonSystem.
+  InteriorPoint(KinkedRows rows, std::span<const Term> terms, const Vector& start, bool is_careful);
 
   // Interruptible. Does nothing once IsExhausted.
   void Step();

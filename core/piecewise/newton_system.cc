@@ -12,10 +12,12 @@ constexpr double kDamping = 1e-13;
 
 }  // namespace
 
-NewtonSystem::NewtonSystem(Submatrix matrix, bool is_ridged) : matrix_(std::move(matrix)) {
+NewtonSystem::NewtonSystem(Submatrix matrix, bool is_ridged, bool is_careful)
+    : matrix_(std::move(matrix)) {
   const Index rows = matrix_.rows();
   const Index columns = matrix_.columns();
-  by_rows_ = columns > kLargestFactor ? is_ridged || rows < columns : 5 * columns > 6 * rows;
+  by_rows_ = columns > kLargestFactor ? is_ridged || rows < columns
+                                      : 5 * columns > (is_careful ? 40 : 6) * rows;
   // The rows' Gram matrix gains nothing from sparsity.
   const double dense_work = std::pow(rows, 2) * static_cast<double>(columns);
   const bool rows_fit =

@@ -17,8 +17,9 @@ class NewtonSystem {
     Array duals;      // du.
   };
 
-  // `is_ridged` tells that nearly all of E stays well above 0.
-  NewtonSystem(Submatrix matrix, bool is_ridged);
+  // `is_ridged` tells that nearly all of E stays well above 0. The reduction to E + A'D A is
+  // the safer where E varies widely, so `is_careful` takes it even at several times the work.
+  NewtonSystem(Submatrix matrix, bool is_ridged, bool is_careful);
 
   const Submatrix& matrix() const { return matrix_; }
 
