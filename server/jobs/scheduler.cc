@@ -81,7 +81,7 @@ Order FirstOrder(const v1::Job& job, std::string warm_start) {
 int AvailableCores() { return tbb::info::default_concurrency(); }
 
 Scheduler::Scheduler(JobStore& store, Shelf& shelf, JobQueue& queue, const Options& options)
-    : store_(store), shelf_(shelf), queue_(queue), log_(options.log) {
+    : store_(store), shelf_(shelf), queue_(queue), cores_(options.cores), log_(options.log) {
   for (int k = 0; k < options.workers; ++k) {
     threads_.emplace_back([this, worker = options.make_worker()](const std::stop_token& stop) {
       Serve(*worker, stop);

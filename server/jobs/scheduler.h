@@ -15,13 +15,14 @@
 
 namespace nadir {
 
-// The cores that this process may run on, or OMP_NUM_THREADS.
+// The cores that this process may run on.
 int AvailableCores();
 
 class Scheduler {
  public:
   struct Options {
     int workers = 1;
+    int cores = AvailableCores();  // Shared among the running jobs.
     std::function<std::unique_ptr<Worker>()> make_worker;
     Log log;
   };
@@ -42,7 +43,7 @@ class Scheduler {
   JobStore& store_;
   Shelf& shelf_;
   JobQueue& queue_;
-  const int cores_ = AvailableCores();
+  const int cores_;
   const Log log_;
   std::mutex mutex_;
   std::set<const Worker*> busy_;       // Guarded by mutex_.

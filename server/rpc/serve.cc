@@ -104,7 +104,7 @@ v1::ServerInfo DescribeServer(const ServerOptions& options) {
   v1::ServerInfo info;
   info.set_version(NADIR_VERSION);
   info.set_workers(options.workers);
-  info.set_cores(AvailableCores());
+  info.set_cores(options.cores);
   return info;
 }
 
@@ -126,6 +126,7 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, *grpc_service));
   const Scheduler scheduler(*store, shelf, queue,
                             {.workers = options.workers,
+                             .cores = options.cores,
                              .make_worker = [&] { return MakeProcessWorker(folder); },
                              .log = LogLine});
   if (!address.IsLoopback()) {
@@ -134,7 +135,7 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
   std::fflush(stdout);
   LogLine(fmt::format("store {}, workers {}, cores {}", folder.string(), options.workers,
-                      AvailableCores()));
+                      options.cores));
 
   int signal = 0;
   sigwait(&stop_signals, &signal);

@@ -14,6 +14,7 @@ struct ServerOptions {
   Address listen{"127.0.0.1", 50051};
   std::filesystem::path store;
   int workers = 1;
+  int cores = 1;
 };
 
 // Serves until SIGINT or SIGTERM. Call it before the process has other threads.

@@ -205,9 +205,7 @@ TEST_F(Jobs, WatchingResumesAfterAnEventAndEndsWithTheSummary) {
 using Cores = ServerFixture;
 
 TEST_F(Cores, AreSharedAmongRunningJobsAndGivenBack) {
-  setenv("OMP_NUM_THREADS", "6", 1);
   Start(2);
-  unsetenv("OMP_NUM_THREADS");
   const auto await_share = [&](const std::string& job, double cores, int64_t after) {
     const auto has_share = [&](const JobEvent& event) { return event.progress.objective == cores; };
     return AwaitEvent(job, has_share, after).sequence;

@@ -70,6 +70,7 @@ ServerFixture::~ServerFixture() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
+// The server shares out six cores, whatever the machine has.
 void ServerFixture::Start(int workers, const std::string& program) {
   const std::string count = std::to_string(workers);
   const std::string folder = store();
@@ -80,7 +81,7 @@ void ServerFixture::Start(int workers, const std::string& program) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output[1], STDOUT_FILENO);
     execl(program.c_str(), program.c_str(), "--listen", address_.c_str(), "--store", folder.c_str(),
-          "--workers", count.c_str(), nullptr);
+          "--workers", count.c_str(), "--cores", "6", nullptr);
     _exit(1);
   }
   close(output[1]);
