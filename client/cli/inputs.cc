@@ -70,7 +70,15 @@ absl::StatusOr<Input> ReadFor(const Model& model, const Arguments& arguments) {
   if (!std::all_of(encoding.labels.begin(), encoding.labels.end(), IsPlainNumber)) {
     data.categorical.push_back(encoding.response);
   }
-  return Read(arguments, InputSource(arguments), data);
+  // A header of numbers, such as wavelengths, looks like data, but the model knows better.
+  const auto is_named_by_number = [](const ColumnEncoding& column) {
+    return ParseNumber(column.name).has_value();
+  };
+  Arguments reading = arguments;
+  reading.header = arguments.header || (!arguments.no_header &&
+                                        std::any_of(encoding.columns.begin(),
+                                                    encoding.columns.end(), is_named_by_number));
+  return Read(reading, InputSource(arguments), data);
 }
 
 absl::StatusOr<Model> LoadModel(const std::string& path) {

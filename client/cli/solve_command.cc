@@ -44,7 +44,11 @@ class SolveRun {
 
     const absl::Status scored = test_ ? AddTestScores(arguments_, *test_, model) : absl::OkStatus();
     report_.total_seconds = SecondsSince(start_);
-    NADIR_RETURN_IF_ERROR(Deliver(arguments_, model, report_));
+    const absl::Status delivered = Deliver(arguments_, model, report_);
+    if (!delivered.ok() && !embedded_) {
+      Tell(fmt::format("The server still has the model: `nadir result {}` fetches it", job_id_));
+    }
+    NADIR_RETURN_IF_ERROR(delivered);
     if (!scored.ok()) return Invalid("the model is saved, but not scored: {}", Explain(scored));
     return ExitCodeOf(model.summary.status);
   }

@@ -62,6 +62,15 @@ TEST_F(SavedModel, ScoresStayOutOfTheRows) {
   EXPECT_THAT(Refusal("predict one.nadir new.csv --score"), HasSubstr("'y'"));
 }
 
+TEST_F(SavedModel, PredictExpectsAHeaderOfNumbersIfTheModelHadOne) {
+  Write("spectra.csv", "400,410,y\n1,0,2\n0,1,3\n1,1,5\n2,1,7\n");
+  Output("solve least-squares spectra.csv --target y -o m.nadir");
+  Write("new.csv", "410,400\n2,10\n");
+  const Rows rows = SplitCsv(Output("predict m.nadir new.csv"));
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_NEAR(std::stod(rows[1].at(0)), 26, 1e-6);
+}
+
 TEST_F(SavedModel, ExportKeepsAUsersOwnFeaturesFile) {
   Write("features.csv", "a,b\n1,2\n");
   EXPECT_THAT(Refusal("export path.nadir --to ."), HasSubstr("features.csv"));

@@ -41,6 +41,14 @@ TEST_F(Remote, SolveNamesItsServerAndEqualsAnEmbeddedOne) {
   EXPECT_EQ(jobs[0]["job"], Json::parse(remote.out)["job"]);
 }
 
+TEST_F(Remote, AModelThatCannotBeSavedCanBeFetchedAgain) {
+  const Ended ended = Nadir(fmt::format("solve {} -o /dev/full", kLasso));
+  EXPECT_EQ(ended.code, 1);
+  const std::string result = "result " + JsonOf("jobs").at(0)["job"].get<std::string>();
+  EXPECT_THAT(ended.err, HasSubstr("nadir " + result));
+  Output(result + " -o m.nadir");
+}
+
 TEST_F(Remote, AJobLivesFromSubmitToDelete) {
   const std::string job = Submit(kLasso);
   const Json result = JsonOf("wait " + job);
