@@ -22,6 +22,8 @@ struct Compressed {
     Index k = starts[line];
     const Index end = starts[line + 1];
     for (; k + 4 <= end; k += 4) {
+ __builtin_prefetch(&values[k] + 256, 0, 3);
+ __builtin_prefetch(&positions[k] + 256, 0, 3);
       for (int u = 0; u < 4; ++u) sums[u] += values[k + u] * vector[positions[k + u]];
     }
     for (; k < end; ++k) sums[0] += values[k] * vector[positions[k]];
