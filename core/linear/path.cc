@@ -28,6 +28,15 @@ Point NullModel(const Spec& spec, const Composite& form, const Monitor& monitor)
       .point;
 }
 
+double LargestPull(const Composite& form, const Vector& gradient) {
+  const Index width = form.design.columns();
+  double pull = 0;
+  for (Index k = 0; k < form.outputs(); ++k) {
+    pull = std::max(pull, form.penalty.Pulls(gradient.segment(k * width, width)).maxCoeff());
+  }
+  return pull;
+}
+
 }  // namespace
 
 Outcome SolveQuietly(const Spec& spec, const Composite& form, Start start, Goal goal,
@@ -56,10 +65,11 @@ Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
   }
   start_.point = NullModel(spec, form, monitor);
   start_.gradient = form.Gradient(start_.point);
-  double pull = 0;
-  for (Index k = 0; k < form.outputs(); ++k) {
-    const Index width = form.design.columns();
- pull = std::max(pull, form.penalty.Pulls(start_.gradient.segment(k * width, width)).maxCoeff());
+  double pull = LargestPull(form, start_.gradient);
+  if (start_.point.variables != form.EmptyPoint().variables) {
+    // Unpenalised columns may leave the others nothing but rounding to explain.
+    const double alone = LargestPull(form, form.Gradient(form.EmptyPoint()));
+    if (pull < 1e-8 * alone) pull = alone;
   }
   // Where nothing pulls, every lambda gives the same model.
   largest_lambda_ = pull > 0 ? pull / std::max(l1_share, 1e-3) : 1;

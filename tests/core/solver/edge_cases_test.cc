@@ -1,4 +1,5 @@
 // Inputs that break solvers, and solves that end early.
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 
@@ -104,6 +105,29 @@ TEST(EdgeCases, HubersDefaultDeltaIgnoresOutliersAndIsNeverZero) {
   EXPECT_NEAR(*Solved(SpecFor("huber"), sample).spec.linear.delta, 0.1345, 0.015);
   for (int64_t i = 0; i < sample.rows(); ++i) sample.y[i] = i % 10 == 0 ? 5 : 0;
   EXPECT_GT(*Solved(SpecFor("huber"), sample).spec.linear.delta, 0);
+}
+
+TEST(EdgeCases, APathWhosePenalisedColumnAddsNothingIsEmpty) {
+  Sample sample = Draw("lasso", {.columns = 3});
+  for (Numbers& row : sample.x) row[2] = row[0] + row[1];
+  for (const char* problem : {"least-squares", "lad"}) {
+    const Spec spec = SpecFor(problem, {.penalty = "l1", .path = 5, .unpenalized = {"V1", "V2"}});
+    const Model model = Solved(spec, sample, Layout::kTable);
+    EXPECT_EQ(Name(model.summary.status), "optimal") << problem;
+    EXPECT_NEAR(Coefficients(model)[2], 0, 1e-6);
+  }
+}
+
+// The rows are ordered so that an even sample of them misleads.
+TEST(EdgeCases, TheMedianOfManyRowsIsExact) {
+  for (const int period : {1, 10}) {
+    Sample sample = Draw("huber", {.rows = 20'481, .columns = 1});
+    for (int64_t i = 0; i < sample.rows(); i += period) sample.y[i] += 100;
+    const Model model = *Solve(SpecFor("huber", {.delta = 1}), AsDataset(sample),
+                               {.cancelled = [] { return true; }});
+    std::sort(sample.y.begin(), sample.y.end());
+    EXPECT_EQ(model.MainFit().intercept[0], sample.y[10'240]);
+  }
 }
 
 TEST(EdgeCases, ValuesThatAreNotFiniteOrTooLargeAreRefusedByName) {
