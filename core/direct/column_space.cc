@@ -1,6 +1,7 @@
 #include "core/direct/column_space.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/direct/products.h"
 #include "core/linalg/interrupt.h"
@@ -42,20 +43,23 @@ Block RowsAt(const Block& block, IndexSpan positions) {
 
 ColumnSpace::ColumnSpace(WeightedMatrix matrix, bool wants_basis)
     : matrix_(std::move(matrix)),
-      sound_matrix_(matrix_),
+      sound_matrix_(matrix_.Select({})),
       factor_(kDamping),
       q_(matrix_.rows(), 0),
       t_(matrix_.columns(), 0),
       null_vectors_(t_) {
-  constexpr Index kBatch = 32;
-  Block gram = matrix_.Gram();
-  const Vector noise =
-      kDependence * gram.diagonal().cwiseAbs().cwiseSqrt() + matrix_.CenteringNoise();
-  const Indices others =
-      wants_basis ? Consecutive(matrix_.columns()) : FactorSoundColumns(std::move(gram));
+  constexpr Index kBatch = 16;
+  const Block gram = wants_basis ? Block() : matrix_.Gram();
+  const Vector norms = wants_basis ? Vector(matrix_.Dense().colwise().norm())
+                                   : gram.diagonal().cwiseAbs().cwiseSqrt();
+  noise_ = kDependence * norms + matrix_.CenteringNoise();
+  const Indices others = wants_basis ? Consecutive(matrix_.columns()) : FactorSoundColumns(gram);
+  if (!matrix_.IsSparse() && std::ssize(others) >= 2 * kBatch + std::ssize(sound_) / 4) {
+    sound_copy_ = sound_matrix_.Dense();
+  }
   for (auto first = others.begin(); first != others.end();) {
     const auto last = first + std::min(kBatch, others.end() - first);
-    Orthogonalize({first, last}, noise);
+    Orthogonalize({first, last}, Guess({first, last}, gram));
     first = last;
   }
   std::sort(dependent_.begin(), dependent_.end());
@@ -99,18 +103,29 @@ Indices ColumnSpace::FactorSoundColumns(Block gram) {
   return others;
 }
 
-void ColumnSpace::Reduce(Solution& solution) const {
+void ColumnSpace::Move(const Block& step, Solution& solution) const {
+  if (sound_copy_.size() > 0) {
+    AddProduct(sound_copy_, -step, solution.residual);
+  } else {
+    solution.residual -= sound_matrix_.Multiply(step);
+  }
+  for (Index s = 0; s < step.rows(); ++s) solution.x.row(sound_[s]) += step.row(s);
+}
+
+void ColumnSpace::Reduce(Solution& solution, double slack) const {
   bool is_exact = sound_.empty();
   for (int sweep = 0; sweep < kMostSweeps && !is_exact; ++sweep) {
-    const Block pulls = sound_matrix_.Correlate(solution.residual);
+    const Block pulls = sound_copy_.size() > 0 ? InnerProducts(sound_copy_, solution.residual)
+                                               : sound_matrix_.Correlate(solution.residual);
     Block step = pulls;
     factor_.Solve(step);
-    solution.residual -= sound_matrix_.Multiply(step);
-    for (Index s = 0; s < step.rows(); ++s) solution.x.row(sound_[s]) += step.row(s);
-    const Array moved = pulls.cwiseProduct(step).colwise().sum().cwiseAbs().cwiseSqrt();
-    is_exact =
-        (rate_ * moved <= 4 * kEpsilon * solution.residual.colwise().norm().transpose().array())
-            .all();
+    Move(step, solution);
+    is_exact = true;
+    for (Index b = 0; b < step.cols(); ++b) {
+      const double moved = std::sqrt(std::abs(pulls.col(b).dot(step.col(b))));
+      is_exact &= rate_ * moved <= 4 * kEpsilon * solution.residual.col(b).norm() +
+                                       slack * solution.x.col(b).cwiseProduct(noise_).norm();
+    }
   }
   CheckInterrupt();
   const Block along = InnerProducts(q_, solution.residual);
@@ -118,39 +133,63 @@ void ColumnSpace::Reduce(Solution& solution) const {
   AddProduct(t_, along, solution.x);
 }
 
-// The batch keeps 0 = A x + residual, and goes round again whenever a column lost most of its
-// length, since its rounding errors then lean on the earlier columns.
-void ColumnSpace::Orthogonalize(Indices positions, const Vector& noise) {
+Solution ColumnSpace::Guess(IndexSpan positions, const Block& gram) const {
   Solution batch{Block::Zero(matrix_.columns(), std::ssize(positions)),
                  matrix_.Select(positions).Dense()};
-  auto& [x, residual] = batch;
-  for (Index b = 0; b < x.cols(); ++b) x(positions[b], b) = -1;
-  bool is_settled = false;
-  for (int round = 0; round < 5 && !is_settled && !positions.empty(); ++round) {
-    const Vector lengths = residual.colwise().norm();
-    Reduce(batch);
-    is_settled = true;
+  for (Index b = 0; b < batch.x.cols(); ++b) batch.x(positions[b], b) = -1;
+  if (sound_.empty()) return batch;
+  // The second solve undoes the factor's damping.
+  Block step = gram(sound_, Indices(positions.begin(), positions.end()));
+  factor_.Solve(step);
+  Block lost = kDamping * Gather(gram.diagonal(), sound_).asDiagonal() * step;
+  factor_.Solve(lost);
+  Move(step + lost, batch);
+  return batch;
+}
+
+bool ColumnSpace::Dismiss(Index position, const Vector& x, double length) {
+  if (!(length <= x.cwiseProduct(noise_).norm())) return false;
+  dependent_.push_back(position);
+  AppendColumns(x.normalized(), null_vectors_);
+  return true;
+}
+
+// The batch keeps 0 = A x + residual, and goes round again whenever a column lost most of its
+// length, since its rounding errors then lean on the earlier columns.
+void ColumnSpace::Orthogonalize(Indices positions, Solution batch) {
+  Block& x = batch.x;
+  Block& residual = batch.residual;
+  // Scales the columns to length 1 and drops the dependent ones, each after `prepare`.
+  const auto sift = [&](const auto& prepare) {
     Index kept = 0;
     for (Index b = 0; b < x.cols(); ++b) {
-      for (int pass = 0; pass < 2; ++pass) {
-        const Block along = -InnerProducts(residual.leftCols(kept), residual.col(b));
-        AddProduct(residual.leftCols(kept), along, residual.col(b));
-        AddProduct(x.leftCols(kept), along, x.col(b));
-      }
-      const double length = residual.col(b).norm();
-      if (length <= x.col(b).cwiseProduct(noise).norm()) {
-        dependent_.push_back(positions[b]);
-        AppendColumns(x.col(b).normalized(), null_vectors_);
-        continue;
-      }
-      is_settled &= length > lengths[b] / 4;
-      residual.col(kept) = residual.col(b) / length;
-      x.col(kept) = x.col(b) / length;
+      const double length = prepare(b, kept);
+      if (Dismiss(positions[b], x.col(b), length)) continue;
+      residual.col(kept) = residual.col(b) * (1 / length);
+      x.col(kept) = x.col(b) * (1 / length);
       positions[kept++] = positions[b];
     }
     positions.resize(kept);
     residual.conservativeResize(Eigen::NoChange, kept);
     x.conservativeResize(Eigen::NoChange, kept);
+  };
+  sift([&](Index b, Index /*kept*/) { return residual.col(b).norm(); });
+  bool is_settled = false;
+  for (int round = 0; round < 5 && !is_settled && !positions.empty(); ++round) {
+    Reduce(batch, /*slack=*/1e-3);
+    is_settled = true;
+    sift([&](Index b, Index kept) {
+      double length = residual.col(b).norm();
+      for (int pass = 0; pass < 2; ++pass) {
+        const Block along = -InnerProducts(residual.leftCols(kept), residual.col(b));
+        AddProduct(residual.leftCols(kept), along, residual.col(b));
+        AddProduct(x.leftCols(kept), along, x.col(b));
+        const double before = std::exchange(length, residual.col(b).norm());
+        if (length > before / 4) break;
+      }
+      is_settled &= length > 0.25;
+      return length;
+    });
   }
   AppendColumns(residual, q_);
   AppendColumns(-x, t_);

@@ -41,13 +41,22 @@ class ColumnSpace {
  private:
   // Returns the positions of the columns that are not sound.
   Indices FactorSoundColumns(Block gram);
-  void Orthogonalize(Indices positions, const Vector& noise);
-  // Moves the part of the residual that lies in the space so far into x.
-  void Reduce(Solution& solution) const;
+  // Subtracts the sound columns times `step` from the residual, and adds it to x.
+  void Move(const Block& step, Solution& solution) const;
+  // Moves the part of the residual that lies in the space so far into x. Of the sound columns'
+  // part, `slack` times the rounding in A x may stay.
+  void Reduce(Solution& solution, double slack = 0) const;
+  // For these columns, 0 = A x + residual with as little residual as the Gram matrix can tell.
+  Solution Guess(IndexSpan positions, const Block& gram) const;
+  // Whether A x is only rounding, in which case it records the column as dependent.
+  bool Dismiss(Index position, const Vector& x, double length);
+  void Orthogonalize(Indices positions, Solution batch);
 
   WeightedMatrix matrix_;
+  Vector noise_;  // The rounding in each column.
   Indices sound_;
   WeightedMatrix sound_matrix_;
+  Block sound_copy_;  // Its entries, where many products repay copying them.
   Cholesky factor_;
   double rate_ = 0;  // The share of its error that a solve with the factor may leave.
   Block q_;

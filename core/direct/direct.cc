@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/direct/pseudo_inverse.h"
 #include "core/forms/certifier.h"
 #include "core/types/catalogue.h"
@@ -13,7 +15,7 @@ class LeastSquares final : public Algorithm {
  public:
   LeastSquares(const Composite& form, Start start) : form_(form), point_(std::move(start.point)) {}
 
-  void Begin(std::span<const Goal> /*goals*/) override {}
+  void Begin(std::span<const Goal> goals) override { tolerance_ = goals[0].tolerance; }
 
   StepResult Step() override {
     const WeightedMatrix matrix = FreeColumns(form_, 0);
@@ -27,7 +29,12 @@ class LeastSquares final : public Algorithm {
     point_.dual = -matrix.Spread(solution.residual);
     // That of an exact fit is only rounding, and 0 serves better.
     if (solution.residual.norm() <= 1e-10 * response.norm()) point_.dual.setZero();
-    const Certificate certificate = Certifier(form_).Certify(point_, 0);
+    Certificate certificate = Certifier(form_).Certify(point_, 0);
+    if (certificate.gap > 0) {
+      const double rounding = solution.residual.norm() * ScoreRounding() / certificate.objective;
+      const double ceiling = certificate.Meets(tolerance_) ? tolerance_ : 1;
+      certificate.gap = std::max(certificate.gap, std::min(rounding, ceiling));
+    }
     // A model keeps it only where its coefficients could not rebuild it.
     if (!matrix.IsWide() && inverse.space().IsSound()) point_.dual = Vector();
     return {.objective = certificate.objective, .stalled = true, .certificate = certificate};
@@ -36,7 +43,18 @@ class LeastSquares final : public Algorithm {
   Point point() const override { return point_; }
 
  private:
+  // Large coefficients that cancel leave a gap that is all rounding, and differs with the order of
+  // the sums. The stated gap is raised to cover any order, so that a later check bears it out.
+  double ScoreRounding() const {
+    double size = 0;
+    for (Index s = 0; s < point_.values.size(); ++s) {
+      size += std::abs(point_.values[s]) * form_.design.UncenteredNorm(point_.variables[s]);
+    }
+    return kEpsilon / 2 * size;
+  }
+
   Composite form_;
+  double tolerance_ = 0;
   Point point_;
 };
 
@@ -55,8 +73,7 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
   if (free.columns() > kMostFree) return "working-set";
   const WeightedMatrix matrix = PenalizedColumns(form);
   if (matrix.CanFactor() && matrix.FactoringSteps() <= 25) return "direct";
-  if (is_path || !form.design.IsSparse()) return "lanczos";
-  return matrix.IsWide() ? "conjugate-gradient" : "working-set";
+  return is_path || !matrix.IsSparse() || matrix.IsWide() ? "lanczos" : "working-set";
 }
 
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {

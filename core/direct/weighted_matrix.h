@@ -13,6 +13,7 @@ class WeightedMatrix {
   Index rows() const { return std::ssize(is_transposed_ ? columns_ : rows_->indices); }
   Index columns() const { return std::ssize(is_transposed_ ? rows_->indices : columns_); }
   bool IsWide() const { return columns() > rows(); }
+  bool IsSparse() const { return design_->IsSparse(); }
   WeightedMatrix Transposed() const;
   // This matrix or its transpose, whichever is not wide.
   WeightedMatrix Tall() const { return IsWide() ? Transposed() : *this; }

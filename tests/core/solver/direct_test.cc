@@ -1,4 +1,5 @@
 // Least squares, ridge and the least-norm rule, against answers known by construction.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -60,6 +61,36 @@ TEST(Direct, AnIllConditionedPolynomialKeepsEveryTerm) {
   EXPECT_EQ(Name(model.summary.status), "optimal");
   EXPECT_FALSE(HasNote(model, "least norm"));
   for (int k = 0; k < kDegree; ++k) EXPECT_NEAR(Coefficients(model)[k] / wanted[k], 1, 1e-2) << k;
+}
+
+// Solved() verifies each model, whose gap here is nothing but rounding.
+TEST(Direct, AGapMadeOfRoundingHoldsInAnyOrderOfRows) {
+  Sample sample = Powers(80, 10, -8.8, 0.07);
+  for (int i = 0; i < 80; ++i) sample.y.push_back(std::sin(i * 0.1) + 0.01 * std::sin(i * i));
+  Spec spec = SpecFor("least-squares");
+  spec.solver.tol = 1e-6;
+  for (int turn = 0; turn < 12; ++turn) {
+    std::rotate(sample.x.begin(), sample.x.begin() + 7, sample.x.end());
+    std::rotate(sample.y.begin(), sample.y.begin() + 7, sample.y.end());
+    EXPECT_EQ(Name(Solved(spec, sample, Layout::kRows).summary.status), "optimal");
+  }
+}
+
+// The first 20 columns are sound, the next 20 differ from them by 1e-6, and 40 more depend on
+// these. The fit is that of the 40 independent directions.
+TEST(Direct, NearAndExactDependenceAreToldApart) {
+  const Sample plain = Draw("least-squares", {.rows = 200, .columns = 40});
+  Sample sample = plain;
+  for (Numbers& row : sample.x) {
+    for (int j = 0; j < 20; ++j) row[20 + j] = row[j] + 1e-6 * row[20 + j];
+    for (int j = 0; j < 40; ++j) row.push_back(row[j] - 2 * row[(j + 1) % 40]);
+  }
+  const Spec spec = SpecFor("least-squares");
+  const Model model = Solved(spec, sample);
+  EXPECT_NEAR(model.summary.objective / Solved(spec, plain).summary.objective, 1, 1e-8);
+  EXPECT_LT(model.summary.gap, 1e-7);
+  EXPECT_TRUE(HasNote(model, "V41"));
+  EXPECT_FALSE(HasNote(model, "V40"));
 }
 
 TEST(Direct, ACopiedColumnSharesItsEffectUnderEveryLoss) {
