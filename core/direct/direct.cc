@@ -31,9 +31,8 @@ class LeastSquares final : public Algorithm {
     if (solution.residual.norm() <= 1e-10 * response.norm()) point_.dual.setZero();
     Certificate certificate = Certifier(form_).Certify(point_, 0);
     if (certificate.gap > 0) {
-      const double rounding = solution.residual.norm() * ScoreRounding() / certificate.objective;
-      const double ceiling = certificate.Meets(tolerance_) ? tolerance_ : 1;
-      certificate.gap = std::max(certificate.gap, std::min(rounding, ceiling));
+      AllowForRounding(solution.residual.norm() * ScoreRounding() / certificate.objective,
+                       tolerance_, certificate);
     }
     // A model keeps it only where its coefficients could not rebuild it.
     if (!matrix.IsWide() && inverse.space().IsSound()) point_.dual = Vector();
@@ -43,8 +42,7 @@ class LeastSquares final : public Algorithm {
   Point point() const override { return point_; }
 
  private:
-  // Large coefficients that cancel leave a gap that is all rounding, and differs with the order of
-  // the sums. The stated gap is raised to cover any order, so that a later check bears it out.
+  // Large coefficients that cancel leave this much in the scores.
   double ScoreRounding() const {
     double size = 0;
     for (Index s = 0; s < point_.values.size(); ++s) {
@@ -83,6 +81,11 @@ absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {
                      fmt::format("direct needs sparse data to have at most {} rows or at most {} "
                                  "columns; this problem can be solved by auto, conjugate-gradient",
                                  kLargestFactoredSide, kLargestFactoredSide));
+}
+
+void AllowForRounding(double worst, double tolerance, Certificate& certificate) {
+  worst = std::min(worst, certificate.Meets(tolerance) ? tolerance : 1);
+  if (worst > std::abs(certificate.gap)) certificate.gap = worst;
 }
 
 std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start) {

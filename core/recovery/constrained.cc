@@ -37,11 +37,12 @@ bool Constrained::IsOutOfReach(double residual_norm) const {
   return kind != Kind::kL1Ball && Violation(residual_norm) > std::max(tolerance, kRounding);
 }
 
-Certificate Constrained::Certify(const Point& point) const {
+Certificate Constrained::Certify(const Point& point, double doubt) const {
   const Vector residual = Residual(point);
   const Vector u = (point.dual.size() > 0 ? point.dual : residual).stableNormalized();
-  const Vector pulls = form.design.Correlate(u).topRows(form.design.ones());
+  Vector pulls = form.design.Correlate(u).topRows(form.design.ones()).cwiseAbs();
   const bool is_orthogonal = IsOrthogonal(form, pulls, 1);
+  pulls += doubt * form.design.norms().head(pulls.size());
   const double largest_pull = pulls.lpNorm<Eigen::Infinity>();
   const double size = point.values.lpNorm<1>();
   const double along = y.dot(u);

@@ -22,8 +22,9 @@ struct Constrained {
   double Violation(double residual_norm) const;
   // Whether a least-squares residual of this norm leaves no x within the tolerance.
   bool IsOutOfReach(double residual_norm) const;
-  // From the data, in two passes. A point without a dual takes its residual.
-  Certificate Certify(const Point& point) const;
+  // From the data, in two passes. A point without a dual takes its residual. Each entry of A'u
+  // is taken to be larger by `doubt` times its column's length.
+  Certificate Certify(const Point& point, double doubt = 0) const;
 
   Composite form;
   Vector y;

@@ -50,11 +50,16 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
 
   Journal journal(monitor, spec.solver.full_trace);
   journal.SetStage("solving", 0);
-  const Outcome outcome = Drive(
+  Outcome outcome = Drive(
       *algorithm, [&](const Point& point) { return problem.Certify(point); }, problem.tolerance,
       spec.solver.max_iterations.value_or(kDefaultMaxIterations), monitor,
       [&](double objective, std::optional<double> gap) { journal.Record(objective, gap); });
   model.trace = journal.TakeTrace();
+  constexpr double kNegligibleGap = 1e-10;
+  if (std::abs(outcome.certificate.gap) > kNegligibleGap && outcome.ending < Ending::kStopped) {
+    AllowForRounding(problem.Certify(outcome.point, kEpsilon).gap, problem.tolerance,
+                     outcome.certificate);
+  }
 
   Fit& fit = model.path.emplace_back(prepared.instance->ToFit(outcome.point));
   fit.objective = outcome.certificate.objective;

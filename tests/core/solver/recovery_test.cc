@@ -45,6 +45,17 @@ TEST(Recovery, TheIdentityGivesSoftThresholding) {
   }
 }
 
+// Solved() verifies each model. Two nearly equal columns leave a gap that is nothing but rounding.
+TEST(Recovery, AGapMadeOfRoundingHolds) {
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    Sample sample = Draw("lasso", {.rows = 20, .columns = 20, .seed = seed});
+    for (Numbers& row : sample.x) row[1] = row[0] + 1e-8 * row[1];
+    for (const char* problem : {"linear-system", "basis-pursuit"}) {
+      EXPECT_LT(std::abs(Solved(SpecFor(problem), sample, Layout::kRows).summary.gap), 1e-4);
+    }
+  }
+}
+
 TEST(Recovery, BasisPursuitFindsAPlantedSparseVector) {
   Numbers x(120);
   x[3] = 2;
