@@ -14,7 +14,8 @@ enum class NewtonStyle {
 
 class ModelKeeper {
  public:
-  ModelKeeper(const Composite& form, NewtonStyle style) : form_(form), style_(style), stiff_(form.outputs()) {}
+  ModelKeeper(const Composite& form, NewtonStyle style)
+      : form_(form), style_(style), stiff_(form.outputs()) {}
 
   // Solves the subproblem at a point with these scores. Interruptible.
   Vector Minimize(const Subproblem& problem, const Block& scores);
@@ -25,7 +26,7 @@ class ModelKeeper {
 
   bool UsesSweeps() const { return model_ && !uses_gram_; }
 
-// Tells how the step went: the length that the line search gave it, the factor by which the
+  // Tells how the step went: the length that the line search gave it, the factor by which the
   // violation fell, and the work that another step would take.
   void Review(double length, double contraction, double step_work);
   // From now on, Hessians are in double precision.
@@ -38,13 +39,13 @@ class ModelKeeper {
   Composite form_;
   NewtonStyle style_;
   std::vector<Indices> stiff_;
-std::unique_ptr<QuadraticModel> model_;
+  std::unique_ptr<QuadraticModel> model_;
   bool uses_gram_ = false;
   Index uses_ = 0;
   Index size_ = 0;
   double entries_ = 0;       // Of the variables' columns.
   double work_lost_ = 0;     // To the Hessian's being old.
-double sweep_excess_ = 0;  // What sweeps have cost beyond what a Gram model would have.
+  double sweep_excess_ = 0;  // What sweeps have cost beyond what a Gram model would have.
   Index always_gram_ = 300;  // Up to this size. It rises when coordinate descent proves slow.
   bool is_sharp_ = false;
   double caution_ = 1;  // As in Loss::CurvatureAt.

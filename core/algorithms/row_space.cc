@@ -31,7 +31,7 @@ class RowSpace final : public Algorithm {
       is_new_goal_ = true;
     }
     if (std::exchange(is_new_goal_, false)) inner_->Begin(goals_);
-    const StepResult result = inner_->Step();
+    StepResult result = inner_->Step();
     if (!design_) return result;
     has_finished_ =
         result.stalled || (result.certificate && (result.certificate->Meets(goals_[0].tolerance) ||

@@ -110,7 +110,7 @@ class Sifting final : public Algorithm {
   Certificate Certify(Point& point) {
     Claim claim{std::move(point), goal_.lambda};
     Block gradient;
-    const Certificate certificate = certifier_.Certify({&claim, 1}, &gradient)[0];
+    Certificate certificate = certifier_.Certify({&claim, 1}, &gradient)[0];
     point = std::move(claim.point);
     gradient_ = gradient;
     return certificate;

@@ -22,8 +22,8 @@ struct Compressed {
     Index k = starts[line];
     const Index end = starts[line + 1];
     for (; k + 4 <= end; k += 4) {
- __builtin_prefetch(&values[k] + 256, 0, 3);
- __builtin_prefetch(&positions[k] + 256, 0, 3);
+      __builtin_prefetch(&values[k] + 256, 0, 3);
+      __builtin_prefetch(&positions[k] + 256, 0, 3);
       for (int u = 0; u < 4; ++u) sums[u] += values[k + u] * vector[positions[k + u]];
     }
     for (; k < end; ++k) sums[0] += values[k] * vector[positions[k]];
@@ -87,11 +87,13 @@ Compressed<double> Transposed(Index rows, const SparseMatrix& matrix, std::vecto
   const auto fill = [&](auto values) {
     ForEachRange(matrix.columns, static_cast<double>(values.size()), [&](Range range) {
       Indices next(range.size());
-      for (Index j = range.begin; j < range.end; ++j) next[j - range.begin] = columns.starts[lines[j]];
+      for (Index j = range.begin; j < range.end; ++j)
+        next[j - range.begin] = columns.starts[lines[j]];
       const int32_t* indices = matrix.indices.data();
       for (Index i = 0; i < rows; ++i) {
         const int32_t* end = indices + matrix.row_starts[i + 1];
-        for (const int32_t* j = std::lower_bound(indices + matrix.row_starts[i], end, range.begin); j != end && *j < range.end; ++j) {
+        for (const int32_t* j = std::lower_bound(indices + matrix.row_starts[i], end, range.begin);
+             j != end && *j < range.end; ++j) {
           const Index at = next[*j - range.begin]++;
           columns.positions[at] = static_cast<int32_t>(i);
           columns.values[at] = values[j - indices];
@@ -118,7 +120,7 @@ class CompressedColumns final : public SparseStorage {
       double squares = 0;
       double present = 0;
       Index used = 0;
-columns_.ForEach(lines_[j], [&](Index i, double value) {
+      columns_.ForEach(lines_[j], [&](Index i, double value) {
         sum += weights[i] * (value - mean);
         squares += weights[i] * (value - mean) * (value - mean);
         present += weights[i];
@@ -146,7 +148,8 @@ columns_.ForEach(lines_[j], [&](Index i, double value) {
       for (int part = 1; part < parts; ++part) partial[part].setZero(rows_);
       ShareOut(std::ssize(columns), parts, [&](int part, Index s) {
         if (coefficients(s, v) == 0) return;
-        columns_.Add(lines_[columns[s]], coefficients(s, v), part == 0 ? &out(0, v) : partial[part].data());
+        columns_.Add(lines_[columns[s]], coefficients(s, v),
+                     part == 0 ? &out(0, v) : partial[part].data());
       });
       for (int part = 1; part < parts; ++part) out.col(v) += partial[part];
     }
@@ -154,15 +157,18 @@ columns_.ForEach(lines_[j], [&](Index i, double value) {
 
   void Correlate(IndexSpan columns, const ConstBlockRef& vectors, BlockRef out) const override {
     const bool takes_all = 2 * columns.size() > lines_.size();
-    const int parts = PartsFor(takes_all ? 2 * static_cast<double>(columns_.starts.back()) : Work(columns));
+    const int parts =
+        PartsFor(takes_all ? 2 * static_cast<double>(columns_.starts.back()) : Work(columns));
     Vector by_line(takes_all ? lines_.size() : 0);
     for (Index v = 0; v < out.cols(); ++v) {
       const double* vector = vectors.col(v).data();
       if (takes_all) {
-        ShareOut(by_line.size(), parts, [&](int, Index line) { by_line[line] = columns_.Dot(line, vector); });
+        ShareOut(by_line.size(), parts,
+                 [&](int, Index line) { by_line[line] = columns_.Dot(line, vector); });
         for (Index s = 0; s < out.rows(); ++s) out(s, v) = by_line[lines_[columns[s]]];
       } else {
-        ShareOut(out.rows(), parts, [&](int, Index s) { out(s, v) = columns_.Dot(lines_[columns[s]], vector); });
+        ShareOut(out.rows(), parts,
+                 [&](int, Index s) { out(s, v) = columns_.Dot(lines_[columns[s]], vector); });
       }
     }
   }
@@ -184,21 +190,21 @@ columns_.ForEach(lines_[j], [&](Index i, double value) {
     Indices counts = {0};
     for (const Index j : recipe.columns) counts.push_back(Entries(j));
     auto floats = std::make_unique<SparseFloatColumns>(std::move(counts));
-Compressed<float>& copy = floats->columns;
+    Compressed<float>& copy = floats->columns;
     ShareOut(std::ssize(recipe.columns), PartsFor(Work(recipe.columns)), [&](int, Index s) {
       const double multiplier = recipe.multipliers[recipe.columns[s]];
       Index at = copy.starts[s];
       double sum = 0;
- double square = 0;
- columns_.ForEach(lines_[recipe.columns[s]], [&](int32_t i, double value) {
+      double square = 0;
+      columns_.ForEach(lines_[recipe.columns[s]], [&](int32_t i, double value) {
         const float entry = static_cast<float>(value * multiplier) * recipe.roots[i];
         copy.positions[at] = i;
         copy.values[at++] = entry;
         sum += entry * recipe.roots[i];
         square += entry * entry;
       });
- floats->sums[s] = sum;
- floats->squares[s] = square;
+      floats->sums[s] = sum;
+      floats->squares[s] = square;
     });
     return floats;
   }
@@ -212,7 +218,8 @@ Compressed<float>& copy = floats->columns;
   void CrossProducts(IndexSpan left, IndexSpan right, const ConstBlockRef& weights,
                      IndexSpan groups, BlockRef out) const override {
     Indices counts(rows_ + 1);
-    for (const Index j : right) columns_.ForEach(lines_[j], [&](Index i, double) { ++counts[i + 1]; });
+    for (const Index j : right)
+      columns_.ForEach(lines_[j], [&](Index i, double) { ++counts[i + 1]; });
     Compressed<double> by_row(std::move(counts));
     Indices next = by_row.starts;
     for (size_t b = 0; b < right.size(); ++b) {
@@ -223,7 +230,8 @@ Compressed<float>& copy = floats->columns;
     }
     Block transposed = Block::Zero(out.cols(), out.rows());
     ShareOut(std::ssize(left), PartsFor(Work(left)), [&](int, Index a) {
-      columns_.ForEach(lines_[left[a]], [&](Index i, double x) { by_row.Add(i, x, &transposed(0, a)); });
+      columns_.ForEach(lines_[left[a]],
+                       [&](Index i, double x) { by_row.Add(i, x, &transposed(0, a)); });
     });
     out = transposed.transpose();
   }
@@ -236,8 +244,8 @@ Compressed<float>& copy = floats->columns;
   }
 
   Index rows_;
-std::vector<int32_t> lines_;  // Of each column.
-Compressed<double> columns_;
+  std::vector<int32_t> lines_;  // Of each column.
+  Compressed<double> columns_;
 };
 
 }  // namespace

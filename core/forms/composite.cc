@@ -71,7 +71,8 @@ Block Composite::Scores(std::span<const Point* const> points, IndexSpan rows) co
   for (Index b = 0; b < std::ssize(points); ++b) {
     for (Index s = 0; s < points[b]->values.size(); ++s) {
       const Index variable = points[b]->variables[s];
-      coefficients(places[variable % width], b * outputs() + variable / width) = points[b]->values[s];
+      coefficients(places[variable % width], b * outputs() + variable / width) =
+          points[b]->values[s];
     }
   }
   return rows.empty() ? design.Multiply(used, coefficients)

@@ -14,7 +14,7 @@ namespace nadir {
 enum class Precision { kSingle, kDouble };
 inline constexpr double kSingleGramError = 1e-6;
 
-inline constexpr Index kTileWidth = 3 * simd::kLanes<double>;
+inline constexpr Index kTileWidth = Index{3} * simd::kLanes<double>;
 
 // Writes A(rows.begin + r, columns.begin + c) to tile[r * kTileWidth + c]. It is called from
 // several threads, with at most kTileWidth columns.

@@ -88,9 +88,9 @@ void CombinationTile(Lines<T> lines, Index at, const double* weights, Index stri
   for (size_t l = 0; l < lines.size(); ++l) {
     Pack loaded[Packs];
     for (int k = 0; k < Packs; ++k) {
-  loaded[k] = simd::Load<double>(lines[l] + at + k * kLanes);
-  if (V > 2) __builtin_prefetch(lines[l] + at + (k + 2 * Packs) * kLanes, 0, 2);
-}
+      loaded[k] = simd::Load<double>(lines[l] + at + k * kLanes);
+      if (V > 2) __builtin_prefetch(lines[l] + at + (k + 2 * Packs) * kLanes, 0, 2);
+    }
     for (int v = 0; v < V; ++v) {
       for (int k = 0; k < Packs; ++k) sums[v][k] += weights[v * stride + l] * loaded[k];
     }
@@ -128,7 +128,7 @@ void CombineGroup(Lines<T> lines, Index offset, const double* weights, Index str
 template <class T>
 void SerialCombinations(Lines<T> lines, Index offset, const ConstBlockRef& weights, BlockRef out) {
   // Many outputs take long to load and store, so more lines are added each time.
-const Index group = out.cols() > 2 ? 24 : 8;
+  const Index group = out.cols() > 2 ? 24 : 8;
   const Index stretch = std::max<Index>(512, 32768 / out.cols() / 32 * 32);
   for (Index start = 0; start < out.rows(); start += stretch) {
     const Range range{start, std::min(start + stretch, out.rows())};

@@ -21,9 +21,8 @@ class ActiveSet {
  private:
   static constexpr double kLongestStep = 2;  // In Newton steps.
 
-  
-void Solve(double needed);
-// Frees the fixed variables that violate optimality. Returns whether there were any.
+  void Solve(double needed);
+  // Frees the fixed variables that violate optimality. Returns whether there were any.
   bool Release(double needed);
   void UpdateFactor();
   Vector NewtonDirection(double accuracy);

@@ -58,7 +58,8 @@ class GramModel final : public QuadraticModel {
 
 }  // namespace
 
-std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form, std::shared_ptr<const Curvature> curvature,
+std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form,
+                                              std::shared_ptr<const Curvature> curvature,
                                               Precision precision) {
   return std::make_unique<GramModel>(form, std::move(curvature), precision);
 }

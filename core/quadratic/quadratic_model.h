@@ -21,9 +21,9 @@ struct Subproblem {
   double useful;
   // A likely solution, or empty.
   const Vector& guess;
- // For a concave penalty, the L1 weight that touches it at a value of variable s. A solver may use
- // it to renew the terms and go on. May be empty.
- std::function<double(Index s, double value)> l1_at;
+  // For a concave penalty, the L1 weight that touches it at a value of variable s. A solver may use
+  // it to renew the terms and go on. May be empty.
+  std::function<double(Index s, double value)> l1_at;
 };
 
 // Holds H, the Hessian of the loss term under one curvature.
@@ -39,11 +39,13 @@ class QuadraticModel {
 
 // Forms H, and solves exactly by an active-set method. For up to a few thousand variables.
 std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form,
- std::shared_ptr<const Curvature> curvature, Precision precision);
+                                              std::shared_ptr<const Curvature> curvature,
+                                              Precision precision);
 
 // Coordinate descent on the columns, for at most `most_sweeps` passes. `stiff` is where it
 // remembers, for each output and from one model to the next, the variables that it found slow.
 std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form,
- std::shared_ptr<const Curvature> curvature, Index most_sweeps, std::span<Indices> stiff);
+                                               std::shared_ptr<const Curvature> curvature,
+                                               Index most_sweeps, std::span<Indices> stiff);
 
 }  // namespace nadir

@@ -6,14 +6,16 @@ namespace {
 
 class SweepModel final : public QuadraticModel {
  public:
-  SweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature, Index most_sweeps, std::span<Indices> stiff) : form_(form),
+  SweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature, Index most_sweeps,
+             std::span<Indices> stiff)
+      : form_(form),
         curvature_(std::move(curvature)),
         most_sweeps_(most_sweeps),
         outputs_(form.outputs()) {
- for (size_t k = 0; k < outputs_.size(); ++k) {
-   outputs_[k].block = {&stiff[k], MakeGramModel(form, curvature_, Precision::kDouble)};
- }
-}
+    for (size_t k = 0; k < outputs_.size(); ++k) {
+      outputs_[k].block = {&stiff[k], MakeGramModel(form, curvature_, Precision::kDouble)};
+    }
+  }
 
   Vector Minimize(const Subproblem& problem) override {
     const bool is_coupled = form_.outputs() > 1;
@@ -39,8 +41,10 @@ class SweepModel final : public QuadraticModel {
       const Vector guess =
           problem.guess.size() > 0 ? Gather(problem.guess, part.positions) : Vector();
       Indices variables = part.columns;
-for (Index& variable : variables) variable += k * form_.design.columns();
-const Vector found = output.sweeper->Minimize( {variables, start, gradient, terms, problem.needed, problem.useful, guess}, most_sweeps_, output.block);
+      for (Index& variable : variables) variable += k * form_.design.columns();
+      const Vector found = output.sweeper->Minimize(
+          {variables, start, gradient, terms, problem.needed, problem.useful, guess}, most_sweeps_,
+          output.block);
       for (Index s = 0; s < found.size(); ++s) solution[part.positions[s]] = found[s];
       work_ += output.sweeper->work();
       if (k + 1 < form_.outputs()) {
@@ -58,7 +62,7 @@ const Vector found = output.sweeper->Minimize( {variables, start, gradient, term
   struct Output {
     Indices columns;
     std::optional<Sweeper> sweeper;
-StiffBlock block;
+    StiffBlock block;
   };
 
   Composite form_;
@@ -70,7 +74,8 @@ StiffBlock block;
 
 }  // namespace
 
-std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature,
+std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form,
+                                               std::shared_ptr<const Curvature> curvature,
                                                Index most_sweeps, std::span<Indices> stiff) {
   return std::make_unique<SweepModel>(form, std::move(curvature), most_sweeps, stiff);
 }

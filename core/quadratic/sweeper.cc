@@ -35,19 +35,19 @@ Sweeper::Sweeper(const Design& design, const Vector& weights, IndexSpan columns)
     columns_.push_back(columns[s]);
   }
   floats_ = design.ToFloat(columns_, roots_);
-// So that solving the block costs less than a sweep.
-const double work = design.Entries(columns_) * (design.IsSparse() ? 0.4 : 0.02);
-capacity_ = std::clamp<Index>(static_cast<Index>(std::sqrt(work)), 64, 1000);
+  // So that solving the block costs less than a sweep.
+  const double work = design.Entries(columns_) * (design.IsSparse() ? 0.4 : 0.02);
+  capacity_ = std::clamp<Index>(static_cast<Index>(std::sqrt(work)), 64, 1000);
   coordinates_.resize(order.size());
   for (Index slot = 0; slot < std::ssize(order); ++slot) {
-      Coordinate& coordinate = coordinates_[slot];
-      const double square = floats_->squares[slot];
-      const double floor = 1e-6 * square + 1e-10 * std::pow(design.norms()[columns_[slot]], 2);
-      coordinate.sum = intercept_ < 0 ? 0 : floats_->sums[slot];
-      coordinate.curvature =
-          std::max(square - coordinate.sum * coordinate.sum / total_weight_, floor);
-      coordinate.entries = static_cast<double>(order[slot].first >> 32);
-}
+    Coordinate& coordinate = coordinates_[slot];
+    const double square = floats_->squares[slot];
+    const double floor = 1e-6 * square + 1e-10 * std::pow(design.norms()[columns_[slot]], 2);
+    coordinate.sum = intercept_ < 0 ? 0 : floats_->sums[slot];
+    coordinate.curvature =
+        std::max(square - coordinate.sum * coordinate.sum / total_weight_, floor);
+    coordinate.entries = static_cast<double>(order[slot].first >> 32);
+  }
 }
 
 Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBlock& block) {
@@ -126,7 +126,7 @@ double Sweeper::Sweep(IndexSpan slots, double ignored) {
   for (const Index slot : slots) {
     const Coordinate& c = coordinates_[slot];
     const double gradient = GradientAt(slot);
-const double value = c.term.Minimizer(c.curvature, c.curvature * x_[slot] - gradient);
+    const double value = c.term.Minimizer(c.curvature, c.curvature * x_[slot] - gradient);
     const double violation = std::abs(value - x_[slot]) * (c.curvature + c.term.l2);
     largest = std::max(largest, violation);
     violations_[slot] = value == 0 && std::abs(gradient) < 0.95 * c.term.l1 ? -1 : violation;
@@ -176,7 +176,8 @@ void Sweeper::SolveBlock(const Subproblem& problem, StiffBlock& block) {
     variables.push_back(problem.variables[positions_[slot]]);
   }
   const double accuracy = 0.5 * problem.useful;
-  const Vector found = block.model->Minimize({variables, start, gradient, terms, accuracy, accuracy, {}});
+  const Vector found =
+      block.model->Minimize({variables, start, gradient, terms, accuracy, accuracy, {}});
   for (Index k = first; k < found.size(); ++k) MoveTo(block_slots_[k - first], found[k]);
 }
 

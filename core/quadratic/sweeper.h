@@ -44,7 +44,7 @@ class Sweeper {
   // Moves towards `values` on `slots` as far as lowers the objective.
   void Try(IndexSpan slots, const Vector& values);
   void MoveTo(Index slot, double value);
-void Move(Index slot, double step);
+  void Move(Index slot, double step);
 
   const Design& design_;
   Eigen::VectorXf roots_;
@@ -54,7 +54,7 @@ void Move(Index slot, double step);
   Indices columns_;
   std::unique_ptr<FloatColumns> floats_;
   std::vector<Coordinate> coordinates_;
-Index capacity_;  // Of the stiff block.
+  Index capacity_;  // Of the stiff block.
 
   // The state of Minimize.
   Vector start_;
@@ -63,7 +63,7 @@ Index capacity_;  // Of the stiff block.
   Eigen::VectorXf combined_;  // The float columns, combined by x - start.
   double mean_ = 0;           // Its weighted mean, which the intercept takes away.
   Indices block_slots_;
-double work_ = 0;
+  double work_ = 0;
 };
 
 }  // namespace nadir
