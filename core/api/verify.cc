@@ -10,10 +10,11 @@ namespace {
 // The first of a fit's claims that the recomputed certificate does not bear out, or empty. The
 // allowances cover the rounding of the coefficients into the data's units and back.
 std::string Discrepancy(const Model& model, const Fit& fit, const Certificate& found,
-                        double empty_objective) {
+                        double empty_objective, double score_rounding) {
   const double tolerance = model.spec.solver.tol.value_or(kDefaultTolerance);
   if (!(std::abs(found.objective - fit.objective) <=
-        1e-7 * std::abs(fit.objective) + kNegligibleObjective * empty_objective)) {
+        1e-7 * std::abs(fit.objective) + kNegligibleObjective * empty_objective +
+            score_rounding * std::sqrt(2 * std::abs(fit.objective)))) {
     return fmt::format("the objective is {:.10g}, and the model says {:.10g}", found.objective,
                        fit.objective);
   }
@@ -63,7 +64,8 @@ absl::StatusOr<Verification> Verify(const Model& model, const Dataset& dataset) 
     }
     if (!(std::abs(found.gap) <= std::abs(result.gap))) result.gap = found.gap;
     if (!result.discrepancy.empty()) continue;
-    result.discrepancy = Discrepancy(model, fit, found, empty_objective);
+    result.discrepancy = Discrepancy(model, fit, found, empty_objective,
+                                     2 * instance.form().ScoreRounding(instance.FromFit(fit)));
     if (!result.discrepancy.empty() && model.path.size() > 1) {
       result.discrepancy = fmt::format("at lambda {:.6g}, {}", fit.lambda, result.discrepancy);
     }

@@ -31,8 +31,9 @@ class LeastSquares final : public Algorithm {
     if (solution.residual.norm() <= 1e-10 * response.norm()) point_.dual.setZero();
     Certificate certificate = Certifier(form_).Certify(point_, 0);
     if (certificate.gap > 0) {
-      AllowForRounding(solution.residual.norm() * ScoreRounding() / certificate.objective,
-                       tolerance_, certificate);
+      AllowForRounding(
+          solution.residual.norm() * form_.ScoreRounding(point_) / certificate.objective,
+          tolerance_, certificate);
     }
     // A model keeps it only where its coefficients could not rebuild it.
     if (!matrix.IsWide() && inverse.space().IsSound()) point_.dual = Vector();
@@ -42,15 +43,6 @@ class LeastSquares final : public Algorithm {
   Point point() const override { return point_; }
 
  private:
-  // Large coefficients that cancel leave this much in the scores.
-  double ScoreRounding() const {
-    double size = 0;
-    for (Index s = 0; s < point_.values.size(); ++s) {
-      size += std::abs(point_.values[s]) * form_.design.UncenteredNorm(point_.variables[s]);
-    }
-    return kEpsilon / 2 * size;
-  }
-
   Composite form_;
   double tolerance_ = 0;
   Point point_;

@@ -79,6 +79,15 @@ Block Composite::Scores(std::span<const Point* const> points, IndexSpan rows) co
                       : design.Multiply(rows, used, coefficients);
 }
 
+double Composite::ScoreRounding(const Point& point) const {
+  double size = 0;
+  for (Index s = 0; s < point.values.size(); ++s) {
+    size +=
+        std::abs(point.values[s]) * design.UncenteredNorm(point.variables[s] % design.columns());
+  }
+  return kEpsilon / 2 * size;
+}
+
 Vector Composite::Correlate(IndexSpan variables, const Block& duals) const {
   Vector correlations(variables.size());
   Index k = 0;

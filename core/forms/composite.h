@@ -29,6 +29,8 @@ struct Composite {
   Block Scores(const Point& point) const { return Scores(point.variables, point.values); }
   // Those of several points, side by side, in one pass; only in the rising `rows` if any are given.
   Block Scores(std::span<const Point* const> points, IndexSpan rows = {}) const;
+  // About the norm of the rounding in the scores, which is large where coefficients cancel.
+  double ScoreRounding(const Point& point) const;
   // Those entries of Z' duals.
   Vector Correlate(IndexSpan variables, const Block& duals) const;
   // The whole gradient of the loss term, from the point's dual if it has one.

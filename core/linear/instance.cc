@@ -62,10 +62,12 @@ Instance::Instance(const Spec& spec, const Observations& observations, EncodedDa
       penalty_(MakeShape(spec), design_.columns()),
       response_(AsVector(observations.response)) {
   if (!has_intercept_ || !IsLocationLoss(spec)) return;
-  // The mean is taken around a central value, so that a constant response becomes exactly 0.
-  response_center_ = WeightedQuantile(response_, weights_, 0.5);
   if (MakeLoss(spec, {}, {}, 0)->IsQuadratic()) {
+    // The mean is taken around one of the values, so that a constant response becomes exactly 0.
+    response_center_ = response_[PivotRow(weights_)];
     response_center_ += (weights_.array() * (response_ - response_center_)).sum();
+  } else {
+    response_center_ = WeightedQuantile(response_, weights_, 0.5);
   }
   response_ -= response_center_;
 }
