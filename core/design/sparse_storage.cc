@@ -3,6 +3,7 @@
 
 #include "core/design/storage.h"
 #include "core/linalg/buffer.h"
+#include "core/linalg/share_out.h"
 
 namespace nadir {
 namespace {
@@ -46,17 +47,6 @@ struct Compressed {
   Buffer<int32_t> positions;
   Buffer<T> values;
 };
-
-// Calls visit(part, s) for each s < count. Threads take turns, as long columns tend to be adjacent.
-template <class Visit>
-void ShareOut(Index count, int parts, const Visit& visit) {
-  const Index turn = std::clamp<Index>(count / 512, 1, 64);
-  ForEachPart(parts, [&](int part) {
-    for (Index first = part * turn; first < count; first += parts * turn) {
-      for (Index s = first; s < std::min(first + turn, count); ++s) visit(part, s);
-    }
-  });
-}
 
 struct SparseFloatColumns final : FloatColumns {
   explicit SparseFloatColumns(Indices counts)

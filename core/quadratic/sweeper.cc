@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "core/linalg/anderson.h"
 #include "core/linalg/interrupt.h"
@@ -46,7 +47,7 @@ Sweeper::Sweeper(const Design& design, const Vector& weights, IndexSpan columns)
     coordinate.sum = intercept_ < 0 ? 0 : floats_->sums[slot];
     coordinate.curvature =
         std::max(square - coordinate.sum * coordinate.sum / total_weight_, floor);
-    coordinate.entries = static_cast<double>(order[slot].first >> 32);
+    coordinate.work = static_cast<double>(order[slot].first >> 32) + kVisitWork;
   }
 }
 
@@ -72,9 +73,13 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBloc
   if (block.is_needed) UpdateBlock(problem, kInfinity, block);
 
   constexpr size_t kDepth = 5;
+  constexpr double kSlowCycle = 0.25;
+  constexpr Index kMostConjugateSteps = 200;
   Anderson history(kDepth);
   Indices slots = all;
   double last_violation = kInfinity;
+  double cycle_violation = kInfinity;
+  bool is_slow = false;
   for (Index sweep = 0; sweep < most_sweeps; ++sweep) {
     const Vector before = x_;
     if (!block_slots_.empty()) SolveBlock(problem, block);
@@ -83,14 +88,21 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBloc
     if (violation <= problem.useful) break;
     history.Add(x_, x_ - before);
     if (sweep > 2 && violation > 0.6 * last_violation) UpdateBlock(problem, violation, block);
-    if (history.size() == kDepth) {
-      Try(all, history.Extrapolate());
-      history.Clear();
-    }
     last_violation = violation;
     // Variables well within their L1 weights are seldom looked at.
     slots = all;
     if (sweep % 8 != 7) std::erase_if(slots, [&](Index slot) { return violations_[slot] < 0; });
+    if (history.size() < kDepth) continue;
+    Try(all, history.Extrapolate());
+    history.Clear();
+    // The block cures slowness among a few variables; this is for slowness among many.
+    const bool is_widespread =
+        8 * (violations_.array() > 0.1 * violation).count() > std::ssize(slots);
+    is_slow |= violation > kSlowCycle * std::exchange(cycle_violation, violation) && is_widespread;
+    if (is_slow) {
+      sweep +=
+          ConjugateSteps(slots, problem.useful, std::min(kMostConjugateSteps, most_sweeps - sweep));
+    }
   }
 
   Vector solution = problem.start;
@@ -103,9 +115,8 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBloc
   return solution;
 }
 
-double Sweeper::GradientAt(Index slot) {
+double Sweeper::GradientAt(Index slot) const {
   const Coordinate& c = coordinates_[slot];
-  work_ += c.entries + kVisitWork;
   return c.gradient + floats_->Dot(slot, combined_.data()) - c.sum * mean_;
 }
 
@@ -117,7 +128,7 @@ void Sweeper::MoveTo(Index slot, double value) {
 void Sweeper::Move(Index slot, double step) {
   floats_->Add(slot, static_cast<float>(step), combined_.data());
   mean_ += coordinates_[slot].sum * step / total_weight_;
-  work_ += coordinates_[slot].entries;
+  work_ += coordinates_[slot].work;
 }
 
 double Sweeper::Sweep(IndexSpan slots, double ignored) {
@@ -126,6 +137,7 @@ double Sweeper::Sweep(IndexSpan slots, double ignored) {
   for (const Index slot : slots) {
     const Coordinate& c = coordinates_[slot];
     const double gradient = GradientAt(slot);
+    work_ += c.work;
     const double value = c.term.Minimizer(c.curvature, c.curvature * x_[slot] - gradient);
     const double violation = std::abs(value - x_[slot]) * (c.curvature + c.term.l2);
     largest = std::max(largest, violation);

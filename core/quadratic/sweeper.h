@@ -32,7 +32,7 @@ class Sweeper {
     double gradient;   // At the start, with the intercept eliminated.
     double curvature;  // Likewise.
     double sum;        // The float column's product with the roots of the weights.
-    double entries;
+    double work;       // Of a visit.
   };
 
   // Visits `slots`, and returns the largest violation met. A violation under `ignored` is left.
@@ -40,7 +40,14 @@ class Sweeper {
   // Adds to the block the variables that still move, if they are few, and finds its slots.
   void UpdateBlock(const Subproblem& problem, double violation, StiffBlock& block);
   void SolveBlock(const Subproblem& problem, StiffBlock& block);
-  double GradientAt(Index slot);
+  double GradientAt(Index slot) const;
+
+  // Returns the number of steps taken.
+  Index ConjugateSteps(IndexSpan slots, double accuracy, Index most_steps);
+  // Each variable's violation, with its sign.
+  Vector Slopes(IndexSpan slots, double work) const;
+  // The float columns, combined by `steps`.
+  Eigen::VectorXf Combine(IndexSpan slots, const Vector& steps, double work) const;
   // Moves towards `values` on `slots` as far as lowers the objective.
   void Try(IndexSpan slots, const Vector& values);
   void MoveTo(Index slot, double value);

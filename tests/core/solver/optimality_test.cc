@@ -72,6 +72,16 @@ TEST_P(EveryLoss, SolvesPathsOnWideSparseAndPackedData) {
   }
 }
 
+// Nearly as many coefficients as rows, and too many for a Gram matrix of packed columns.
+TEST(Solver, SolvesAPathThatNearlyInterpolates) {
+  const Sample sample = Draw("lasso", {.rows = 900, .columns = 2000, .genotypes = true});
+  Spec spec = SpecFor("lasso", {.path = 4, .lambda_min_ratio = 0.005});
+  spec.solver.tol = 1e-7;
+  const Model model = Solved(spec, sample, Layout::kGenotypes);
+  ExpectOptimal(model, sample);
+  EXPECT_GT(model.MainFit().indices.size(), 750);
+}
+
 TEST_P(EveryLoss, SolvesWideRidgePaths) {
   Sample sample = Draw(GetParam(), {.rows = 40, .columns = 300});
   sample.weights[3] = 0;
