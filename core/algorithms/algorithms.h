@@ -14,7 +14,7 @@ namespace nadir {
 // working set of columns, and several lambdas are checked against all columns at once.
 std::unique_ptr<Algorithm> MakeWorkingSet(const Composite& form, Start start, NewtonStyle style);
 
-// The working-set method for a squared loss, on a square matrix with the same Gram matrix as the
+// The active-set method for a squared loss, on the Gram matrix of all the
 // data. It needs lambdas above 0, every feature penalised, and with an intercept a centred
 // response.
 std::unique_ptr<Algorithm> MakeCompressed(const Composite& form, Start start);

@@ -74,7 +74,7 @@ double ProximalNewton::MemberViolation() {
 }
 
 // The certificate first cancels the gradient of the unpenalised variables, which changes the gap in
-// proportion. The loss's share of the gap is about (1 - scale)^2 of the loss.
+// proportion.
 double ProximalNewton::Gap() {
   if (!form_.penalty.IsConvex(lambda_)) return LargestViolation(Slacks()) / lambda_;
   const double total = objective();
@@ -92,11 +92,7 @@ double ProximalNewton::Gap() {
       penalized.push_back(slack);
     }
   }
-  const double scale = ScaleIntoBox(penalized);
-  double gap = FenchelGap(penalized, scale) + (1 - scale) * (1 - scale) * loss_;
-  if (scale < 1 && form_.penalty.shape().L2(lambda_) > 0)
-    gap = std::min(gap, FenchelGap(penalized, 1));
-  return (gap + flat_gap + flat_violation * std::sqrt(loss_)) / total;
+  return (SquaredLossGap(penalized, loss_) + flat_gap + flat_violation * std::sqrt(loss_)) / total;
 }
 
 double ProximalNewton::NeededViolation(double gap) {

@@ -34,6 +34,14 @@ inline double FenchelGap(std::span<const Slack> slacks, double scale) {
   return gap;
 }
 
+// The duality gap of a squared loss of this value, whose own share is (1 - t)^2 of it. For another
+// smooth loss it is an estimate.
+inline double SquaredLossGap(std::span<const Slack> slacks, double loss) {
+  const double scale = ScaleIntoBox(slacks);
+  const double gap = FenchelGap(slacks, scale) + (1 - scale) * (1 - scale) * loss;
+  return scale < 1 ? std::min(gap, FenchelGap(slacks, 1)) : gap;
+}
+
 inline double LargestViolation(std::span<const Slack> slacks) {
   double largest = 0;
   for (const auto& [term, value, gradient] : slacks) {

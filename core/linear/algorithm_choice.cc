@@ -40,7 +40,7 @@ bool CompressionPays(const Composite& form, std::span<const Goal> goals) {
     if (!form.penalty.IsPenalized(j) && !form.penalty.IsPinned(j)) return false;
   }
   return features <= std::min<Index>(4096, 128 + 48 * std::ssize(goals)) &&
-         design.Entries(Consecutive(features)) >= 2 * static_cast<double>(features * features);
+         design.Entries(Consecutive(features)) >= 0.9 * static_cast<double>(features * features);
 }
 
 // One Gram matrix of the rows, against several passes over all columns for each lambda.

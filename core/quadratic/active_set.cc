@@ -15,13 +15,13 @@ void ActiveSet::Keep(IndexSpan positions) {
   }
 }
 
-Vector ActiveSet::Minimize(const Subproblem& problem) {
+Vector ActiveSet::Minimize(const Subproblem& problem, bool is_near) {
   constexpr int kMostStandIns = 12;
   terms_.assign(problem.terms.begin(), problem.terms.end());
   x_ = problem.start;
   gradient_ = problem.gradient;
   for (Index s = 0; s < x_.size(); ++s) gradient_[s] += terms_[s].l2 * x_[s];
-  Solve(problem.needed);
+  Solve(problem.needed, is_near);
   for (int round = 1; problem.l1_at && round < kMostStandIns; ++round) {
     double change = 0;
     for (Index s = 0; s < x_.size(); ++s) {
@@ -29,19 +29,27 @@ Vector ActiveSet::Minimize(const Subproblem& problem) {
       change = std::max(change, std::abs(l1 - std::exchange(terms_[s].l1, l1)));
     }
     if (change <= problem.needed) break;
-    Solve(problem.needed);
+    Solve(problem.needed, false);
   }
   return x_;
 }
 
-void ActiveSet::Solve(double needed) {
+Vector ActiveSet::Gradient() const {
+  Vector gradient = gradient_;
+  for (Index s = 0; s < x_.size(); ++s) gradient[s] -= terms_[s].l2 * x_[s];
+  return gradient;
+}
+
+void ActiveSet::Solve(double needed, bool is_near) {
   floor_ = ceiling_ = x_;
   for (Index s = 0; s < x_.size(); ++s) {
     if (!terms_[s].IsSmoothAt(x_[s])) continue;
     floor_[s] = terms_[s].PieceEnd(x_[s], -1);
     ceiling_[s] = terms_[s].PieceEnd(x_[s], 1);
   }
-  // Variables are released only at a minimum over the free ones, so no set of them comes twice.
+  if (is_near) Release(needed);
+  // From here on, variables are released only at a minimum over the free ones, so no set of them
+  // comes twice.
   for (Index round = 0; round < 100 + x_.size(); ++round) {
     CheckInterrupt();
     UpdateFactor();

@@ -16,12 +16,15 @@ class ActiveSet {
 
   // Follows the Hessian as it keeps only the variables at the rising `positions`.
   void Keep(IndexSpan positions);
-  Vector Minimize(const Subproblem& problem);
+  // `is_near` says that the start is a good guess, so that what it violates is freed at once.
+  Vector Minimize(const Subproblem& problem, bool is_near = false);
+  // That of the quadratic without the terms, at the last solution.
+  Vector Gradient() const;
 
  private:
   static constexpr double kLongestStep = 2;  // In Newton steps.
 
-  void Solve(double needed);
+  void Solve(double needed, bool is_near);
   // Frees the fixed variables that violate optimality. Returns whether there were any.
   bool Release(double needed);
   void UpdateFactor();
