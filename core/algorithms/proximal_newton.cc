@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/forms/empty_loss.h"
+
 namespace nadir {
 namespace {
 
@@ -16,7 +18,7 @@ ProximalNewton::ProximalNewton(const Composite& form, NewtonStyle style)
 
 void ProximalNewton::MoveTo(const Point& point) {
   if (scores_.size() == 0) {
-    empty_loss_ = form_.Objective(form_.EmptyPoint(), 0);
+    empty_loss_ = EmptyLoss(form_);
     earlier_values_ = trend_ = Vector::Zero(form_.size());
   }
   state_.MoveTo(point);

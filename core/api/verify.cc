@@ -2,19 +2,36 @@
 
 #include "core/api/families.h"
 #include "core/driver/driver.h"
+#include "core/forms/empty_loss.h"
 #include "core/types/status.h"
 
 namespace nadir {
 namespace {
 
+// The most of a gap that rounding in the gradient may excuse.
+constexpr double kMostRounding = 1e-4;
+
+// About the norm of what rounding the coefficients, into the data's units and back, adds to the
+// scores.
+double ScoreRounding(const Instance& instance, const Fit& fit) {
+  const Composite form = instance.form();
+  double size = AsVector(fit.intercept).lpNorm<Eigen::Infinity>();
+  for (size_t s = 0; s < fit.indices.size(); ++s) {
+    size += std::abs(fit.values[s] * form.design.centers()[fit.indices[s] % form.design.ones()]);
+  }
+  return 2 * form.ScoreRounding(instance.FromFit(fit)) + kEpsilon * size;
+}
+
 // The first of a fit's claims that the recomputed certificate does not bear out, or empty. The
-// allowances cover the rounding of the coefficients into the data's units and back.
+// allowances cover ScoreRounding.
 std::string Discrepancy(const Model& model, const Fit& fit, const Certificate& found,
-                        double empty_objective, double score_rounding) {
+                        const Instance& instance, double empty_objective) {
+  const Composite form = instance.form();
+  const double score_rounding = ScoreRounding(instance, fit);
   const double tolerance = model.spec.solver.tol.value_or(kDefaultTolerance);
   if (!(std::abs(found.objective - fit.objective) <=
         1e-7 * std::abs(fit.objective) + kNegligibleObjective * empty_objective +
-            score_rounding * std::sqrt(2 * std::abs(fit.objective)))) {
+            score_rounding * (std::sqrt(2 * std::abs(fit.objective)) + score_rounding))) {
     return fmt::format("the objective is {:.10g}, and the model says {:.10g}", found.objective,
                        fit.objective);
   }
@@ -24,8 +41,13 @@ std::string Discrepancy(const Model& model, const Fit& fit, const Certificate& f
                ? ""
                : fmt::format("the data does not show the problem to be {}", Name(status));
   }
-  const double rounding =
+  double rounding =
       1e-2 * kDefaultTolerance + (fit.objective > 0 ? 1e-14 * empty_objective / fit.objective : 0);
+  // The gradient moves with the scores, and the gap measures it against the L1 weight.
+  const double l1 = form.penalty.shape().L1(fit.lambda, 0);
+  if (l1 > 0 && form.loss.IsSmooth()) {
+    rounding += std::min(score_rounding * form.design.norms().maxCoeff() / l1, kMostRounding);
+  }
   if (!(std::abs(found.gap) <= 1.01 * std::abs(fit.gap) + 1e-2 * tolerance + rounding)) {
     return fmt::format("the gap is {:.3g}, and the model says {:.3g}", found.gap, fit.gap);
   }
@@ -53,7 +75,7 @@ absl::StatusOr<Verification> Verify(const Model& model, const Dataset& dataset) 
   }
 
   const std::vector<Certificate> certificates = FunctionsFor(model.spec).certify(model, instance);
-  const double empty_objective = instance.form().Objective(instance.form().EmptyPoint(), 0);
+  const double empty_objective = EmptyLoss(instance.form());
   Verification result;
   for (size_t k = 0; k < certificates.size(); ++k) {
     const Fit& fit = model.path[k];
@@ -64,8 +86,7 @@ absl::StatusOr<Verification> Verify(const Model& model, const Dataset& dataset) 
     }
     if (!(std::abs(found.gap) <= std::abs(result.gap))) result.gap = found.gap;
     if (!result.discrepancy.empty()) continue;
-    result.discrepancy = Discrepancy(model, fit, found, empty_objective,
-                                     2 * instance.form().ScoreRounding(instance.FromFit(fit)));
+    result.discrepancy = Discrepancy(model, fit, found, instance, empty_objective);
     if (!result.discrepancy.empty() && model.path.size() > 1) {
       result.discrepancy = fmt::format("at lambda {:.6g}, {}", fit.lambda, result.discrepancy);
     }

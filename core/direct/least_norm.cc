@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/direct/products.h"
+#include "core/forms/empty_loss.h"
 #include "core/types/wording.h"
 
 namespace nadir {
@@ -110,7 +111,7 @@ void LeastNorm::Replace(Point point, double lambda, Outcome& outcome) {
   Certificate certificate = outcome.certificate;
   certificate.objective = form_.Objective(point, lambda);
   const double tolerance = spec_.solver.tol.value_or(kDefaultTolerance);
-  if (certificate.objective > kNegligibleObjective * form_.Objective(form_.EmptyPoint(), 0)) {
+  if (certificate.objective > kNegligibleObjective * EmptyLoss(form_)) {
     const double rise = 1 - outcome.certificate.objective / certificate.objective;
     certificate.gap += std::max(rise, 0.0);
     if (!(rise <= tolerance) ||

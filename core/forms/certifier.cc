@@ -2,10 +2,30 @@
 
 #include <algorithm>
 
+#include "core/forms/empty_loss.h"
+
 namespace nadir {
+namespace {
+
+// Where a margin is so wide that the loss is flat to rounding, a Newton step shows nothing. This is
+// the part of `free` that moves only such scores, or empty if there are none.
+Vector SaturatedPart(const Composite& form, const Point& free, const Block& scores) {
+  constexpr double kWide = 20;
+  const Block margins = form.outputs() == 1
+                            ? Block(form.loss.Gains(scores))
+                            : Block((-scores).colwise() + scores.rowwise().maxCoeff());
+  if (!(margins.maxCoeff() > kWide)) return {};
+  // At these scores the curvature is 0 on the wide margins, and even on the others.
+  const Block mask = -1e4 * (margins.array() > kWide).cast<double>();
+  Block duals = form.loss.CurvatureAt(mask, 0).Times(form.Scores(free));
+  DualProjection projection(form);
+  return free.values + projection.Project(free.variables, mask, duals, projection.Size(duals));
+}
+
+}  // namespace
 
 Certifier::Certifier(const Composite& form)
-    : form_(form), projection_(form), empty_loss_(form.Objective(form.EmptyPoint(), 0)) {
+    : form_(form), projection_(form), empty_loss_(EmptyLoss(form)) {
   const Array gains = form.loss.Gains(-Block::Ones(form.design.rows(), form.outputs()));
   can_recede_ = gains.size() > 0;
   intercept_recedes_ = can_recede_ && gains.minCoeff() >= 0 && gains.maxCoeff() > 0;
@@ -56,17 +76,22 @@ Certifier::Draft Certifier::Prepare(const Claim& claim, const Block& scores, Blo
   draft.loss = form_.loss.Value(scores, &duals);
   draft.certificate.objective =
       draft.loss + form_.penalty.Value(point.variables, point.values, claim.lambda);
-  if (!form_.penalty.IsConvex(claim.lambda)) return draft;
-  if (point.dual.size() > 0) duals = point.dual;
-  draft.dual_size = projection_.Size(duals);
   const auto [free, held] = UnpenalizedPart(claim);
-  const Vector step = projection_.Project(free.variables, scores, duals, draft.dual_size);
-  ReleaseHeld(free.variables, held, scores, draft.dual_size, duals);
   const bool has_features = std::any_of(
       free.variables.begin(), free.variables.end(),
       [&](Index variable) { return variable % form_.design.columns() != form_.design.ones(); });
-  if (has_features ? can_recede_ : intercept_recedes_)
-    JudgeAttainment(free, step, draft.certificate);
+  const bool may_recede = has_features ? can_recede_ : intercept_recedes_;
+  const bool convex = form_.penalty.IsConvex(claim.lambda);
+  if (!convex && !may_recede) return draft;
+
+  // Stationarity is measured on the gradient itself, so a copy of it is projected.
+  Block copy = convex ? Block() : duals;
+  Block& projected = convex ? duals : copy;
+  if (point.dual.size() > 0) projected = point.dual;
+  draft.dual_size = projection_.Size(projected);
+  const Vector step = projection_.Project(free.variables, scores, projected, draft.dual_size);
+  if (convex) ReleaseHeld(free.variables, held, scores, draft.dual_size, duals);
+  if (may_recede) JudgeAttainment(free, scores, step, draft.certificate);
   return draft;
 }
 
@@ -116,15 +141,18 @@ void Certifier::ReleaseHeld(Indices free, const Point& held, const Block& scores
 
 // Along a direction in which the loss falls for ever, a Newton step moves some score by about 1.
 // Where it moves none by half of that, the projected dual point is interior: the minimum exists.
-void Certifier::JudgeAttainment(const Point& free, const Vector& newton_step,
+void Certifier::JudgeAttainment(const Point& free, const Block& scores, const Vector& newton_step,
                                 Certificate& certificate) const {
   const Array gains = form_.loss.Gains(form_.Scores(free.variables, newton_step));
   const bool is_settled = gains.abs().maxCoeff() < 0.45;
   if (!is_settled) certificate.receding = Receding(free.variables, newton_step, gains);
-  if (certificate.receding.empty()) {
-    certificate.receding =
-        Receding(free.variables, free.values, form_.loss.Gains(form_.Scores(free)));
-  }
+  const auto follow = [&](const Vector& direction) {
+    if (direction.size() == 0) return;
+    certificate.receding = Receding(free.variables, direction,
+                                    form_.loss.Gains(form_.Scores(free.variables, direction)));
+  };
+  if (certificate.receding.empty()) follow(free.values);
+  if (certificate.receding.empty() && is_settled) follow(SaturatedPart(form_, free, scores));
   if (!is_settled) certificate.optimum = Optimum::kInDoubt;
   if (!certificate.receding.empty()) certificate.optimum = Optimum::kUnbounded;
 }

@@ -39,7 +39,7 @@ class Certifier {
   std::pair<Point, Point> UnpenalizedPart(const Claim& claim) const;
   void ReleaseHeld(Indices free, const Point& held, const Block& scores, double dual_size,
                    Block& duals);
-  void JudgeAttainment(const Point& free, const Vector& newton_step,
+  void JudgeAttainment(const Point& free, const Block& scores, const Vector& newton_step,
                        Certificate& certificate) const;
   Indices Receding(IndexSpan variables, const Vector& direction, const Array& gains) const;
   double Gap(const Claim& claim, const Draft& draft, const Block& scores, const Block& duals,

@@ -1,5 +1,7 @@
 #include "core/linear/huber_delta.h"
 
+#include <algorithm>
+
 #include "core/linear/path.h"
 #include "core/losses/weighted_quantile.h"
 
@@ -14,6 +16,15 @@ double DeltaOf(const Composite& form, const Point& point) {
   return 1.345 * (median > 0 ? median / 0.6745 : 1.2533 * (sizes * form.loss.weights()).sum());
 }
 
+// A fit can pass through a row for each column. If those can hold half of the weight, the median
+// residual shrinks with delta, towards 0.
+bool CanInterpolateHalf(const Composite& form) {
+  Array weights = form.loss.weights();
+  const Index count = std::min(form.design.columns(), weights.size());
+  std::nth_element(weights.begin(), weights.begin() + count, weights.end(), std::greater());
+  return weights.head(count).sum() >= (0.5 - 1e-12) * weights.sum();
+}
+
 }  // namespace
 
 Point ChooseHuberDelta(Spec& spec, Instance& instance, const Monitor& monitor) {
@@ -26,7 +37,7 @@ Point ChooseHuberDelta(Spec& spec, Instance& instance, const Monitor& monitor) {
   Point point = instance.form().EmptyPoint();
   const double first = DeltaOf(instance.form(), point);
   set(first > 0 ? first : 1);
-  if (first == 0 || instance.used_rows() <= 2 * instance.form().design.columns()) return point;
+  if (first == 0 || CanInterpolateHalf(instance.form())) return point;
   for (int round = 0; round < kMostRounds && !monitor.StopReason(); ++round) {
     point =
         SolveQuietly(spec, instance.form(), {std::move(point)}, {0, 1e-4}, kStepsInRound, monitor)

@@ -110,7 +110,7 @@ Encoding Instance::TakeEncoding() {
 
 Fit Instance::ToFit(const Point& point) const {
   const Index features = design_.ones();
-  Fit fit{.intercept = std::vector<double>(loss_->outputs(), response_center_),
+  Fit fit{.intercept = std::vector<double>(loss_->outputs()),
           .dual = {point.dual.begin(), point.dual.end()}};
   for (Index s = 0; s < point.values.size(); ++s) {
     const Index k = point.variables[s] / design_.columns();
@@ -129,7 +129,8 @@ Fit Instance::ToFit(const Point& point) const {
   }
   // A multinomial's intercepts count only by their differences.
   const double mean = fit.intercept.size() > 1 ? AsVector(fit.intercept).mean() : 0;
-  for (double& intercept : fit.intercept) intercept -= mean;
+  // The response's centre comes last, so that a large one is rounded only once.
+  for (double& intercept : fit.intercept) intercept += response_center_ - mean;
   return fit;
 }
 

@@ -69,10 +69,15 @@ TEST(EdgeCases, SeparatedClassesAreUnboundedEvenWithTies) {
       EXPECT_EQ(Name(model.summary.status), "unbounded") << problem;
       EXPECT_TRUE(HasNote(model, "penalty"));
       EXPECT_TRUE(HasNote(model, "because 'V5' can"));
-      spec.linear = {.lower = -5, .upper = 5};
-      EXPECT_EQ(Name(Solved(spec, sample).summary.status), "optimal") << problem;
-      spec.linear = {.penalty = "l1", .path = 3, .unpenalized = {"V5"}};
-      EXPECT_EQ(Name(Solved(spec, sample, Layout::kTable).summary.status), "unbounded") << problem;
+      for (const double bound : {5, 1000}) {
+        spec.linear = {.lower = -bound, .upper = bound};
+        EXPECT_EQ(Name(Solved(spec, sample).summary.status), "optimal") << problem << ' ' << bound;
+      }
+      for (const char* penalty : {"l1", "scad"}) {
+        spec.linear = {.penalty = penalty, .path = 3, .unpenalized = {"V5"}};
+        EXPECT_EQ(Name(Solved(spec, sample, Layout::kTable).summary.status), "unbounded")
+            << problem << ' ' << penalty;
+      }
     }
   }
   for (const Recipe& recipe : {Recipe{.noise = 0}, Recipe{.rows = 20, .columns = 50}}) {
@@ -81,14 +86,39 @@ TEST(EdgeCases, SeparatedClassesAreUnboundedEvenWithTies) {
   }
 }
 
+TEST(EdgeCases, AStartFarAlongASeparatingDirectionIsStillUnbounded) {
+  for (const char* problem : {"logistic", "multinomial", "poisson"}) {
+    Sample sample = Draw(problem, {.rows = 200});
+    for (int64_t i = 0; i < sample.rows(); ++i) sample.x[i][4] = i < 15 && sample.y[i] == 0 ? 1 : 0;
+    const Dataset dataset = AsDataset(sample);
+    Model start = Solved(SpecFor(problem), dataset);
+    Fit& fit = start.path[0];
+    for (size_t s = 0; s < fit.indices.size(); ++s) {
+      if (fit.indices[s] == 4) fit.values[s] += std::copysign(60, fit.values[s]);
+    }
+    const Model model = Solved(SpecFor(problem), dataset, {.warm_start = &start});
+    EXPECT_EQ(Name(model.summary.status), "unbounded") << problem;
+    EXPECT_TRUE(HasNote(model, "because 'V5' can"));
+  }
+}
+
 TEST(EdgeCases, CountsThatAreAllZeroAreUnboundedWhateverThePenalty) {
   Sample sample = Draw("poisson");
   sample.y.assign(sample.rows(), 0);
-  for (const char* penalty : {"none", "l1"}) {
+  for (const char* penalty : {"none", "l1", "mcp"}) {
     const Model model = Solved(SpecFor("poisson", {.penalty = penalty}), sample);
     EXPECT_EQ(Name(model.summary.status), "unbounded");
     EXPECT_TRUE(HasNote(model, "every count is 0"));
   }
+}
+
+// The point within the bounds that is nearest to 0 has a loss of about exp(100).
+TEST(EdgeCases, BoundsThatExcludeZeroDoNotMakeAPoorFitNegligible) {
+  Sample sample = Draw("poisson");
+  for (Numbers& row : sample.x) row[0] *= 400;
+  const Model model = Solved(SpecFor("poisson", {.lower = 0.1}), sample);
+  EXPECT_EQ(Name(model.summary.status), "optimal");
+  EXPECT_LE(BestSingleMove(model.spec, sample, model.MainFit()), 1e-8);
 }
 
 TEST(EdgeCases, ClassesThatBarelyOverlapHaveAnOptimum) {
@@ -105,6 +135,12 @@ TEST(EdgeCases, HubersDefaultDeltaIgnoresOutliersAndIsNeverZero) {
   EXPECT_NEAR(*Solved(SpecFor("huber"), sample).spec.linear.delta, 0.1345, 0.015);
   for (int64_t i = 0; i < sample.rows(); ++i) sample.y[i] = i % 10 == 0 ? 5 : 0;
   EXPECT_GT(*Solved(SpecFor("huber"), sample).spec.linear.delta, 0);
+}
+
+TEST(EdgeCases, HubersDefaultDeltaDoesNotCollapseOnAFewHeavyRows) {
+  Sample sample = Draw("huber");
+  std::fill_n(sample.weights.begin(), 5, 100);
+  EXPECT_GT(*Solved(SpecFor("huber"), sample).spec.linear.delta, 0.1);
 }
 
 TEST(EdgeCases, APathWhosePenalisedColumnAddsNothingIsEmpty) {
@@ -189,6 +225,15 @@ TEST(Verify, RejectsAnAlteredModelAndOtherData) {
   model = Solved(spec, dataset);
   model.summary.status = SolveStatus::kOptimal;
   EXPECT_FALSE(Verify(model, dataset)->holds);
+}
+
+TEST(Verify, AllowsForTheRoundingOfALargeIntercept) {
+  Sample sample = Draw("lasso");
+  for (double& y : sample.y) y += 1e7;
+  for (const char* penalty : {"l1", "mcp"}) {
+    const Model model = Solved(SpecFor("least-squares", {.penalty = penalty, .path = 8}), sample);
+    EXPECT_NE(Name(model.summary.status), "limit");
+  }
 }
 
 // The curve by its definition: a separate solve on each fold's training rows.
