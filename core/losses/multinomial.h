@@ -27,7 +27,8 @@ class MultinomialLoss final : public Loss {
     Eigen::ArrayXXd probabilities;
     Softmax(scores, probabilities);
     const Array roots = weights().sqrt();
-    return {((probabilities * (1 - probabilities)).colwise() * weights()).matrix(),
+    // Where a probability is near 1, rounding in its complement would make H_i indefinite.
+    return {((probabilities * (1 - probabilities + kRounding)).colwise() * weights()).matrix(),
             (probabilities.colwise() * roots).matrix()};
   }
 

@@ -102,6 +102,15 @@ TEST(EdgeCases, AStartFarAlongASeparatingDirectionIsStillUnbounded) {
   }
 }
 
+TEST(EdgeCases, AMultinomialPathGoesOnOnceProbabilitiesRoundToOne) {
+  for (unsigned seed = 1; seed <= 30; ++seed) {
+    const Sample sample = Draw("multinomial", {.rows = 30, .columns = 12, .seed = seed});
+    Spec spec = SpecFor("multinomial", {.penalty = "mcp"});
+    spec.solver.tol.reset();
+    EXPECT_EQ(Name(Solved(spec, sample).summary.status), "stationary") << seed;
+  }
+}
+
 TEST(EdgeCases, CountsThatAreAllZeroAreUnboundedWhateverThePenalty) {
   Sample sample = Draw("poisson");
   sample.y.assign(sample.rows(), 0);
