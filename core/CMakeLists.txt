@@ -1,7 +1,7 @@
 # Plain data types and the catalogue. No Eigen, so any compiler flags may include them.
 nadir_library(nadir_types types/*.cc)
 target_link_libraries(nadir_types PUBLIC absl::status absl::statusor absl::strings fmt::fmt
-  PRIVATE absl::flat_hash_set)
+  PRIVATE absl::flat_hash_map absl::flat_hash_set)
 
 # Everything that includes Eigen must share these flags.
 add_library(nadir_numerics INTERFACE)

@@ -6,6 +6,7 @@
 
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
+#include "core/types/column_names.h"
 #include "core/types/status.h"
 
 namespace nadir::cli {
@@ -60,6 +61,7 @@ void Blank(const std::vector<int64_t>& /*columns*/, std::monostate /*table*/,
 }  // namespace
 
 absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset) {
+  dataset = Respelled(std::move(dataset), ColumnsNamedBy(spec));
   std::set<std::string> needed = {spec.data.target.value_or(dataset.response)};
   for (const auto& role : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
     if (role) needed.insert(*role);

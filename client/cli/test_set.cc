@@ -6,6 +6,7 @@
 #include "client/cli/inputs.h"
 #include "core/api/predict.h"
 #include "core/encoding/columns.h"
+#include "core/types/column_names.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
 
@@ -40,12 +41,15 @@ absl::Status CheckColumns(const Spec& spec, const Dataset& training, const Datas
 absl::StatusOr<Input> ReadTestSet(const Arguments& arguments, const Request& request) {
   const Source source = TestSource(arguments);
   if (!request.input) return Read(arguments, source, request.spec.data);
-  const Dataset& training = request.input->dataset;
+  std::vector<std::string> names = ColumnsNamedBy(request.spec);
+  const Dataset training = Respelled(request.input->dataset, names);
   DataOptions data = request.spec.data;
   for (const Column& column : training.columns) {
+    names.push_back(column.name);
     if (std::holds_alternative<Text>(column.cells)) data.categorical.push_back(column.name);
   }
   NADIR_ASSIGN_OR_RETURN(Input test, Read(arguments, source, data));
+  test.dataset = Respelled(std::move(test.dataset), names);
   NADIR_RETURN_IF_ERROR(Blame(source.Name(), CheckColumns(request.spec, training, test.dataset)));
   return test;
 }

@@ -5,6 +5,7 @@
 #include "client/io/cells.h"
 #include "client/io/formats.h"
 #include "client/io/join_ids.h"
+#include "core/types/column_names.h"
 
 namespace nadir::io {
 namespace {
@@ -101,6 +102,7 @@ absl::Status JoinResponse(const ReadOptions& options, Input& input) {
   Dataset& dataset = input.dataset;
   NADIR_ASSIGN_OR_RETURN(const Source source, Source::Open(*options.response_path));
   NADIR_ASSIGN_OR_RETURN(Input extra, ReadAligned(source, options, dataset));
+  if (options.target) extra.dataset = Respelled(std::move(extra.dataset), {&*options.target, 1});
   NADIR_ASSIGN_OR_RETURN(std::string response,
                          ChooseResponse(source, options.target, extra.dataset));
   std::vector<Column>& added = extra.dataset.columns;

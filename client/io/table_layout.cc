@@ -10,6 +10,7 @@
 #include "client/io/table_header.h"
 #include "client/io/table_sample.h"
 #include "client/io/text_chunks.h"
+#include "core/types/column_names.h"
 
 namespace nadir::io {
 namespace {
@@ -102,8 +103,12 @@ void NameColumns(const Heading& heading, const TableOptions& options, TableLayou
   MakeNamesDistinct(layout);
   const absl::flat_hash_set<std::string> wanted(options.text_columns.begin(),
                                                 options.text_columns.end());
-  for (ColumnLayout& column : layout.columns) {
-    column.kept_as_text = wanted.contains(column.name);
+  Dataset header;
+  for (const ColumnLayout& column : layout.columns) header.columns.push_back({.name = column.name});
+  header = Respelled(std::move(header), options.text_columns);
+  for (size_t position = 0; position < layout.columns.size(); ++position) {
+    ColumnLayout& column = layout.columns[position];
+    column.kept_as_text = wanted.contains(header.columns[position].name);
     if (column.kept_as_text) column.kind = ColumnLayout::kText;
   }
   if (heading.has_row_names && !options.keep_row_names) {

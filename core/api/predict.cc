@@ -9,6 +9,7 @@
 #include "core/prediction/score_sheet.h"
 #include "core/prediction/test_scores.h"
 #include "core/tuning/outcomes.h"
+#include "core/types/column_names.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -69,9 +70,10 @@ bool ReachedAnOptimum(SolveStatus status) {
 
 }  // namespace
 
-absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& dataset,
+absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& given,
                                     const PredictOptions& options) {
   NADIR_RETURN_IF_ERROR(CheckModel(model));
+  const Dataset dataset = Respelled(given, ColumnsNamedBy(model));
   Predictions result;
   if (!ReachedAnOptimum(model.summary.status)) {
     result.notes.push_back(fmt::format("the model is no optimum: its solve ended as '{}'",

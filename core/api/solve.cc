@@ -4,6 +4,7 @@
 
 #include "core/api/families.h"
 #include "core/linear/warm_start.h"
+#include "core/types/column_names.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -17,8 +18,9 @@ absl::StatusOr<std::optional<Point>> StartFrom(const Model* model, const Instanc
 
 }  // namespace
 
-absl::Status Validate(const Spec& spec, const Dataset& dataset, const Model* warm_start) {
+absl::Status Validate(const Spec& spec, const Dataset& given, const Model* warm_start) {
   NADIR_RETURN_IF_ERROR(CheckSpec(spec));
+  const Dataset dataset = Respelled(given, ColumnsNamedBy(spec));
   // One thread, so that a server that validates takes no core from its workers.
   SetThreads(1);
   NADIR_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(spec, dataset));
@@ -26,9 +28,10 @@ absl::Status Validate(const Spec& spec, const Dataset& dataset, const Model* war
   return FunctionsFor(spec).validate(spec, dataset, prepared);
 }
 
-absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset, const SolveHooks& hooks) {
+absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& given, const SolveHooks& hooks) {
   NADIR_RETURN_IF_ERROR(CheckSpec(spec));
   const Monitor monitor(spec.solver, hooks);
+  const Dataset dataset = Respelled(given, ColumnsNamedBy(spec));
   monitor.ClaimCores();
   monitor.Report({.stage = "preparing"});
   NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset));

@@ -44,6 +44,17 @@ TEST_F(SavedModel, PredictMatchesColumnsByName) {
   EXPECT_THAT(Refusal("predict one.nadir new.csv -o one.nadir"), HasSubstr("one.nadir"));
 }
 
+TEST_F(SavedModel, NamesMatchInAnyLetterCaseUnlessThatIsAmbiguous) {
+  Write("upper.csv", "C,B,A,Y\n1,0,4,11\n0,2,0,7\n");
+  EXPECT_THAT(Predicted("one.nadir upper.csv"), Near({11, 7}));
+  EXPECT_THAT(Output("solve lasso design.csv --target Y --ignore C --lambda 0.5 --test upper.csv"),
+              HasSubstr("test"));
+  Write("both.csv", "a,A,b,c\n4,9,0,1\n");
+  EXPECT_THAT(Predicted("one.nadir both.csv"), Near({11}));
+  Write("two.csv", "x,Dose,DOSE\n1,2,3\n2,1,5\n4,4,4\n");
+  EXPECT_THAT(Refusal("solve lasso two.csv --target dose"), HasSubstr("no column 'dose'"));
+}
+
 TEST_F(SavedModel, AnUntunedPathNeedsALambda) {
   EXPECT_THAT(Refusal("predict path.nadir new.csv"),
               AllOf(HasSubstr("--lambda"), HasSubstr("--cv")));

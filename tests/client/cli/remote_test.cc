@@ -131,6 +131,8 @@ TEST_F(Remote, AnIgnoredColumnIsNotUploaded) {
   const std::vector<std::array<std::string, 3>> pairs = {
       {"table.csv --target y --ignore name", "name,a,y\nAda,1,2\nBo,2,5\nCy,4,6\n",
        "name,a,y\nDi,1,2\nDi,2,5\n,4,6\n"},
+      {"upper.csv --target y --ignore name", "NAME,a,Y\nAda,1,2\nBo,2,5\nCy,4,6\n",
+       "NAME,a,Y\nDi,1,2\nDi,2,5\n,4,6\n"},
       {"sparse.svm --ignore 1", "2 1:7 2:1\n5 2:2\n6 2:4\n", "2 2:1\n5 1:3 2:2\n6 2:4\n"}};
   for (const auto& [input, first, second] : pairs) {
     const std::string file = input.substr(0, input.find(' '));

@@ -22,7 +22,8 @@ TEST(MatchTable, GoesByNameWithFewerLevelsAndExtraColumns) {
   EXPECT_EQ(NumbersIn(result), (Numbers{141, 118}));
   EXPECT_TRUE(result.notes.empty());
   EXPECT_TRUE(Mentions(Predict(TableModel(), Table("c,x|a,1"))->notes, {"no effect", ": u"}));
-  EXPECT_TRUE(Refused(Predict(TableModel(), Table("C,x|a,1")), {"needs: c", "mean 'C'"}));
+  EXPECT_EQ(NumbersIn(*Predict(TableModel(), Table("C,X|c,1"))), Numbers{141});
+  EXPECT_TRUE(Refused(Predict(TableModel(), Table("d,x|a,1")), {"needs: c"}));
   EXPECT_TRUE(Refused(Predict(TableModel(), Table("c,x|a,1|a,<2")), {"row 2", "'x'", "'<2'"}));
   EXPECT_TRUE(Refused(Predict(TableModel(), Sparse({{1, 2, 3}})), {"fitted to a table"}));
 }
