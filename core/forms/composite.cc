@@ -115,6 +115,16 @@ Point Composite::EmptyPoint() const {
     const Term term = penalty.At(j, 0);
     for (double& value : values.row(j)) value = term.Clamp(value);
   }
+  Point point = Point::Of(Flat(values));
+  if (outputs() > 1 || penalty.IsPinned(design.ones()) || values.topRows(design.ones()).isZero(0))
+    return point;
+
+  // Bounds that exclude 0 spread the scores, and an exponential loss may overflow at the highest.
+  const Block scores = Scores(point);
+  const double rise = (loss.weights() > 0).select(scores.col(0).array(), -kInfinity).maxCoeff() -
+                      values(design.ones(), 0);
+  if (loss.Value(scores.array() - rise) >= loss.Value(scores)) return point;
+  values(design.ones(), 0) -= rise;
   return Point::Of(Flat(values));
 }
 

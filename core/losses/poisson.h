@@ -21,7 +21,7 @@ class PoissonLoss final : public Loss {
     Array values = means;
     for (Index i = 0; i < values.size(); ++i) {
       const double y = response()[i];
-      const double d = scores(i, 0) - log_pivots_[i];
+      const double d = std::min(scores(i, 0), kLargestScore) - log_pivots_[i];
       const double series =
           d * d * (1. / 2 + d * (1. / 6 + d * (1. / 24 + d * (1. / 120 + d / 720))));
       values[i] = y > 0 && std::abs(d) < 0.01 ? y * series : means[i] - y * (1 + d);
@@ -58,8 +58,10 @@ class PoissonLoss final : public Loss {
   }
 
  private:
-  // Capped, so that a wild score in a row of weight 0 adds 0 and not NaN.
-  static Array Means(const Block& scores) { return scores.col(0).array().min(700).exp(); }
+  // Scores are capped, so that a wild score in a row of weight 0 adds 0 and not NaN.
+  static constexpr double kLargestScore = 700;
+
+  static Array Means(const Block& scores) { return scores.col(0).array().min(kLargestScore).exp(); }
 
   Array pivots_;  // y, or 1 where y is 0.
   Array log_pivots_;

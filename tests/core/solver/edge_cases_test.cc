@@ -121,13 +121,16 @@ TEST(EdgeCases, CountsThatAreAllZeroAreUnboundedWhateverThePenalty) {
   }
 }
 
-// The point within the bounds that is nearest to 0 has a loss of about exp(100).
+// The point within the bounds that is nearest to 0 has a loss of about exp(100), or one that
+// overflows.
 TEST(EdgeCases, BoundsThatExcludeZeroDoNotMakeAPoorFitNegligible) {
-  Sample sample = Draw("poisson");
-  for (Numbers& row : sample.x) row[0] *= 400;
-  const Model model = Solved(SpecFor("poisson", {.lower = 0.1}), sample);
-  EXPECT_EQ(Name(model.summary.status), "optimal");
-  EXPECT_LE(BestSingleMove(model.spec, sample, model.MainFit()), 1e-8);
+  for (const double scale : {400, 40'000}) {
+    Sample sample = Draw("poisson");
+    for (Numbers& row : sample.x) row[0] *= scale;
+    const Model model = Solved(SpecFor("poisson", {.lower = 0.1}), sample);
+    EXPECT_EQ(Name(model.summary.status), "optimal") << scale;
+    EXPECT_LE(BestSingleMove(model.spec, sample, model.MainFit()), 1e-8);
+  }
 }
 
 TEST(EdgeCases, ClassesThatBarelyOverlapHaveAnOptimum) {
