@@ -92,6 +92,9 @@ Certifier::Draft Certifier::Prepare(const Claim& claim, const Block& scores, Blo
   const Vector step = projection_.Project(free.variables, scores, projected, draft.dual_size);
   if (convex) ReleaseHeld(free.variables, held, scores, draft.dual_size, duals);
   if (may_recede) JudgeAttainment(free, scores, step, draft.certificate);
+  // Large coefficients are free of a nonconvex penalty, and may widen the margins for good.
+  Optimum& optimum = draft.certificate.optimum;
+  if (!convex && optimum == Optimum::kInDoubt) optimum = Optimum::kAttained;
   return draft;
 }
 

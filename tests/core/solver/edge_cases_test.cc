@@ -108,6 +108,8 @@ TEST(EdgeCases, AMultinomialPathGoesOnOnceProbabilitiesRoundToOne) {
     Spec spec = SpecFor("multinomial", {.penalty = "mcp"});
     spec.solver.tol.reset();
     EXPECT_EQ(Name(Solved(spec, sample).summary.status), "stationary") << seed;
+    spec.linear.unpenalized = {"V8", "V9"};
+    EXPECT_EQ(Name(Solved(spec, sample, Layout::kTable).summary.status), "stationary") << seed;
   }
 }
 
