@@ -10,13 +10,14 @@ namespace {
 // Where a margin is so wide that the loss is flat to rounding, a Newton step shows nothing. This is
 // the part of `free` that moves only such scores, or empty if there are none.
 Vector SaturatedPart(const Composite& form, const Point& free, const Block& scores) {
-  constexpr double kWide = 20;
+  // A large count raises the rounding, and so hides narrower margins.
+  const double wide = std::max(20 - std::log1p(form.loss.response().maxCoeff()), 8.0);
   const Block margins = form.outputs() == 1
                             ? Block(form.loss.Gains(scores))
                             : Block((-scores).colwise() + scores.rowwise().maxCoeff());
-  if (!(margins.maxCoeff() > kWide)) return {};
+  if (!(margins.maxCoeff() > wide)) return {};
   // At these scores the curvature is 0 on the wide margins, and even on the others.
-  const Block mask = -1e4 * (margins.array() > kWide).cast<double>();
+  const Block mask = -1e4 * (margins.array() > wide).cast<double>();
   Block duals = form.loss.CurvatureAt(mask, 0).Times(form.Scores(free));
   DualProjection projection(form);
   return free.values + projection.Project(free.variables, mask, duals, projection.Size(duals));

@@ -113,6 +113,15 @@ TEST(EdgeCases, AMultinomialPathGoesOnOnceProbabilitiesRoundToOne) {
   }
 }
 
+TEST(EdgeCases, AHugeCountDoesNotHideZerosThatAreSingledOut) {
+  for (unsigned seed = 1; seed <= 10; ++seed) {
+    Sample sample = Draw("poisson", {.rows = 20, .columns = 25, .seed = seed});
+    sample.y[0] = 0;
+    sample.y[1] = 1e6;
+    EXPECT_EQ(Name(Solved(SpecFor("poisson"), sample).summary.status), "unbounded") << seed;
+  }
+}
+
 TEST(EdgeCases, CountsThatAreAllZeroAreUnboundedWhateverThePenalty) {
   Sample sample = Draw("poisson");
   sample.y.assign(sample.rows(), 0);
