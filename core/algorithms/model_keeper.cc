@@ -71,6 +71,8 @@ void ModelKeeper::Review(double length, double contraction, double step_work) {
 
 void ModelKeeper::Sharpen() {
   is_sharp_ = true;
+  // Sweeps leave out the coupling of outputs, which may be why the steps are slow.
+  if (form_.outputs() > 1) always_gram_ = std::max(always_gram_, size_ + size_ / 2);
   work_lost_ = kInfinity;
 }
 

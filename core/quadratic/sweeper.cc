@@ -142,7 +142,7 @@ double Sweeper::Sweep(IndexSpan slots, double ignored) {
     const double violation = std::abs(value - x_[slot]) * (c.curvature + c.term.l2);
     largest = std::max(largest, violation);
     violations_[slot] = value == 0 && std::abs(gradient) < 0.95 * c.term.l1 ? -1 : violation;
-    if (violation > ignored || value == 0) MoveTo(slot, value);
+    if (violation > ignored || !c.term.IsSmoothAt(value)) MoveTo(slot, value);
   }
   return largest;
 }

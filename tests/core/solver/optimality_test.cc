@@ -82,6 +82,18 @@ TEST(Solver, SolvesAPathThatNearlyInterpolates) {
   EXPECT_GT(model.MainFit().indices.size(), 750);
 }
 
+// Coordinate descent must put each of many coefficients exactly on its bound.
+TEST(Solver, SolvesABoundedLassoWithManyCoefficients) {
+  for (const unsigned seed : {1, 2, 3, 4}) {
+    const Sample sample = Draw("lasso", {.rows = 100, .columns = 900, .seed = seed});
+    Spec spec = SpecFor("lasso", {.path = 10, .lower = -0.004, .upper = 0.004});
+    spec.solver.tol = 1e-6;
+    const Model model = Solved(spec, sample);
+    ExpectOptimal(model, sample);
+    EXPECT_GT(model.MainFit().indices.size(), 300);
+  }
+}
+
 TEST_P(EveryLoss, SolvesWideRidgePaths) {
   Sample sample = Draw(GetParam(), {.rows = 40, .columns = 300});
   sample.weights[3] = 0;
