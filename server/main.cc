@@ -1,3 +1,7 @@
+#include "server/allocator.h"
 #include "server/rpc/serve.h"
 
-int main(int argc, char** argv) { return nadir::ServerMain(argc, argv, nadir::CoreSolver()); }
+int main(int argc, char** argv) {
+  nadir::KeepFreedMemory();
+  return nadir::ServerMain(argc, argv, nadir::CoreSolver());
+}

@@ -10,6 +10,7 @@
 #include "client/cli/help.h"
 #include "client/cli/parser.h"
 #include "core/types/status.h"
+#include "server/allocator.h"
 
 namespace nadir::cli {
 
@@ -57,6 +58,7 @@ Outcome RunCatching(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   namespace cli = nadir::cli;
+  nadir::KeepFreedMemory();
   std::signal(SIGPIPE, SIG_DFL);  // `| head` ends the command quietly, whatever it inherited.
   std::signal(SIGXFSZ, SIG_IGN);  // A file past its size limit fails as on a full disk.
   const cli::Outcome outcome = cli::RunCatching(argc, argv);
