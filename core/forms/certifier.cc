@@ -149,39 +149,43 @@ void Certifier::JudgeAttainment(const Point& free, const Block& scores, const Ve
                                 Certificate& certificate) const {
   const Array gains = form_.loss.Gains(form_.Scores(free.variables, newton_step));
   const bool is_settled = gains.abs().maxCoeff() < 0.45;
-  if (!is_settled) certificate.receding = Receding(free.variables, newton_step, gains);
   const auto follow = [&](const Vector& direction) {
-    if (direction.size() == 0) return;
-    certificate.receding = Receding(free.variables, direction,
-                                    form_.loss.Gains(form_.Scores(free.variables, direction)));
+    if (direction.size() == 0 || certificate.optimum == Optimum::kUnbounded) return;
+    Follow(free.variables, direction, form_.loss.Gains(form_.Scores(free.variables, direction)),
+           certificate);
   };
-  if (certificate.receding.empty()) follow(free.values);
-  if (certificate.receding.empty() && is_settled) follow(SaturatedPart(form_, free, scores));
-  if (!is_settled) certificate.optimum = Optimum::kInDoubt;
-  if (!certificate.receding.empty()) certificate.optimum = Optimum::kUnbounded;
+  if (!is_settled) {
+    certificate.optimum = Optimum::kInDoubt;
+    Follow(free.variables, newton_step, gains, certificate);
+  }
+  follow(free.values);
+  if (is_settled && certificate.receding.empty()) follow(SaturatedPart(form_, free, scores));
 }
 
-// The columns that move along `direction`, if the loss falls along it for ever; else none.
-Indices Certifier::Receding(IndexSpan variables, const Vector& direction,
-                            const Array& gains) const {
+// If the loss falls for ever along `direction`, there is no minimum. Where a bound is in the way
+// but has no partner on the other side, there may be a way round it, so the minimum is in doubt.
+void Certifier::Follow(IndexSpan variables, const Vector& direction, const Array& gains,
+                       Certificate& certificate) const {
   constexpr double kNoise = 1e-8;
   const double largest = gains.maxCoeff();
-  if (!(largest > kNoise && gains.minCoeff() >= -kNoise * largest)) return {};
+  if (!(largest > kNoise && gains.minCoeff() >= -kNoise * largest)) return;
   Block shares = Block::Zero(form_.design.columns(), form_.outputs());
   for (Index s = 0; s < direction.size(); ++s) {
     const Index j = variables[s] % shares.rows();
     const double share = shares(j, variables[s] / shares.rows()) =
         direction[s] * form_.design.norms()[j] / largest;
-    if (std::abs(share) > kNoise && std::isfinite(form_.penalty.At(j, 0).PieceEnd(0, share)))
-      return {};
+    const Term term = form_.penalty.At(j, 0);
+    if (std::abs(share) <= kNoise || std::isinf(term.PieceEnd(0, share))) continue;
+    if (std::isinf(term.PieceEnd(0, -share))) certificate.optimum = Optimum::kInDoubt;
+    return;
   }
-  Indices moving;
   for (Index j = 0; j < shares.rows(); ++j) {
     // Several outputs count only by their differences.
     const double base = shares.cols() > 1 ? shares(j, 0) : 0;
-    if ((shares.row(j).array() - base).abs().maxCoeff() > 100 * kNoise) moving.push_back(j);
+    if ((shares.row(j).array() - base).abs().maxCoeff() > 100 * kNoise)
+      certificate.receding.push_back(j);
   }
-  return moving;
+  if (!certificate.receding.empty()) certificate.optimum = Optimum::kUnbounded;
 }
 
 double Certifier::Gap(const Claim& claim, const Draft& draft, const Block& scores,

@@ -41,7 +41,8 @@ class Certifier {
                    Block& duals);
   void JudgeAttainment(const Point& free, const Block& scores, const Vector& newton_step,
                        Certificate& certificate) const;
-  Indices Receding(IndexSpan variables, const Vector& direction, const Array& gains) const;
+  void Follow(IndexSpan variables, const Vector& direction, const Array& gains,
+              Certificate& certificate) const;
   double Gap(const Claim& claim, const Draft& draft, const Block& scores, const Block& duals,
              const ConstBlockRef& gradient) const;
 

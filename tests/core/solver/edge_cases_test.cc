@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <sstream>
 
 #include "core/api/verify.h"
 #include "tests/core/solver/reference.h"
@@ -120,6 +121,26 @@ TEST(EdgeCases, AHugeCountDoesNotHideZerosThatAreSingledOut) {
     sample.y[1] = 1e6;
     EXPECT_EQ(Name(Solved(SpecFor("poisson"), sample).summary.status), "unbounded") << seed;
   }
+}
+
+// A linear program shows these classes to be separable with no coefficient below 0. The fit heads
+// off in another direction, which the bound blocks. Each word is a row's features, then its class.
+TEST(EdgeCases, SeparationBehindOneBoundIsNotOptimal) {
+  std::istringstream words(
+      "001000101 110000010 010000100 000000100 110000001 000110001 101100001 000101001 "
+      "000100001 000000100 001000001 001001001 100101001 011100001 001100101 001000101 "
+      "010000010 000000010 100100011 100001011 010000100 000000000 000000001 000000100 "
+      "000000100 011000011 010100001 ");
+  Sample sample;
+  for (std::string word; words >> word;) {
+    Numbers& row = sample.x.emplace_back();
+    for (const char digit : word.substr(0, word.size() - 1)) row.push_back(digit - '0');
+    sample.y.push_back(word.back() - '0');
+    sample.weights.push_back(1);
+  }
+  Spec spec = SpecFor("logistic", {.lower = -1});
+  spec.solver.tol.reset();
+  EXPECT_NE(Name(Solved(spec, sample).summary.status), "optimal");
 }
 
 TEST(EdgeCases, CountsThatAreAllZeroAreUnboundedWhateverThePenalty) {
