@@ -129,10 +129,10 @@ WORKLOADS = [
              peers={"glmnet": 7}),
 
     Workload("memory-npy", "`lasso-tall`", LASSO_TALL, 1.5, "memory"),
-    Workload("memory-plink-lasso", "generated PLINK 5,000 x 600,000",
-             replace(LASSO_PLINK, file="genome.bed", path=(20, 0.25)), 1.5, "memory"),
+    Workload("memory-plink-lasso", "generated PLINK 5,000 x 600,000, the default path",
+             replace(LASSO_PLINK, file="genome.bed", path=(100, 1e-2)), 1.5, "memory"),
     Workload("memory-plink-logistic", "the same calls, cases and controls",
-             replace(LOGISTIC_PLINK, file="genome-cases.bed", path=(20, 0.25)), 1.5, "memory"),
+             replace(LOGISTIC_PLINK, file="genome-cases.bed", path=(100, 1e-2)), 1.5, "memory"),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",
              Task(SQUARES, "large.csv", "l1", lambda_value=100), 2, "read"),
     Workload("read-libsvm", "WordNet, against `load_svmlight_file`",
