@@ -11,6 +11,10 @@
 
 namespace nadir {
 
+// The note on a model that its time limit stopped.
+inline constexpr const char* kTimeLimitNote =
+    "The time limit was reached. Raise --time-limit, or go on from this model with --warm-start.";
+
 // How a solve meets its caller. Every member is optional. The functions must be quick; they may be
 // called from any of the solve's threads, and `on_progress` from one at a time.
 struct SolveHooks {

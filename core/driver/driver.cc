@@ -93,11 +93,7 @@ void Conclude(const Outcome& outcome, const Monitor& monitor, Summary& summary) 
       break;
     case Ending::kStopped:
       summary.status = monitor.StopReason().value_or(SolveStatus::kCancelled);
-      if (summary.status == SolveStatus::kLimit) {
-        summary.notes.emplace_back(
-            "The time limit was reached. Raise --time-limit, or go on from this model with "
-            "--warm-start.");
-      }
+      if (summary.status == SolveStatus::kLimit) summary.notes.emplace_back(kTimeLimitNote);
       break;
   }
 }

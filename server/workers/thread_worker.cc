@@ -70,6 +70,7 @@ class ThreadWorker final : public Worker {
     model.job = assignment.job();
     if (model.summary.status == SolveStatus::kCancelled && stop_ == Order::TIME_LIMIT) {
       model.summary.status = SolveStatus::kLimit;
+      model.summary.notes.emplace_back(kTimeLimitNote);
     }
     v1::Summary summary = ToProto(model.summary);
     NADIR_RETURN_IF_ERROR(shelf_.SaveModel(assignment.model(), std::move(model)));

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "core/api/solve.h"
 #include "server/store/sqlite.h"
 #include "tests/server/harness/server_fixture.h"
 
@@ -65,7 +66,9 @@ TEST_F(Faults, CancellingEndsAQueuedJobAtOnceAndKillsADeafOne) {
 TEST_F(Faults, ATimeLimitHoldsEvenIfTheSolverIgnoresIt) {
   Spec spec = Gated();
   spec.solver.time_limit = 0.05;
-  EXPECT_EQ(Must(client().Solve(spec, Ramp())).summary.status, SolveStatus::kLimit);
+  const Summary summary = Must(client().Solve(spec, Ramp())).summary;
+  EXPECT_EQ(summary.status, SolveStatus::kLimit);
+  EXPECT_EQ(std::count(summary.notes.begin(), summary.notes.end(), kTimeLimitNote), 1);
   spec.data.target = "deaf";
   EXPECT_TRUE(IsError(client().Solve(spec, Ramp()).status(), kDeadlineExceeded, "time_limit"));
 }
