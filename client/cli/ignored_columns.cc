@@ -63,9 +63,7 @@ void Blank(const std::vector<int64_t>& /*columns*/, std::monostate /*table*/,
 absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset) {
   dataset = Respelled(std::move(dataset), ColumnsNamedBy(spec));
   std::set<std::string> needed = {spec.data.target.value_or(dataset.response)};
-  for (const auto& role : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
-    if (role) needed.insert(*role);
-  }
+  for (const std::string& name : RoleColumns(spec)) needed.insert(name);
   std::set<std::string> names(spec.data.ignore.begin(), spec.data.ignore.end());
   for (const std::string& name : needed) {
     // A column beside a matrix may have the name of one within it, such as V1.

@@ -22,9 +22,7 @@ absl::Status CheckColumns(const Spec& spec, const Dataset& training, const Datas
   }
   if (!training.IsTable() || !test.IsTable()) return absl::OkStatus();
   std::set<std::string> covered(spec.data.ignore.begin(), spec.data.ignore.end());
-  for (const auto& role : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
-    if (role) covered.insert(*role);
-  }
+  for (const std::string& name : RoleColumns(spec)) covered.insert(name);
   if (!test.response.empty()) covered.insert(spec.data.target.value_or(training.response));
   for (const Column& column : test.columns) covered.insert(column.name);
   for (const Column& column : training.columns) {

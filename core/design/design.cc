@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/linalg/interrupt.h"
-#include "core/linalg/lines.h"
+#include "core/linalg/products.h"
 
 namespace nadir {
 
@@ -135,9 +135,7 @@ Block Design::Multiply(IndexSpan rows, IndexSpan columns, const ConstBlockRef& c
   Block product = Block::Zero(std::ssize(rows), coefficients.cols());
   for (Index first = 0; first < product.rows(); first += kBand) {
     const Block band = Dense(rows.subspan(first, std::min(kBand, product.rows() - first)), columns);
-    std::vector<const double*> lines;
-    for (Index c = 0; c < band.cols(); ++c) lines.push_back(&band(0, c));
-    AddCombinations<double>(lines, 0, coefficients, product.middleRows(first, band.rows()));
+    AddProduct(band, coefficients, product.middleRows(first, band.rows()));
   }
   return product;
 }
@@ -190,6 +188,27 @@ void Design::GroupedGram(IndexSpan columns, const ConstBlockRef& roots, IndexSpa
     }
   };
   ComputeGram(std::ssize(rows), read, precision, gram);
+}
+
+Block Design::RowGram(IndexSpan rows, IndexSpan columns, const Vector& row_roots,
+                      const Vector& column_roots, Precision precision) const {
+  const auto read_transposed = [&](Range column_range, Range row_range, double* tile) {
+    double square[kTileWidth * kTileWidth];
+    const double* roots = &row_roots[row_range.begin];
+    for (Index first = column_range.begin; first < column_range.end; first += kTileWidth) {
+      const Index count = std::min(kTileWidth, column_range.end - first);
+      ReadTile(rows.subspan(row_range.begin, row_range.size()), columns.subspan(first, count),
+               square);
+      for (Index c = 0; c < count; ++c, tile += kTileWidth) {
+        const double root = column_roots[first + c];
+        for (Index r = 0; r < row_range.size(); ++r)
+          tile[r] = root * roots[r] * square[r * kTileWidth + c];
+      }
+    }
+  };
+  Block gram(rows.size(), rows.size());
+  ComputeGram(std::ssize(columns), read_transposed, precision, gram);
+  return gram;
 }
 
 Block Design::CrossProducts(IndexSpan left, IndexSpan right, const ConstBlockRef& weights,

@@ -61,6 +61,10 @@ class Design {
   // the matrix as dense. Interruptible.
   void GroupedGram(IndexSpan columns, const ConstBlockRef& roots, IndexSpan groups,
                    Precision precision, BlockRef gram) const;
+  // A A' for A = diag(row_roots) Z[rows, columns] diag(column_roots), with rising rows. It treats
+  // the matrix as dense. Interruptible.
+  Block RowGram(IndexSpan rows, IndexSpan columns, const Vector& row_roots,
+                const Vector& column_roots, Precision precision) const;
   // Entry (a, b) is sum_i Z(i, left[a]) weights(i, groups[b]) Z(i, right[b]); `right` may have
   // repeats. Interruptible.
   Block CrossProducts(IndexSpan left, IndexSpan right, const ConstBlockRef& weights,

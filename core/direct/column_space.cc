@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/direct/products.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/products.h"
 
 namespace nadir {
 namespace {

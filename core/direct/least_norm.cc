@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/direct/products.h"
 #include "core/forms/empty_loss.h"
+#include "core/linalg/products.h"
 #include "core/types/wording.h"
 
 namespace nadir {

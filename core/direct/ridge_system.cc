@@ -1,6 +1,6 @@
 #include "core/direct/ridge_system.h"
 
-#include "core/direct/products.h"
+#include "core/linalg/products.h"
 
 namespace nadir {
 namespace {

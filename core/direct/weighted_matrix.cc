@@ -81,27 +81,14 @@ Block WeightedMatrix::Dense() const {
 }
 
 Block WeightedMatrix::Gram(Precision precision) const {
+  if (columns() == 0) return {};
   if (is_transposed_ && design_->IsSparse()) return SparseRowGram();
-  Block gram(columns(), columns());
-  if (gram.size() == 0) return gram;
-  if (!is_transposed_) {
-    design_->Gram(columns_, Spread(rows_->roots), precision, gram);
-    return gram;
+  if (is_transposed_) {
+    return design_->RowGram(rows_->indices, columns_, rows_->roots, Vector::Ones(rows()),
+                            precision);
   }
-  const auto read = [&](Range features, Range rows, double* tile) {
-    double square[kTileWidth * kTileWidth];
-    for (Index first = features.begin; first < features.end; first += kTileWidth) {
-      const Index count = std::min(kTileWidth, features.end - first);
-      design_->ReadTile(IndexSpan(rows_->indices).subspan(rows.begin, rows.size()),
-                        IndexSpan(columns_).subspan(first, count), square);
-      for (Index c = 0; c < count; ++c, tile += kTileWidth) {
-        for (Index r = 0; r < rows.size(); ++r) {
-          tile[r] = rows_->roots[rows.begin + r] * square[r * kTileWidth + c];
-        }
-      }
-    }
-  };
-  ComputeGram(this->rows(), read, precision, gram);
+  Block gram(columns(), columns());
+  design_->Gram(columns_, Spread(rows_->roots), precision, gram);
   return gram;
 }
 

@@ -8,6 +8,7 @@
 #include "core/encoding/columns.h"
 #include "core/encoding/remarks.h"
 #include "core/types/catalogue.h"
+#include "core/types/column_names.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
 
@@ -138,9 +139,7 @@ absl::StatusOr<Positions> FindUnpenalized(const Spec& spec, const Dataset& datas
 std::vector<std::string> ColumnsLeftOut(const Spec& spec, const std::string& response) {
   std::vector<std::string> names = spec.data.ignore;
   names.push_back(response);
-  for (const auto& name : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
-    if (name) names.push_back(*name);
-  }
+  for (const std::string& name : RoleColumns(spec)) names.push_back(name);
   return names;
 }
 

@@ -17,13 +17,6 @@ bool NeedsSmoothObjective(std::string_view algorithm) {
          algorithm == "conjugate-gradient" || algorithm == "lanczos";
 }
 
-// The largest lambda, or 1 for a default path.
-double FirstLambda(const Spec& spec) {
-  const std::vector<double>& lambdas = spec.linear.lambda;
-  if (PenaltyName(spec) == "none") return 0;
-  return lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
-}
-
 // What keeps the penalty from being differentiable, or empty.
 std::string Kink(const Spec& spec) {
   if (spec.linear.lower || spec.linear.upper) return "bounds";
@@ -55,6 +48,12 @@ bool RowSpacePays(const Composite& form, std::span<const Goal> goals) {
 }
 
 }  // namespace
+
+double FirstLambda(const Spec& spec) {
+  const std::vector<double>& lambdas = spec.linear.lambda;
+  if (PenaltyName(spec) == "none") return 0;
+  return lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
+}
 
 absl::Status CheckAlgorithmFits(const Spec& spec) {
   const std::string name = spec.solver.algorithm.value_or("auto");

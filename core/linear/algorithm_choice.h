@@ -10,6 +10,9 @@
 
 namespace nadir {
 
+// The largest lambda: 0 without a penalty, and 1 to stand for a default path.
+double FirstLambda(const Spec& spec);
+
 // Refuses a named algorithm that the spec's penalty or bounds rule out.
 absl::Status CheckAlgorithmFits(const Spec& spec);
 

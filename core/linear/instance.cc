@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/linear/algorithm_choice.h"
 #include "core/losses/weighted_quantile.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
@@ -14,12 +15,7 @@ bool IsLinearModel(const Spec& spec) {
   return FindProblem(spec.problem)->family == Family::kLinearModel;
 }
 
-bool PenalizesNothing(const Spec& spec) {
-  const std::vector<double>& lambdas = spec.linear.lambda;
-  return IsLinearModel(spec) &&
-         (PenaltyName(spec) == "none" ||
-          (!lambdas.empty() && *std::max_element(lambdas.begin(), lambdas.end()) == 0));
-}
+bool PenalizesNothing(const Spec& spec) { return IsLinearModel(spec) && FirstLambda(spec) == 0; }
 
 }  // namespace
 

@@ -57,7 +57,8 @@ Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
       form_(form),
       monitor_(monitor),
       algorithm_(ChooseAlgorithm(spec, form)),
-      tolerance_(spec.solver.tol.value_or(kDefaultTolerance)) {
+      tolerance_(spec.solver.tol.value_or(kDefaultTolerance)),
+      is_wide_(form.design.ones() > (form.loss.weights() > 0).count()) {
   const double l1_share = form.penalty.shape().L1(1, 0);
   if (PenaltyName(spec) == "none" || (l1_share == 0 && !spec.linear.lambda.empty())) {
     start_.point = form.EmptyPoint();
@@ -75,9 +76,7 @@ Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
   largest_lambda_ = pull > 0 ? pull / std::max(l1_share, 1e-3) : 1;
 }
 
-bool Path::IsWide() const { return form_.design.ones() > (form_.loss.weights() > 0).count(); }
-
-double Path::DefaultRatio() const { return IsWide() ? 1e-2 : 1e-4; }
+double Path::DefaultRatio() const { return is_wide_ ? 1e-2 : 1e-4; }
 
 std::vector<double> Path::Lambdas() const {
   if (PenaltyName(spec_) == "none") return {0};
@@ -114,7 +113,7 @@ std::vector<Goal> Path::Waypoints(double from, double to) const {
         goals.push_back({lambda, tolerance_});
     }
   } else if (algorithm_ == "working-set") {
-    const double step = IsWide() ? 0.5 : 0.25;
+    const double step = is_wide_ ? 0.5 : 0.25;
     for (double lambda = from * step; lambda > 1.5 * to && goals.size() < 40; lambda *= step) {
       goals.push_back({lambda, std::max(tolerance_, 1e-2)});
     }

@@ -35,13 +35,13 @@ class Path {
   // The lambdas to pass through on the way from `from` down to `to`.
   std::vector<Goal> Waypoints(double from, double to) const;
   double DefaultRatio() const;
-  bool IsWide() const;
 
   const Spec& spec_;
   Composite form_;
   const Monitor& monitor_;
   std::string algorithm_;
   double tolerance_;
+  bool is_wide_;
   Start start_;
   double largest_lambda_ = 0;  // The least at which no penalised feature is used.
   bool is_warm_ = false;

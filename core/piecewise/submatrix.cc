@@ -43,22 +43,8 @@ Block Submatrix::ColumnGram(const Array& weights) const {
 }
 
 Block Submatrix::RowGram(const Array& weights) const {
-  using Tile = Eigen::Matrix<double, kTileWidth, kTileWidth, Eigen::RowMajor>;
-  const Vector roots = weights.sqrt();
-  const auto read_transposed = [&](Range columns, Range rows, double* tile) {
-    Tile square;
-    for (Index first = columns.begin; first < columns.end; first += kTileWidth) {
-      const Index width = std::min(kTileWidth, columns.end - first);
-      design_->ReadTile(IndexSpan(rows_).subspan(rows.begin, rows.size()),
-                        IndexSpan(columns_).subspan(first, width), square.data());
-      for (Index c = 0; c < width; ++c, tile += kTileWidth) {
-        for (Index r = 0; r < rows.size(); ++r) tile[r] = roots[first + c] * square(r, c);
-      }
-    }
-  };
-  Block gram(rows(), rows());
-  ComputeGram(columns(), read_transposed, Precision::kDouble, gram);
-  return gram;
+  return design_->RowGram(rows_, columns_, Vector::Ones(rows()), weights.sqrt(),
+                          Precision::kDouble);
 }
 
 }  // namespace nadir

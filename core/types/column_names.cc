@@ -6,14 +6,19 @@
 
 namespace nadir {
 
-std::vector<std::string> ColumnsNamedBy(const Spec& spec) {
+std::vector<std::string> RoleColumns(const Spec& spec) {
   std::vector<std::string> names;
+  for (const auto& name : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
+    if (name) names.push_back(*name);
+  }
+  return names;
+}
+
+std::vector<std::string> ColumnsNamedBy(const Spec& spec) {
+  std::vector<std::string> names = RoleColumns(spec);
+  if (spec.data.target) names.push_back(*spec.data.target);
   for (const auto* list : {&spec.data.ignore, &spec.data.categorical, &spec.linear.unpenalized}) {
     names.insert(names.end(), list->begin(), list->end());
-  }
-  for (const auto& name :
-       {spec.data.target, spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
-    if (name) names.push_back(*name);
   }
   return names;
 }

@@ -10,6 +10,9 @@
 
 namespace nadir {
 
+// The columns of weights, groups and folds, where the spec names them.
+std::vector<std::string> RoleColumns(const Spec& spec);
+
 // The columns that the options give a part; for a model, its own columns too.
 std::vector<std::string> ColumnsNamedBy(const Spec& spec);
 std::vector<std::string> ColumnsNamedBy(const Model& model);

@@ -14,7 +14,7 @@ inline std::vector<const double*> ColumnLines(const ConstBlockRef& matrix) {
 }
 
 // out += matrix weights.
-inline void AddProduct(const ConstBlockRef& matrix, const Block& weights, BlockRef out) {
+inline void AddProduct(const ConstBlockRef& matrix, const ConstBlockRef& weights, BlockRef out) {
   AddCombinations<double>(ColumnLines(matrix), 0, weights, out);
 }
 
