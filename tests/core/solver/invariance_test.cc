@@ -1,8 +1,11 @@
 // Changes to the data or the request that must not change the model.
 #include <algorithm>
 #include <cmath>
+#include <locale>
 #include <random>
 
+#include "core/api/predict.h"
+#include "proto/model_file.h"
 #include "tests/core/solver/samples.h"
 
 namespace nadir::samples {
@@ -57,6 +60,26 @@ TEST_P(Invariance, ToPackingGenotypesWithMissingCalls) {
     filled.x[0][3] = filled.x[1][3] = 1;
     EXPECT_TRUE(Near(Fitted(filled, Layout::kGenotypes), Fitted(filled), kSame)) << weight;
   }
+}
+
+TEST_P(Invariance, ToSavingAndLoadingUnderAnotherLocale) {
+  struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+  };
+  const Dataset dataset = AsDataset(sample, Layout::kTable);
+  const auto predicted = [&](const Model& model) {
+    const Predictions predictions = Predict(model, dataset).value();
+    const auto& values = std::get<Values>(predictions.table.columns.back().cells);
+    Numbers numbers;
+    for (int64_t i = 0; i < dataset.rows; ++i) numbers.push_back(At(values, i));
+    return numbers;
+  };
+  const Model model = Solved(spec, dataset);
+  const std::string saved = SerializeModel(model).value();
+  const std::locale before = std::locale::global(std::locale(std::locale(), new DecimalComma));
+  const absl::StatusOr<Model> loaded = ParseModel(saved);
+  std::locale::global(before);
+  EXPECT_EQ(predicted(loaded.value()), predicted(model));
 }
 
 TEST_P(Invariance, ToTheOrderOfRows) {
