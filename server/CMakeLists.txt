@@ -1,9 +1,13 @@
+nadir_library(nadir_log log.cc)
+target_link_libraries(nadir_log PUBLIC absl::status PRIVATE absl::time nlohmann_json::nlohmann_json)
+target_compile_options(nadir_log PRIVATE -O1)
+
 # The service apart from its transport, and the embedded server.
 nadir_library(nadir_server embedded.cc local_server.cc jobs/*.cc store/*.cc workers/*.cc)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/store/records.proto)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/workers/messages.proto)
 target_link_libraries(nadir_server
-  PUBLIC nadir_client nadir_core
+  PUBLIC nadir_client nadir_core nadir_log
   PRIVATE OpenSSL::Crypto SQLite::SQLite3 TBB::tbb)
 target_compile_options(nadir_server PRIVATE -O1)  # The solver's time is in nadir_core.
 target_precompile_headers(nadir_server PRIVATE

@@ -7,6 +7,7 @@
 
 #include "core/types/status.h"
 #include "server/jobs/scheduler.h"
+#include "server/log.h"
 #include "server/rpc/serve.h"
 
 namespace nadir {
@@ -90,6 +91,7 @@ int ServerMain(int argc, char** argv, Solver solver) {
   if (optind < argc) return Fail(Invalid("unexpected '{}'; see --help", argv[optind]), kBadUsage);
   if (options.store.empty()) return Fail(Invalid("--store: give a folder"), kBadUsage);
   if (options.workers == 0) options.workers = options.cores;
+  SetLogLevel(LogLevel::kInfo);
   const absl::Status served = Serve(options, solver);
   return served.ok() ? 0 : Fail(served, kFailure);
 }
