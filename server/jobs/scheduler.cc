@@ -1,7 +1,5 @@
 #include "server/jobs/scheduler.h"
 
-#include <tbb/info.h>
-
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
@@ -77,8 +75,6 @@ Order FirstOrder(const v1::Job& job, std::string warm_start) {
 }
 
 }  // namespace
-
-int AvailableCores() { return tbb::info::default_concurrency(); }
 
 Scheduler::Scheduler(JobStore& store, Shelf& shelf, JobQueue& queue, const Options& options)
     : store_(store), shelf_(shelf), queue_(queue), cores_(options.cores), log_(options.log) {

@@ -10,13 +10,11 @@
 #include <vector>
 
 #include "server/jobs/job_queue.h"
+#include "server/resources.h"
 #include "server/store/shelf.h"
 #include "server/workers/worker.h"
 
 namespace nadir {
-
-// The cores that this process may run on.
-int AvailableCores();
 
 class Scheduler {
  public:
