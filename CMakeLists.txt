@@ -9,6 +9,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/StaticLibraries.cmake)
 
 add_subdirectory(core)
+add_subdirectory(plot)
 add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)

@@ -6,11 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace nadir::cli {
+#include "core/types/printable.h"
 
-// `text` on one line with nothing that a terminal would obey: control characters become escapes
-// such as \x1b, and bytes that are not UTF-8 become U+FFFD.
-std::string Printable(std::string_view text);
+namespace nadir::cli {
 
 // Writes to standard output at once.
 absl::Status Print(std::string_view text);

@@ -1,0 +1,17 @@
+// Drawing one chart's axes, series and key.
+#pragma once
+
+#include "plot/chart.h"
+#include "plot/svg.h"
+
+namespace nadir::plot {
+
+struct Panel {
+  Svg svg;     // The origin is the top left corner of the area within the axes.
+  Box extent;  // Of all that is drawn.
+};
+
+// Leaves out the chart's title, subtitle and note.
+Panel DrawPanel(const Chart& chart);
+
+}  // namespace nadir::plot
