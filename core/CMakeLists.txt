@@ -13,7 +13,7 @@ endif()
 target_link_libraries(nadir_numerics INTERFACE Eigen3::Eigen TBB::tbb)
 
 nadir_library(nadir_core
-  algorithms/*.cc api/*.cc design/*.cc direct/*.cc driver/*.cc encoding/*.cc forms/*.cc
-  linalg/*.cc linear/*.cc losses/*.cc penalties/*.cc piecewise/*.cc prediction/*.cc
-  quadratic/*.cc recovery/*.cc tuning/*.cc)
+  algorithms/*.cc api/*.cc coordinate/*.cc design/*.cc direct/*.cc driver/*.cc encoding/*.cc
+  forms/*.cc gradient/*.cc linalg/*.cc linear/*.cc losses/*.cc penalties/*.cc piecewise/*.cc
+  prediction/*.cc quadratic/*.cc recovery/*.cc splitting/*.cc stochastic/*.cc tuning/*.cc)
 target_link_libraries(nadir_core PUBLIC nadir_types PRIVATE nadir_numerics)

@@ -21,7 +21,7 @@
 namespace nadir {
 namespace {
 
-constexpr FileMark kMark{kModelMagic, 1, "model"};
+constexpr FileMark kMark{kModelMagic, 2, "model"};
 constexpr size_t kRecordEntries = 1 << 15;
 
 uint32_t Checksum(uint32_t start, std::string_view bytes) {
@@ -75,6 +75,18 @@ absl::Status WriteFit(const Fit& fit, RecordWriter& writer) {
     Assign(Slice(fit.values, start), arrays.mutable_values());
     Assign(Slice(fit.dual, start), arrays.mutable_dual());
     NADIR_RETURN_IF_ERROR(writer.Write(record));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteState(const SolverState& state, RecordWriter& writer) {
+  v1::ModelRecord record;
+  for (const auto& [name, values] : state) {
+    record.mutable_state()->set_name(name);
+    for (size_t start = 0; start == 0 || start < values.size(); start += kRecordEntries) {
+      Assign(Slice(values, start), record.mutable_state()->mutable_values());
+      NADIR_RETURN_IF_ERROR(writer.Write(record));
+    }
   }
   return absl::OkStatus();
 }
@@ -140,6 +152,7 @@ absl::Status WriteModel(const Model& model, const ByteSink& sink) {
   NADIR_RETURN_IF_ERROR(CheckMessage(record.header()));
   NADIR_RETURN_IF_ERROR(writer.Write(record));
   for (const Fit& fit : model.path) NADIR_RETURN_IF_ERROR(WriteFit(fit, writer));
+  NADIR_RETURN_IF_ERROR(WriteState(model.state, writer));
   return writer.Finish();
 }
 
@@ -170,6 +183,9 @@ absl::StatusOr<Model> ParseModel(std::string_view bytes) {
       model.path.push_back(FromProto(record.fit()));
     } else if (record.has_arrays() && !model.path.empty()) {
       Extend(model.path.back(), record.arrays());
+    } else if (record.has_state()) {
+      std::vector<double>& values = model.state[record.state().name()];
+      values.insert(values.end(), record.state().values().begin(), record.state().values().end());
     } else {
       return Damaged();
     }

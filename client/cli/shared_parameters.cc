@@ -10,6 +10,7 @@ constexpr std::string_view kSolving = "Solving";
 std::string_view Heading(std::string_view group) {
   if (group == "data") return "Columns";
   if (group == "tuning") return "Cross-validation";
+  if (group == "method") return "Settings of a named algorithm";
   return group == "solver" ? kSolving : "Objective";
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/forms/point.h"
+#include "core/types/model.h"
 
 namespace nadir {
 
@@ -31,12 +32,19 @@ class Algorithm {
   virtual StepResult Step() = 0;
   // Always within the bounds.
   virtual Point point() const = 0;
+  // What Start::state needs to go on from here, where the point does not say it all.
+  virtual SolverState state() const { return {}; }
+  // Whether the objective may grow without limit. If so, the driver keeps the lowest point.
+  virtual bool MayDiverge() const { return false; }
 };
 
 // Where an algorithm starts.
 struct Start {
   Point point;
-  Vector gradient;  // Of the smooth part, at the point. Empty if it is not at hand.
+  Vector gradient;    // Of the smooth part, at the point. Empty if it is not at hand.
+  SolverState state;  // That of an earlier run of the same algorithm, or empty.
+  MethodOptions method;
+  uint64_t seed = 0;
 };
 
 }  // namespace nadir

@@ -1,4 +1,4 @@
-// The algorithms, by the form that each one needs. All keep a view of their form.
+// The specialised algorithms for a Composite. All keep a view of their form.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,6 @@
 #include "core/algorithms/algorithm.h"
 #include "core/algorithms/model_keeper.h"
 #include "core/forms/composite.h"
-#include "core/forms/smooth.h"
 
 namespace nadir {
 
@@ -26,11 +25,5 @@ std::unique_ptr<Algorithm> MakeRowSpace(const Composite& form, Start start);
 // For a QuantileLoss and a convex penalty: an interior-point method on the rows near the fit and
 // the columns that matter. Its points carry a dual.
 std::unique_ptr<Algorithm> MakeSifting(const Composite& form, Start start);
-
-std::unique_ptr<Algorithm> MakeFista(std::shared_ptr<const ProximalForm> form, Vector start);
-std::unique_ptr<Algorithm> MakeNewtonCg(std::shared_ptr<const SmoothForm> form, Vector start);
-// For a quadratic.
-std::unique_ptr<Algorithm> MakeConjugateGradient(std::shared_ptr<const SmoothForm> form,
-                                                 Vector start);
 
 }  // namespace nadir

@@ -27,6 +27,13 @@ struct SolveHooks {
   std::function<bool()> cancelled;
   // Polled between iterations: the cores that the solve may use now. solver.threads caps it.
   std::function<int()> cores;
+  // Polled between iterations. When it is true, `on_checkpoint` soon gets a model to resume from.
+  // Both are called from one thread at a time.
+  std::function<bool()> wants_checkpoint;
+  std::function<void(Model)> on_checkpoint;
+  // A checkpoint of this spec and dataset. The solve keeps its finished lambdas and folds, its
+  // count of iterations and its clock.
+  const Model* resume = nullptr;
 };
 
 // INVALID_ARGUMENT for every request that Solve would refuse. It reads the data once and solves

@@ -8,6 +8,8 @@
 #include "core/direct/ridge_system.h"
 #include "core/driver/driver.h"
 #include "core/forms/certifier.h"
+#include "core/forms/composite_forms.h"
+#include "core/gradient/gradient_methods.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
@@ -26,7 +28,7 @@ class Ridge final : public Algorithm {
     if (goals[0].lambda == 0 && FreeColumns(form_, 0).CanFactor()) {
       successor_ = MakeLeastSquares(form_, {point_});
     } else if (goals[0].lambda == 0) {
-      successor_ = MakeConjugateGradient(AsSmooth(form_), point_.Dense(form_.size()));
+      successor_ = MakeConjugateGradient(CompositeForms(form_), {point_});
     }
     if (successor_) successor_->Begin(goals);
   }
@@ -154,9 +156,8 @@ class Ridge final : public Algorithm {
 
   // The Gram matrix was too coarse, or the basis too small. Steps on the data take over.
   void HandOver() {
-    successor_ = system_->IsFormed()
-                     ? MakeWorkingSet(form_, {point_}, NewtonStyle::kFastest)
-                     : MakeConjugateGradient(AsSmooth(form_), point_.Dense(form_.size()));
+    successor_ = system_->IsFormed() ? MakeWorkingSet(form_, {point_}, NewtonStyle::kFastest)
+                                     : MakeConjugateGradient(CompositeForms(form_), {point_});
     successor_->Begin(goals_);
     lanczos_.reset();
     system_.reset();

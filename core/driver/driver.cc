@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/types/catalogue.h"
+
 namespace nadir {
 namespace {
 
@@ -22,6 +24,13 @@ bool IsBetter(const Certificate& first, const Certificate& second) {
 }
 
 }  // namespace
+
+int64_t MaxIterations(const Spec& spec) {
+  const AlgorithmInfo* named = FindAlgorithm(spec.solver.algorithm.value_or("auto"));
+  const int64_t limit = spec.solver.max_iterations.value_or(spec.method.epochs.value_or(
+      named != nullptr ? named->max_iterations : AlgorithmInfo().max_iterations));
+  return std::min(limit, spec.method.epochs.value_or(limit));
+}
 
 Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t max_iterations,
               const Monitor& monitor, OnIteration on_iteration) {
@@ -90,6 +99,11 @@ void Conclude(const Outcome& outcome, const Monitor& monitor, Summary& summary) 
       summary.notes.emplace_back(
           "The limit on iterations was reached. Raise --max-iterations, or go on from this model "
           "with --warm-start.");
+      break;
+    case Ending::kDiverged:
+      summary.notes.emplace_back(
+          "The algorithm diverged, and this is its best point. Take shorter steps, or leave their "
+          "settings to the algorithm.");
       break;
     case Ending::kStopped:
       summary.status = monitor.StopReason().value_or(SolveStatus::kCancelled);

@@ -9,13 +9,15 @@
 namespace nadir {
 
 inline constexpr double kDefaultTolerance = 1e-6;
-inline constexpr int64_t kDefaultMaxIterations = 100'000;
+// For each lambda: the spec's limit or epochs, else the default of its algorithm.
+int64_t MaxIterations(const Spec& spec);
 
 // From the mildest to the gravest.
 enum class Ending {
   kConverged,
   kStalled,
   kOutOfIterations,
+  kDiverged,
   kStopped,   // By the monitor.
   kNoOptimum  // The certificate says why.
 };

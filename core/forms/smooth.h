@@ -1,9 +1,6 @@
 // Forms on one dense vector, for algorithms that need no structure. Lambda weighs the penalty.
 #pragma once
 
-#include <memory>
-
-#include "core/forms/composite.h"
 #include "core/linalg/conjugate_gradient.h"
 
 namespace nadir {
@@ -15,6 +12,7 @@ class SmoothForm {
   // `gradient` may be null.
   virtual double Value(const Vector& x, double lambda, Vector* gradient) const = 0;
   virtual LinearMap HessianAt(const Vector& x, double lambda) const = 0;
+  virtual bool IsQuadratic() const { return false; }
 };
 
 // f(x) + g(x), with f differentiable.
@@ -29,8 +27,17 @@ class ProximalForm {
   virtual Vector Prox(const Vector& v, double step, double lambda, const Vector& anchor) const = 0;
 };
 
-// For a smooth loss. AsSmooth also needs a penalty without L1 weights or bounds.
-std::shared_ptr<const SmoothForm> AsSmooth(const Composite& form);
-std::shared_ptr<const ProximalForm> AsProximal(const Composite& form);
+// |r(x)|^2 / 2.
+class ResidualForm {
+ public:
+  struct Jacobian {
+    LinearMap times;
+    LinearMap transpose_times;
+  };
+
+  virtual ~ResidualForm() = default;
+  virtual Vector Residuals(const Vector& x, double lambda) const = 0;
+  virtual Jacobian JacobianAt(const Vector& x, double lambda) const = 0;
+};
 
 }  // namespace nadir

@@ -3,26 +3,14 @@
 #include <algorithm>
 
 #include "core/algorithms/algorithms.h"
+#include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
 #include "core/direct/weighted_matrix.h"
+#include "core/forms/composite_forms.h"
 #include "core/types/catalogue.h"
-#include "core/types/status.h"
-#include "core/types/wording.h"
 
 namespace nadir {
 namespace {
-
-bool NeedsSmoothObjective(std::string_view algorithm) {
-  return algorithm == "direct" || algorithm == "newton" || algorithm == "newton-cg" ||
-         algorithm == "conjugate-gradient" || algorithm == "lanczos";
-}
-
-// What keeps the penalty from being differentiable, or empty.
-std::string Kink(const Spec& spec) {
-  if (spec.linear.lower || spec.linear.upper) return "bounds";
-  if (MakeShape(spec)->L1(FirstLambda(spec), 0) == 0) return "";
-  return fmt::format("the {} penalty", PenaltyName(spec));
-}
 
 // One Gram matrix of all features, against a few passes over some of them for each lambda.
 bool CompressionPays(const Composite& form, std::span<const Goal> goals) {
@@ -49,27 +37,9 @@ bool RowSpacePays(const Composite& form, std::span<const Goal> goals) {
 
 }  // namespace
 
-double FirstLambda(const Spec& spec) {
-  const std::vector<double>& lambdas = spec.linear.lambda;
-  if (PenaltyName(spec) == "none") return 0;
-  return lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
-}
-
-absl::Status CheckAlgorithmFits(const Spec& spec) {
-  const std::string name = spec.solver.algorithm.value_or("auto");
-  const std::string kink = Kink(spec);
-  if (!NeedsSmoothObjective(name) || kink.empty()) return absl::OkStatus();
-  std::vector<std::string_view> others = FindProblem(spec.problem)->algorithms;
-  std::erase_if(others, NeedsSmoothObjective);
-  return OptionError("algorithm",
-                     fmt::format("{} needs a differentiable objective, so it cannot handle {}; "
-                                 "this problem can be solved by auto, {}",
-                                 name, kink, Listed(others)));
-}
-
 std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
-  if (form.loss.IsQuadratic() && Kink(spec).empty()) {
+  if (form.loss.IsQuadratic() && Obstacle(spec, Demand::kDifferentiable).empty()) {
     return std::string(
         FastestQuadraticAlgorithm(form, FirstLambda(spec), spec.linear.lambda.size() != 1));
   }
@@ -78,17 +48,14 @@ std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
 
 std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite& form, Start start,
                                          std::span<const Goal> goals) {
-  const auto dense = [&] { return start.point.Dense(form.size()); };
   if (name == "interior-point") return MakeSifting(form, std::move(start));
   if (name == "direct" || name == "lanczos")
     return MakeRidge(form, std::move(start), name == "direct");
-  if (name == "fista") return MakeFista(AsProximal(form), dense());
-  if (name == "newton-cg") return MakeNewtonCg(AsSmooth(form), dense());
-  if (name == "conjugate-gradient") return MakeConjugateGradient(AsSmooth(form), dense());
   if (name == "coordinate") return MakeWorkingSet(form, std::move(start), NewtonStyle::kOneSweep);
   if (name == "newton" || name == "prox-newton") {
     return MakeWorkingSet(form, std::move(start), NewtonStyle::kFresh);
   }
+  if (name != "working-set") return MakeFromToolbox(name, CompositeForms(form), start);
   if (CompressionPays(form, goals)) return MakeCompressed(form, std::move(start));
   if (RowSpacePays(form, goals)) return MakeRowSpace(form, std::move(start));
   return MakeWorkingSet(form, std::move(start), NewtonStyle::kFastest);

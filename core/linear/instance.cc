@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/linear/algorithm_choice.h"
 #include "core/losses/weighted_quantile.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"

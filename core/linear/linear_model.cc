@@ -5,7 +5,6 @@
 #include "core/direct/direct.h"
 #include "core/direct/least_norm.h"
 #include "core/forms/certifier.h"
-#include "core/linear/algorithm_choice.h"
 #include "core/linear/fold_paths.h"
 #include "core/linear/huber_delta.h"
 #include "core/linear/path.h"
@@ -75,7 +74,6 @@ void AddScores(const Prepared& prepared, Model& model) {
 
 absl::Status ValidateLinearModel(const Spec& spec, const Dataset& dataset,
                                  const Prepared& prepared) {
-  NADIR_RETURN_IF_ERROR(CheckAlgorithmFits(spec));
   NADIR_RETURN_IF_ERROR(CheckDirectFits(spec, prepared.instance->form()));
   return AssignFolds(spec, dataset, prepared.observations).status();
 }
@@ -86,7 +84,6 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
   Spec& spec = model.spec;
   Summary& summary = model.summary;
   Instance& instance = *prepared.instance;
-  NADIR_RETURN_IF_ERROR(CheckAlgorithmFits(spec));
   NADIR_RETURN_IF_ERROR(CheckDirectFits(spec, instance.form()));
   NADIR_ASSIGN_OR_RETURN(const Folds folds, AssignFolds(spec, dataset, prepared.observations));
   summary.notes.insert(summary.notes.end(), folds.notes.begin(), folds.notes.end());

@@ -130,9 +130,11 @@ Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
     goals.push_back({lambda, tolerance_});
     from = std::min(from, lambda);
   }
+  start_.method = spec_.method;
+  start_.seed = spec_.solver.seed.value_or(0);
   const auto algorithm = MakeAlgorithm(algorithm_, form_, std::move(start_), goals);
   Certifier certifier(form_);
-  const int64_t max_iterations = spec_.solver.max_iterations.value_or(kDefaultMaxIterations);
+  const int64_t max_iterations = MaxIterations(spec_);
   const double share = spec_.tuning.cv || spec_.tuning.cv_folds ? kMainPathShare : 1;
 
   Outcome gravest{.ending = Ending::kConverged};

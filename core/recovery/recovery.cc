@@ -1,8 +1,10 @@
 #include "core/recovery/recovery.h"
 
+#include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
 #include "core/direct/weighted_matrix.h"
 #include "core/recovery/algorithms.h"
+#include "core/recovery/constrained_forms.h"
 #include "core/tuning/measures.h"
 #include "core/types/status.h"
 
@@ -10,8 +12,8 @@ namespace nadir {
 namespace {
 
 std::string ChooseAlgorithm(const Spec& spec, const Constrained& problem) {
-  if (problem.kind != Constrained::Kind::kLinearSystem) return "homotopy";
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
+  if (problem.kind != Constrained::Kind::kLinearSystem) return "homotopy";
   return std::string(FastestQuadraticAlgorithm(problem.form, 0, /*is_path=*/false));
 }
 
@@ -38,21 +40,31 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
   NADIR_RETURN_IF_ERROR(ValidateRecovery(spec, dataset, prepared));
   const Constrained problem(spec, prepared.instance->form());
   summary.algorithm = ChooseAlgorithm(spec, problem);
+  if (warm_start && problem.kind == Constrained::Kind::kLinearSystem) {
+    summary.notes.emplace_back("The warm start is not used: least norm needs a start at 0.");
+    warm_start.reset();
+  }
   std::unique_ptr<Algorithm> algorithm;
   if (summary.algorithm == "homotopy") {
     algorithm = MakeHomotopy(problem, std::move(warm_start).value_or(Point()), monitor);
+  } else if (summary.algorithm == "direct") {
+    algorithm = MakeDirectSystem(problem);
+  } else if (summary.algorithm == "conjugate-gradient") {
+    algorithm = MakeConjugateGradientSystem(problem);
   } else {
-    algorithm = summary.algorithm == "direct" ? MakeDirectSystem(problem)
-                                              : MakeConjugateGradientSystem(problem);
-    if (warm_start)
-      summary.notes.emplace_back("The warm start is not used: least norm needs a start at 0.");
+    algorithm = MakeFromToolbox(summary.algorithm, ConstrainedForms(problem),
+                                {.point = std::move(warm_start).value_or(Point()),
+                                 .method = spec.method,
+                                 .seed = static_cast<uint64_t>(spec.solver.seed.value_or(0))});
   }
+  const Goal goal{0, problem.tolerance};
+  algorithm->Begin({&goal, 1});
 
   Journal journal(monitor, spec.solver.full_trace);
   journal.SetStage("solving", 0);
   Outcome outcome = Drive(
       *algorithm, [&](const Point& point) { return problem.Certify(point); }, problem.tolerance,
-      spec.solver.max_iterations.value_or(kDefaultMaxIterations), monitor,
+      MaxIterations(spec), monitor,
       [&](double objective, std::optional<double> gap) { journal.Record(objective, gap); });
   model.trace = journal.TakeTrace();
   constexpr double kNegligibleGap = 1e-10;

@@ -159,25 +159,18 @@ absl::Status CheckTuning(const Spec& spec, const ProblemInfo& problem) {
   return absl::OkStatus();
 }
 
-absl::Status CheckAlgorithm(const Spec& spec, const ProblemInfo& problem) {
-  const std::string name = spec.solver.algorithm.value_or("auto");
-  if (name == "auto" || Contains(problem.algorithms, name)) return absl::OkStatus();
-  std::vector<std::string_view> known;
-  for (const AlgorithmInfo& algorithm : Algorithms()) known.push_back(algorithm.name);
-  const std::string reason =
-      Contains(known, name)
-          ? fmt::format("{} does not fit the form of the objective, {}", name, problem.objective)
-          : fmt::format("there is no algorithm {}{}", Quoted(name), Suggestion(name, known));
-  return OptionError("algorithm", fmt::format("{}; {} can be solved by auto, {}", reason,
-                                              problem.name, Listed(problem.algorithms)));
-}
-
 }  // namespace
 
 std::string_view PenaltyName(const Spec& spec) {
   if (spec.linear.penalty) return *spec.linear.penalty;
   const ProblemInfo* problem = FindProblem(spec.problem);
   return problem == nullptr || problem->penalties.empty() ? "none" : problem->penalties.front();
+}
+
+double FirstLambda(const Spec& spec) {
+  const std::vector<double>& lambdas = spec.linear.lambda;
+  if (PenaltyName(spec) == "none") return 0;
+  return lambdas.empty() ? 1 : *std::max_element(lambdas.begin(), lambdas.end());
 }
 
 absl::Status CheckSpec(const Spec& spec) {
@@ -188,7 +181,7 @@ absl::Status CheckSpec(const Spec& spec) {
   NADIR_RETURN_IF_ERROR(CheckLambdas(spec));
   NADIR_RETURN_IF_ERROR(CheckConstraints(spec, *problem));
   NADIR_RETURN_IF_ERROR(CheckTuning(spec, *problem));
-  return CheckAlgorithm(spec, *problem);
+  return CheckAlgorithm(spec);
 }
 
 }  // namespace nadir

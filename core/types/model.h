@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -123,6 +124,10 @@ struct Progress {
   std::optional<double> gap;
 };
 
+// Named arrays that a solve needs, besides its coefficients, to go on where it left off. They may
+// come from outside: a reader checks their sizes and values, and does without those that fail.
+using SolverState = std::map<std::string, std::vector<double>, std::less<>>;
+
 struct Model {
   std::string job;  // Set by the service.
   Spec spec;        // As asked, with the defaults that depend on the data filled in.
@@ -134,6 +139,7 @@ struct Model {
   std::optional<CrossValidation> cross_validation;
   std::vector<Score> scores;      // Of the chosen fit, else of the last.
   std::vector<TracePoint> trace;  // Every iteration with solver.full_trace, else a sample.
+  SolverState state;
 
   // The chosen fit, else the last.
   const Fit& MainFit() const { return chosen ? path[*chosen] : path.back(); }

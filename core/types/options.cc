@@ -12,6 +12,8 @@ constexpr NumberRule kPositive{[](double v) { return v > 0; }, "a finite number 
 constexpr NumberRule kNotNegative{[](double v) { return v >= 0; }, "a finite number, 0 or more"};
 constexpr NumberRule kShare{[](double v) { return v >= 0 && v <= 1; }, "from 0 to 1"};
 constexpr NumberRule kProperShare{[](double v) { return v > 0 && v < 1; }, "above 0 and below 1"};
+constexpr NumberRule kBelowOne{[](double v) { return v >= 0 && v < 1; }, "0 or more, and below 1"};
+constexpr NumberRule kHistory{[](double v) { return v >= 1 && v <= 100; }, "from 1 to 100"};
 constexpr NumberRule kPathLength{[](double v) { return v >= 1 && v <= 1e4; }, "from 1 to 10000"};
 constexpr NumberRule kFoldCount{[](double v) { return v >= 2 && v <= 1e4; }, "from 2 to 10000"};
 constexpr NumberRule kThreadCount{[](double v) { return v >= 1 && v <= 1024; }, "from 1 to 1024"};
@@ -79,6 +81,33 @@ std::span<const OptionInfo> Options() {
       {NADIR_FIELD(solver, seed), "N", "The seed of folds and random orders (default 0)",
        kNotNegative},
       {NADIR_FIELD(solver, full_trace), "", "Keep every iteration's objective in the model"},
+
+      {NADIR_FIELD(method, step_rule), "RULE", "How steps are set (default: the algorithm's own)"},
+      {NADIR_FIELD(method, step), "A", "The length of a step, or of the first", kPositive},
+      {NADIR_FIELD(method, lipschitz), "L", "The largest curvature (default: estimated)",
+       kPositive},
+      {NADIR_FIELD(method, convexity), "MU",
+       "The least curvature, or 0 for weakly convex (default: estimated)", kNotNegative},
+      {NADIR_FIELD(method, momentum), "B", "The share of a step that is carried into the next",
+       kBelowOne},
+      {NADIR_FIELD(method, no_restart), "", "Keep the momentum even when it points uphill"},
+      {NADIR_FIELD(method, history), "M", "The steps that L-BFGS remembers (default 10)",
+       kHistory},
+
+      {NADIR_FIELD(method, epochs), "N", "Finish after this many passes over the rows", kPositive},
+      {NADIR_FIELD(method, batch), "N", "The rows in a stochastic step", kPositive},
+      {NADIR_FIELD(method, averaging), "RULE", "Which mean of the iterates to return"},
+
+      {NADIR_FIELD(method, order), "RULE", "The order of coordinates or rows",
+       {}, {"cyclic", "shuffled", "random"}},
+      {NADIR_FIELD(method, block_size), "N", "The coordinates that move together (default 1)",
+       kPositive},
+
+      {NADIR_FIELD(method, rho), "R", "The penalty of a splitting method, or its first value",
+       kPositive},
+      {NADIR_FIELD(method, fixed_rho), "", "Do not adapt that penalty"},
+      {NADIR_FIELD(method, relaxation), "A", "The factor on a splitting method's updates",
+       kPositive},
   };
   // clang-format on
   return kOptions;

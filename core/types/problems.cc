@@ -1,12 +1,16 @@
-// The catalogue's problems and algorithms.
+// The catalogue's problems.
+#include <absl/algorithm/container.h>
+
 #include "core/types/catalogue.h"
 
 namespace nadir {
 namespace {
 
 using Names = std::vector<std::string_view>;
+using Forms = std::vector<Form>;
 
-Names operator+(Names first, const Names& second) {
+template <class T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
@@ -21,9 +25,12 @@ std::vector<ProblemInfo> ListProblems() {
   const Names any_penalty = linear + Names{"l1_ratio", "gamma"};
   const Names convex = {"none", "l1", "l2", "elastic-net"};
   const Names all = convex + Names{"scad", "mcp"};
-  const Names smooth = {"working-set", "prox-newton", "newton", "newton-cg", "coordinate", "fista"};
-  const Names squared = smooth + Names{"direct", "lanczos", "conjugate-gradient"};
-  const Names piecewise_linear = {"interior-point"};
+  const Forms any_loss = {Form::kFiniteSum, Form::kSplit, Form::kSaddle, Form::kEquality};
+  const Forms smooth =
+      any_loss + Forms{Form::kSmoothLoss,      Form::kSmooth,      Form::kProximal,
+                       Form::kSmoothFiniteSum, Form::kCoordinates, Form::kSmoothSplit};
+  const Forms squared = smooth + Forms{Form::kQuadratic, Form::kResiduals};
+  const Forms piecewise_linear = any_loss + Forms{Form::kPiecewiseLoss};
   constexpr Family kLinear = Family::kLinearModel;
   constexpr ResponseKind kNumber = ResponseKind::kNumber;
   // clang-format off
@@ -53,38 +60,40 @@ std::vector<ProblemInfo> ListProblems() {
        kLinear, ResponseKind::kCount, all, any_penalty, smooth},
       {"l1-ball", "Least squares within a budget on the L1 norm",
        "|Ax - y|^2/2 subject to |x|_1 <= T",
-       Family::kRecovery, kNumber, {}, common + Names{"radius"}, {"homotopy"}},
+       Family::kRecovery, kNumber, {}, common + Names{"radius"},
+       {Form::kSparseRecovery}},
       {"basis-pursuit", "The solution of least L1 norm, exact or within a noise level",
        "|x|_1 subject to |Ax - y| <= E",
-       Family::kRecovery, kNumber, {}, common + Names{"epsilon"}, {"homotopy"}},
+       Family::kRecovery, kNumber, {}, common + Names{"epsilon"},
+       {Form::kSparseRecovery}},
       {"linear-system", "The solution of least norm", "|x|^2/2 subject to Ax = y",
-       Family::kRecovery, kNumber, {}, common, {"direct", "conjugate-gradient"}},
+       Family::kRecovery, kNumber, {}, common,
+       {Form::kLinearSystem}},
   };
   // clang-format on
+}
+
+// Gives each problem the algorithms that take one of its forms, and their settings.
+std::vector<ProblemInfo> WithAlgorithms(std::vector<ProblemInfo> problems) {
+  for (ProblemInfo& problem : problems) {
+    for (const AlgorithmInfo& algorithm : Algorithms()) {
+      if (absl::c_find_first_of(problem.forms, algorithm.forms) != problem.forms.end())
+        problem.algorithms.push_back(algorithm.name);
+    }
+    for (const OptionInfo& option : Options()) {
+      const auto takes = [&](std::string_view name) { return Applies(option, name); };
+      if (option.group == "method" && absl::c_any_of(problem.algorithms, takes))
+        problem.options.push_back(option.name);
+    }
+  }
+  return problems;
 }
 
 }  // namespace
 
 std::span<const ProblemInfo> Problems() {
-  static const std::vector<ProblemInfo> kProblems = ListProblems();
+  static const std::vector<ProblemInfo> kProblems = WithAlgorithms(ListProblems());
   return kProblems;
-}
-
-std::span<const AlgorithmInfo> Algorithms() {
-  static const std::vector<AlgorithmInfo> kAlgorithms = {
-      {"working-set", "Newton steps on the columns that matter, checked against all in batches"},
-      {"direct", "A matrix factorisation, refined to full accuracy"},
-      {"lanczos", "One Krylov space for a whole ridge path, with a factorisation if that is slow"},
-      {"homotopy", "Lasso solves that close in on the lambda that meets the constraint"},
-      {"interior-point", "An interior-point method on the rows near the fit, found by smoothing"},
-      {"prox-newton", "Proximal Newton with a line search"},
-      {"newton", "Newton's method with a line search"},
-      {"newton-cg", "Newton's method, with steps by conjugate gradients"},
-      {"conjugate-gradient", "Conjugate gradients"},
-      {"coordinate", "Cyclic coordinate descent"},
-      {"fista", "Accelerated proximal gradient, with backtracking and restarts"},
-  };
-  return kAlgorithms;
 }
 
 const ProblemInfo* FindProblem(std::string_view name) {

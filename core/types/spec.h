@@ -62,6 +62,25 @@ struct SolverOptions {
   bool full_trace = false;
 };
 
+// Settings of a named algorithm, in place of those that it would choose.
+struct MethodOptions {
+  std::optional<std::string> step_rule;
+  std::optional<double> step;
+  std::optional<double> lipschitz;
+  std::optional<double> convexity;
+  std::optional<double> momentum;
+  bool no_restart = false;
+  std::optional<int64_t> history;
+  std::optional<int64_t> epochs;
+  std::optional<int64_t> batch;
+  std::optional<std::string> averaging;
+  std::optional<std::string> order;
+  std::optional<int64_t> block_size;
+  std::optional<double> rho;
+  bool fixed_rho = false;
+  std::optional<double> relaxation;
+};
+
 struct Spec {
   std::string problem;
   DataOptions data;
@@ -69,6 +88,7 @@ struct Spec {
   RecoveryOptions recovery;
   TuningOptions tuning;
   SolverOptions solver;
+  MethodOptions method;
 };
 
 }  // namespace nadir

@@ -13,12 +13,12 @@ TEST(CheckSpec, AcceptsEachProblemWithItsPenaltiesAndAlgorithms) {
     Spec spec{std::string(problem.name)};
     if (problem.name == "l1-ball") spec.recovery.radius = 1;
     EXPECT_EQ(CheckSpec(spec), absl::OkStatus());
-    for (const std::string_view algorithm : problem.algorithms) {
-      spec.solver.algorithm = algorithm;
-      EXPECT_EQ(CheckSpec(spec), absl::OkStatus());
-    }
     for (const std::string_view penalty : problem.penalties) {
       spec.linear.penalty = penalty;
+      EXPECT_EQ(CheckSpec(spec), absl::OkStatus());
+    }
+    for (const std::string_view algorithm : FittingAlgorithms(spec)) {
+      spec.solver.algorithm = algorithm;
       EXPECT_EQ(CheckSpec(spec), absl::OkStatus());
     }
   }

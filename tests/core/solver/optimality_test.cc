@@ -120,7 +120,7 @@ TEST_P(EveryLoss, GivesOneOptimumByEveryAlgorithm) {
     Spec spec = With(penalty);
     const double optimum = Solved(spec, sample).summary.objective;
     spec.solver.tol = 1e-7;
-    for (const std::string_view name : FindProblem(GetParam())->algorithms) {
+    for (const char* name : {"working-set", "prox-newton", "newton", "newton-cg", "fista"}) {
       SCOPED_TRACE(testing::Message() << penalty << " by " << name);
       spec.solver.algorithm = name;
       if (const absl::Status status = Validate(spec, AsDataset(sample)); !status.ok()) {

@@ -1,6 +1,7 @@
 // Conjugate gradients on a quadratic, restarted from the true gradient when the recurrence is
 // spent.
-#include "core/algorithms/algorithms.h"
+#include "core/forms/smooth.h"
+#include "core/gradient/gradient_methods.h"
 
 namespace nadir {
 namespace {
@@ -49,9 +50,8 @@ class QuadraticCg final : public Algorithm {
 
 }  // namespace
 
-std::unique_ptr<Algorithm> MakeConjugateGradient(std::shared_ptr<const SmoothForm> form,
-                                                 Vector start) {
-  return std::make_unique<QuadraticCg>(std::move(form), std::move(start));
+std::unique_ptr<Algorithm> MakeConjugateGradient(const Forms& forms, const Start& start) {
+  return std::make_unique<QuadraticCg>(forms.Smooth(), start.point.Dense(forms.size()));
 }
 
 }  // namespace nadir

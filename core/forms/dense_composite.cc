@@ -1,3 +1,5 @@
+// A Composite as a function of one dense vector.
+#include "core/forms/composite_forms.h"
 #include "core/forms/smooth.h"
 
 namespace nadir {
@@ -40,6 +42,8 @@ class DenseComposite final : public SmoothForm, public ProximalForm {
     };
   }
 
+  bool IsQuadratic() const override { return form_.loss.IsQuadratic(); }
+
  private:
   // Adds the L2 term's gradient at x, and clears the entries of pinned variables.
   void AddPenalty(const Vector& x, double lambda, Vector& gradient) const {
@@ -55,12 +59,12 @@ class DenseComposite final : public SmoothForm, public ProximalForm {
 
 }  // namespace
 
-std::shared_ptr<const SmoothForm> AsSmooth(const Composite& form) {
-  return std::make_shared<DenseComposite>(form);
+std::shared_ptr<SmoothForm> CompositeForms::Smooth() const {
+  return std::make_shared<DenseComposite>(form_);
 }
 
-std::shared_ptr<const ProximalForm> AsProximal(const Composite& form) {
-  return std::make_shared<DenseComposite>(form);
+std::shared_ptr<ProximalForm> CompositeForms::Proximal() const {
+  return std::make_shared<DenseComposite>(form_);
 }
 
 }  // namespace nadir

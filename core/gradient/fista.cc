@@ -1,6 +1,7 @@
 // FISTA (Beck and Teboulle), with backtracking, and with the momentum dropped whenever it points
 // uphill (O'Donoghue and Candes).
-#include "core/algorithms/algorithms.h"
+#include "core/forms/smooth.h"
+#include "core/gradient/gradient_methods.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
@@ -57,8 +58,8 @@ class Fista final : public Algorithm {
 
 }  // namespace
 
-std::unique_ptr<Algorithm> MakeFista(std::shared_ptr<const ProximalForm> form, Vector start) {
-  return std::make_unique<Fista>(std::move(form), std::move(start));
+std::unique_ptr<Algorithm> MakeFista(const Forms& forms, const Start& start) {
+  return std::make_unique<Fista>(forms.Proximal(), start.point.Dense(forms.size()));
 }
 
 }  // namespace nadir

@@ -1,5 +1,6 @@
 // Newton's method with steps by conjugate gradients, more exact as the gradient shrinks.
-#include "core/algorithms/algorithms.h"
+#include "core/forms/smooth.h"
+#include "core/gradient/gradient_methods.h"
 
 namespace nadir {
 namespace {
@@ -50,8 +51,8 @@ class NewtonCg final : public Algorithm {
 
 }  // namespace
 
-std::unique_ptr<Algorithm> MakeNewtonCg(std::shared_ptr<const SmoothForm> form, Vector start) {
-  return std::make_unique<NewtonCg>(std::move(form), std::move(start));
+std::unique_ptr<Algorithm> MakeNewtonCg(const Forms& forms, const Start& start) {
+  return std::make_unique<NewtonCg>(forms.Smooth(), start.point.Dense(forms.size()));
 }
 
 }  // namespace nadir

@@ -1,0 +1,24 @@
+#include "core/algorithms/toolbox.h"
+
+#include <map>
+
+#include "core/gradient/gradient_methods.h"
+
+namespace nadir {
+
+std::unique_ptr<Algorithm> MakeFromToolbox(std::string_view name, const Forms& forms,
+                                           const Start& start) {
+  static const std::map<std::string_view, decltype(&MakeFista)> kMakers = {
+      // Gradient.
+      {"conjugate-gradient", MakeConjugateGradient},
+      {"fista", MakeFista},
+      // Stochastic.
+      // Coordinate.
+      // Higher order.
+      {"newton-cg", MakeNewtonCg},
+      // Splitting.
+  };
+  return kMakers.at(name)(forms, start);
+}
+
+}  // namespace nadir

@@ -1,0 +1,22 @@
+// The toolbox's forms of F(Z x) + g(x).
+#pragma once
+
+#include "core/forms/composite.h"
+#include "core/forms/forms.h"
+
+namespace nadir {
+
+class CompositeForms final : public Forms {
+ public:
+  explicit CompositeForms(const Composite& form) : form_(form) {}
+
+  Index size() const override { return form_.size(); }
+
+  std::shared_ptr<SmoothForm> Smooth() const override;
+  std::shared_ptr<ProximalForm> Proximal() const override;
+
+ private:
+  Composite form_;
+};
+
+}  // namespace nadir

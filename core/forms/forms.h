@@ -1,0 +1,28 @@
+// All that the toolbox may ask of a problem.
+#pragma once
+
+#include <memory>
+
+#include "core/linalg/vector.h"
+
+namespace nadir {
+
+class SmoothForm;
+class ProximalForm;
+class ResidualForm;
+
+// A problem overrides those that its entry in the catalogue lists. Each form is built when asked
+// for, at little cost, and keeps views of the problem's data but none of this object.
+class Forms {
+ public:
+  virtual ~Forms() = default;
+
+  // The number of variables.
+  virtual Index size() const = 0;
+
+  virtual std::shared_ptr<SmoothForm> Smooth() const { return nullptr; }
+  virtual std::shared_ptr<ProximalForm> Proximal() const { return nullptr; }
+  virtual std::shared_ptr<ResidualForm> Residuals() const { return nullptr; }
+};
+
+}  // namespace nadir

@@ -1,0 +1,20 @@
+// The toolbox's forms of the recovery problems. Lambda plays no part in them.
+#pragma once
+
+#include "core/forms/forms.h"
+#include "core/recovery/constrained.h"
+
+namespace nadir {
+
+class ConstrainedForms final : public Forms {
+ public:
+  explicit ConstrainedForms(const Constrained& problem) : problem_(problem) {}
+
+  // The last variable is the unused intercept, which stays at 0.
+  Index size() const override { return problem_.form.size(); }
+
+ private:
+  const Constrained& problem_;
+};
+
+}  // namespace nadir

@@ -1,0 +1,51 @@
+// The catalogue's algorithms.
+#include "core/types/catalogue.h"
+
+namespace nadir {
+
+std::span<const AlgorithmInfo> Algorithms() {
+  using enum Form;
+  using enum Demand;
+  // clang-format off
+  static const std::vector<AlgorithmInfo> kAlgorithms = {
+      // Specialised.
+      {"working-set", "Newton steps on the columns that matter, checked against all in batches",
+       {kSmoothLoss}},
+      {"direct", "A matrix factorisation, refined to full accuracy",
+       {kQuadratic, kLinearSystem}, kDifferentiable},
+      {"lanczos", "One Krylov space for a whole ridge path, with a factorisation if that is slow",
+       {kQuadratic}, kDifferentiable},
+      {"homotopy", "Lasso solves that close in on the lambda that meets the constraint",
+       {kSparseRecovery}},
+      {"interior-point", "An interior-point method on the rows near the fit, found by smoothing",
+       {kPiecewiseLoss}},
+
+      // Gradient.
+      {"conjugate-gradient", "Conjugate gradients", {kQuadratic, kLinearSystem}, kDifferentiable},
+      {"fista", "Accelerated proximal gradient, with backtracking and restarts", {kProximal}},
+
+      // Stochastic.
+
+      // Coordinate.
+      {"coordinate", "Cyclic coordinate descent", {kCoordinates}},
+
+      // Higher order.
+      {"newton", "Newton's method with a line search", {kSmoothLoss}, kDifferentiable},
+      {"newton-cg", "Newton's method, with steps by conjugate gradients",
+       {kSmooth}, kDifferentiable},
+      {"prox-newton", "Proximal Newton with a line search", {kSmoothLoss}},
+
+      // Splitting.
+  };
+  // clang-format on
+  return kAlgorithms;
+}
+
+const AlgorithmInfo* FindAlgorithm(std::string_view name) {
+  for (const AlgorithmInfo& algorithm : Algorithms()) {
+    if (algorithm.name == name) return &algorithm;
+  }
+  return nullptr;
+}
+
+}  // namespace nadir
