@@ -139,6 +139,10 @@ class DenseStorage final : public Storage {
     return std::make_unique<DenseFloatColumns>(recipe, Fetch(recipe.columns));
   }
 
+  Matrix Source() const override {
+    if (!ByRows()) return {};
+    return DenseMatrix{.columns = width(), .values = std::span(row_lines_[0], rows_ * width())};
+  }
   double EntryBytes() const override { return sizeof(T); }
 
  private:

@@ -28,15 +28,17 @@ Design::Design(std::unique_ptr<Storage> storage, const Vector& weights, Standard
   for (Index j = 0; j < features; ++j) {
     const double mean = moments.means[j];
     const double deviation = std::sqrt(std::abs(moments.variances[j]));
-    constant_[j] = deviation <= 4 * kEpsilon * std::abs(mean);
-    if (how.scale && !constant_[j]) scales_[j] = deviation;
+    const bool is_given = !how.scales.empty();
+    if (how.center) centers_[j] = is_given ? how.centers[j] : mean;
+    constant_[j] = !is_given && deviation <= 4 * kEpsilon * std::abs(mean);
+    if (how.scale && !constant_[j]) scales_[j] = is_given ? how.scales[j] : deviation;
     multipliers_[j] = how.center && constant_[j] ? 0 : 1 / scales_[j];
-    norms_[j] *= multipliers_[j] * (how.center ? deviation : std::hypot(mean, deviation));
+    const double distance = mean - centers_[j];
+    norms_[j] *= multipliers_[j] * (distance == 0 ? deviation : std::hypot(distance, deviation));
     if (!how.center) continue;
-    centers_[j] = mean;
     // Implicit centring would cancel digits of a column far from 0, such as a year.
     const bool far = !constant_[j] && std::abs(mean) > (IsSparse() ? 1 : 64) * deviation;
-    if (!far || !storage_->Shift(j, mean)) offsets_[j] = mean;
+    if (!far || !storage_->Shift(j, centers_[j])) offsets_[j] = centers_[j];
   }
 }
 

@@ -11,6 +11,9 @@ namespace nadir {
 struct Standardization {
   bool center = false;
   bool scale = false;
+  // A centre and a scale for each feature, to use in place of those of these rows. May be empty.
+  std::span<const double> centers;
+  std::span<const double> scales;
 };
 
 // Lists of columns are in any order and without repeats. For one thread at a time.
@@ -34,6 +37,9 @@ class Design {
   bool IsConstant(Index j) const { return constant_[j]; }
   const Vector& centers() const { return centers_; }
   const Vector& scales() const { return scales_; }
+  // Z_j = (stored column - offsets[j]) multipliers[j]. The column of ones is stored as zeros.
+  const Vector& offsets() const { return offsets_; }
+  const Vector& multipliers() const { return multipliers_; }
   // sqrt(sum_i w_i Z_ij^2).
   const Vector& norms() const { return norms_; }
   // The same before the implicit centring: what the rounding in a product is relative to.
@@ -93,7 +99,6 @@ class Design {
   Vector centers_;
   Vector scales_;
   Vector norms_;
-  // Z_j = (stored column - offsets_[j]) multipliers_[j]. The column of ones is stored as zeros.
   Vector offsets_;
   Vector multipliers_;
 };

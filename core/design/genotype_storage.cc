@@ -130,7 +130,7 @@ class PackedFloatColumns final : public FloatColumns {
 class GenotypeStorage final : public Storage {
  public:
   GenotypeStorage(Index rows, const GenotypeMatrix& matrix)
-      : rows_(rows), calls_(matrix.calls.data()), means_(matrix.columns) {}
+      : rows_(rows), source_(matrix), means_(matrix.columns) {}
 
   Moments Measure(const Vector& weights) override {
     const Indices all = Consecutive(std::ssize(means_));
@@ -189,11 +189,12 @@ class GenotypeStorage final : public Storage {
     return std::make_unique<PackedFloatColumns>(std::move(markers), recipe.roots);
   }
 
+  Matrix Source() const override { return source_; }
   double EntryBytes() const override { return 0.25; }
   std::vector<double> Imputed() const override { return {means_.begin(), means_.end()}; }
 
  private:
-  const uint8_t* Calls(Index j) const { return calls_ + j * ((rows_ + 3) / 4); }
+  const uint8_t* Calls(Index j) const { return source_.calls.data() + j * ((rows_ + 3) / 4); }
   CodeValues Counts(Index j) const { return {2, means_[j], 1, 0}; }
   double Work(IndexSpan columns) const { return static_cast<double>(rows_ * std::ssize(columns)); }
 
@@ -261,7 +262,7 @@ class GenotypeStorage final : public Storage {
   }
 
   Index rows_;
-  const uint8_t* calls_;
+  GenotypeMatrix source_;
   std::vector<float> means_;
 };
 

@@ -98,7 +98,7 @@ Compressed<double> Transposed(Index rows, const SparseMatrix& matrix, std::vecto
 class CompressedColumns final : public SparseStorage {
  public:
   CompressedColumns(Index rows, const SparseMatrix& matrix)
-      : rows_(rows), columns_(Transposed(rows, matrix, lines_)) {}
+      : rows_(rows), source_(matrix), columns_(Transposed(rows, matrix, lines_)) {}
 
   Moments Measure(const Vector& weights) override {
     const Index width = std::ssize(columns_.starts) - 1;
@@ -199,6 +199,7 @@ class CompressedColumns final : public SparseStorage {
     return floats;
   }
 
+  Matrix Source() const override { return source_; }
   double EntryBytes() const override { return sizeof(double) + sizeof(int32_t); }
   Index Entries(Index column) const override {
     return columns_.starts[lines_[column] + 1] - columns_.starts[lines_[column]];
@@ -234,6 +235,7 @@ class CompressedColumns final : public SparseStorage {
   }
 
   Index rows_;
+  SparseMatrix source_;
   std::vector<int32_t> lines_;  // Of each column.
   Compressed<double> columns_;
 };

@@ -58,6 +58,8 @@ class Storage {
   // A sparse storage leaves out the recipe's centring.
   virtual std::unique_ptr<FloatColumns> ToFloat(const ColumnRecipe& recipe) const = 0;
 
+  // The matrix that the storage was made from, without shifts. Empty for a dense one by columns.
+  virtual Matrix Source() const = 0;
   // The bytes that a stored entry takes.
   virtual double EntryBytes() const = 0;
   // What stands in for a missing entry of each column; empty if the storage has none.
@@ -72,7 +74,7 @@ class SparseStorage : public Storage {
                              IndexSpan groups, BlockRef out) const = 0;
 };
 
-// The dense and genotype storages are views of their argument's numbers.
+// These keep views of their argument's numbers.
 std::unique_ptr<Storage> MakeStorage(Index rows, const DenseMatrix& matrix);
 std::unique_ptr<Storage> MakeStorage(Index rows, const ColumnList& matrix);
 std::unique_ptr<Storage> MakeStorage(Index rows, const SparseMatrix& matrix);
