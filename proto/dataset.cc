@@ -217,10 +217,14 @@ Dataset Assemble(const Schema& schema, std::span<const std::string_view> arrays)
   return dataset;
 }
 
-bool SendChunks(const Dataset& dataset, const std::function<bool(v1::DatasetChunk&)>& send) {
+bool SendChunks(const Dataset& dataset, const std::function<bool(v1::DatasetChunk&)>& send,
+                int64_t skip) {
   if (!SendSchema(SchemaOf(dataset), send)) return false;
   v1::DatasetChunk chunk;
   for (std::string_view array : ArraysOf(dataset)) {
+    const int64_t skipped = std::min(skip, std::ssize(array));
+    array.remove_prefix(skipped);
+    skip -= skipped;
     while (!array.empty()) {
       const std::string_view part = array.substr(0, kChunkBytes - chunk.data().size());
       chunk.mutable_data()->append(part);

@@ -30,8 +30,9 @@ absl::StatusOr<std::vector<int64_t>> ArraySizes(const v1::DatasetSchema& schema)
 Dataset Assemble(const v1::DatasetSchema& schema, std::span<const std::string_view> arrays);
 
 // Cuts a dataset into chunks of about kChunkBytes, until `send` returns false. `send` may take the
-// chunk's contents.
-bool SendChunks(const Dataset& dataset, const std::function<bool(v1::DatasetChunk&)>& send);
+// chunk's contents. The first `skip` bytes of the arrays are left out.
+bool SendChunks(const Dataset& dataset, const std::function<bool(v1::DatasetChunk&)>& send,
+                int64_t skip = 0);
 
 // A copy that has passed CheckStructure.
 absl::StatusOr<Dataset> FromProto(const v1::InlineDataset& message);

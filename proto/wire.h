@@ -23,6 +23,9 @@ inline constexpr size_t kMaxLabelBytes = 1024;
 // The length of the ids of jobs and datasets.
 inline constexpr size_t kIdDigits = 16;
 
+// The header in which a server says how much of a resumable upload it has.
+inline constexpr const char* kReceivedBytesHeader = "nadir-received-bytes";
+
 // Each end pings this often, and gives the other up after as long again.
 inline constexpr int kKeepaliveMilliseconds = 20'000;
 

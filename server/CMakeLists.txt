@@ -3,7 +3,8 @@ target_link_libraries(nadir_log PUBLIC absl::status PRIVATE absl::time nlohmann_
 target_compile_options(nadir_log PRIVATE -O1)
 
 # The service apart from its transport, and the embedded server.
-nadir_library(nadir_server embedded.cc local_server.cc resources.cc jobs/*.cc store/*.cc workers/*.cc)
+nadir_library(nadir_server embedded.cc local_server.cc resources.cc flag.cc
+  access/*.cc jobs/*.cc store/*.cc workers/*.cc)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/store/records.proto)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/workers/messages.proto)
 target_link_libraries(nadir_server
@@ -18,7 +19,7 @@ target_precompile_headers(nadir_server PRIVATE
 find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 nadir_library(nadir_rpc rpc/*.cc)
 nadir_generate(nadir_rpc ${GRPC_PROTO_ROOT} grpc/health/v1/health.proto)
-target_link_libraries(nadir_rpc PUBLIC nadir_server PRIVATE gRPC::grpc++_reflection)
+target_link_libraries(nadir_rpc PUBLIC nadir_server PRIVATE gRPC::grpc++_reflection OpenSSL::SSL)
 target_compile_options(nadir_rpc PRIVATE -O1)
 
 add_executable(nadir-server main.cc)

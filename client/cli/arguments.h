@@ -28,6 +28,9 @@ struct Arguments {
   Word test_y;
 
   Word server;
+  Word token_file;
+  Word tls_ca;
+  bool allow_plaintext = false;
   Word job;
   Word dataset;
   Word name;

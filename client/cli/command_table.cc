@@ -30,7 +30,7 @@ Command SolveCommand(Arguments& a) {
       {"-o,--output", &a.output, "MODEL", "Where to save the model (default: a fresh name)"},
       {"--test", &a.test, "FILE", "Score the model on these held-out rows"},
       {"--test-y", &a.test_y, "FILE", "The response of --test, as --y is of INPUT"},
-    } + ReportParameters(a) + Parameters{Quiet(a), ServerParameter(a)}};
+    } + ReportParameters(a) + Parameters{Quiet(a)} + ServerParameters(a)};
 }
 
 Command DataCommand(Arguments& a) {
@@ -43,14 +43,14 @@ Command DataCommand(Arguments& a) {
      RunDataPut,
      DataFile(a) + ColumnRoles(a) + Parameters{
        {"--name", &a.name, "NAME", "A label for `data list` (default: the file's name)"},
-       Json(a), Quiet(a), ServerParameter(a)}},
+       Json(a), Quiet(a)} + ServerParameters(a)},
     {"list", "List the server's datasets, the newest first", "",
      {"nadir data list --json"},
-     RunDataList, {Json(a), ServerParameter(a)}},
+     RunDataList, Parameters{Json(a)} + ServerParameters(a)},
     {"delete", "Delete a dataset", "It is refused while a queued or running job needs the dataset.",
      {"nadir data delete $id"},
      RunDataDelete,
-     {Required("ID", &a.dataset, "The id that `data put` printed"), ServerParameter(a)}}}};
+     Parameters{Required("ID", &a.dataset, "The id that `data put` printed")} + ServerParameters(a)}}};
 }
 
 std::vector<Command> JobCommands(Arguments& a) {
@@ -63,35 +63,36 @@ std::vector<Command> JobCommands(Arguments& a) {
      RequestParameters(a) + Parameters{
        {"--key", &a.key, "K", "The same key with the same request and data gives the same job"},
        {"--priority", &a.priority, "N", "Higher runs first (default 0)"},
-       Json(a), Quiet(a), ServerParameter(a)}},
+       Json(a), Quiet(a)} + ServerParameters(a)},
     {"watch", "Follow a job's progress until it ends",
      "Ctrl-C only detaches. The exit code is that of `solve`.",
      {"nadir watch $job", "nadir watch $job --json --from 120"},
      RunWatch,
-     {JobId(a), {"--from", &a.from, "SEQUENCE", "Resume after this event"},
+     Parameters{JobId(a), {"--from", &a.from, "SEQUENCE", "Resume after this event"},
       {"--json", &a.json, "", "Print each event as a JSON object on its own line"},
-      Quiet(a), ServerParameter(a)}},
+      Quiet(a)} + ServerParameters(a)},
     {"wait", "Wait for a job and print its report",
      "Ctrl-C only detaches. The exit code is that of `solve`.",
      {"nadir wait $job --json", "nadir wait $job -o houses.nadir"},
      RunWait,
      Parameters{JobId(a), {"-o,--output", &a.output, "MODEL", "Also save the model"}} +
-       ReportParameters(a) + Parameters{Quiet(a), ServerParameter(a)}},
+       ReportParameters(a) + Parameters{Quiet(a)} + ServerParameters(a)},
     {"cancel", "Stop a job",
      "A running job keeps its best model so far, which `nadir result` fetches.",
      {"nadir cancel $job"},
-     RunCancel, {JobId(a), Json(a), ServerParameter(a)}},
+     RunCancel, Parameters{JobId(a), Json(a)} + ServerParameters(a)},
     {"delete", "Delete a finished job, its model and the data uploaded for it", "",
      {"nadir delete $job"},
-     RunDelete, {JobId(a), ServerParameter(a)}},
+     RunDelete, Parameters{JobId(a)} + ServerParameters(a)},
     {"result", "Download a finished job's model", "",
      {"nadir result $job -o houses.nadir"},
      RunResult,
-     {JobId(a), {"-o,--output", &a.output, "MODEL", "Where to save it (default: a fresh name)"},
-      ServerParameter(a)}},
+     Parameters{JobId(a),
+       {"-o,--output", &a.output, "MODEL", "Where to save it (default: a fresh name)"}} +
+       ServerParameters(a)},
     {"jobs", "List a server's jobs, the newest first", "",
      {"nadir jobs --server 127.0.0.1:50051"},
-     RunJobs, {Json(a), ServerParameter(a)}},
+     RunJobs, Parameters{Json(a)} + ServerParameters(a)},
     DataCommand(a)};
 }
 
@@ -147,7 +148,7 @@ Command CommandTable(Arguments& arguments) {
        "nadir solve lasso houses.csv --target price --cv 10 -o houses.nadir",
        "nadir predict houses.nadir new_houses.csv > prices.csv"},
       nullptr,
-      {ServerParameter(arguments)},
+      ServerParameters(arguments),
       {SolveCommand(arguments)}};
   for (const auto& group : {LocalCommands(arguments), JobCommands(arguments)}) {
     root.subcommands.insert(root.subcommands.end(), group.begin(), group.end());

@@ -14,6 +14,7 @@ std::string_view LeadingField(std::string_view message) {
 std::string FlagOf(std::string_view field) {
   if (field == "spec.problem") return "PROBLEM";
   if (field == "warm_start") return "--warm-start";
+  if (field == "tls_roots") return "--tls-ca";
   if (field == "key" || field == "lambda") return fmt::format("--{}", field);
   for (const OptionInfo& option : Options()) {
     if (option.Field() == field) return option.Flag();
@@ -48,6 +49,7 @@ ExitCode ExitCodeOf(const absl::Status& error) {
     case absl::StatusCode::kAlreadyExists:
     case absl::StatusCode::kFailedPrecondition:
     case absl::StatusCode::kOutOfRange:
+    case absl::StatusCode::kUnauthenticated:
       return ExitCode::kBadInput;
     case absl::StatusCode::kCancelled:
       return ExitCode::kStoppedEarly;
@@ -58,6 +60,9 @@ ExitCode ExitCodeOf(const absl::Status& error) {
 
 std::string Explain(const absl::Status& error) {
   std::string message(error.message());
+  if (absl::IsUnauthenticated(error)) {
+    return message + "; put yours in NADIR_TOKEN, or in a file for --token-file";
+  }
   const std::string_view field = LeadingField(message);
   const std::string flag = FlagOf(field);
   return flag.empty() ? message : flag + message.substr(field.size());

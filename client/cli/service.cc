@@ -1,13 +1,46 @@
 #include "client/cli/service.h"
 
+#include <absl/strings/ascii.h>
+#include <grpc/support/log.h>
+
+#include <cstdlib>
 #include <filesystem>
 
 #include "client/cli/console.h"
 #include "client/cli/exit_code.h"
 #include "core/api/solve.h"
 #include "core/types/status.h"
+#include "proto/token.h"
 
 namespace nadir::cli {
+namespace {
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// No flag takes the token itself, since other users can read a command line.
+absl::StatusOr<std::string> FindToken(const Arguments& arguments) {
+  std::string token = Variable(kTokenVariable);
+  if (arguments.token_file) {
+    NADIR_ASSIGN_OR_RETURN(token, ReadCredentialFile(*arguments.token_file));
+  } else if (token.empty()) {
+    return token;
+  }
+  absl::StripAsciiWhitespace(&token);
+  const absl::Status sound = CheckToken(token);
+  if (sound.ok()) return token;
+  return Invalid("{}: must hold one token and nothing else; {}",
+                 arguments.token_file.value_or(kTokenVariable), std::string(sound.message()));
+}
+
+absl::StatusOr<std::string> FindRoots(const Arguments& arguments, bool tls) {
+  const std::string path = arguments.tls_ca.value_or(tls ? Variable("NADIR_TLS_CA") : "");
+  return path.empty() ? absl::StatusOr<std::string>("") : ReadCredentialFile(path);
+}
+
+}  // namespace
 
 absl::StatusOr<Client> Connect(const Arguments& arguments, const CallOptions& call) {
   if (!arguments.server) {
@@ -17,7 +50,14 @@ absl::StatusOr<Client> Connect(const Arguments& arguments, const CallOptions& ca
   const auto warn = [server = *arguments.server](const absl::Status& /*cause*/) {
     Tell(fmt::format("Lost the server at {}; trying again", server));
   };
-  return Client::Connect(*arguments.server, {.on_reconnect = warn}, call);
+  ClientOptions options{
+      .on_reconnect = warn,
+      .allow_plaintext = arguments.allow_plaintext || Variable("NADIR_ALLOW_PLAINTEXT") == "1"};
+  NADIR_ASSIGN_OR_RETURN(options.token, FindToken(arguments));
+  NADIR_ASSIGN_OR_RETURN(options.tls_roots,
+                         FindRoots(arguments, arguments.server->starts_with("tls://")));
+  gpr_set_log_function([](gpr_log_func_args*) {});  // The status says what went wrong.
+  return Client::Connect(*arguments.server, std::move(options), call);
 }
 
 std::string DatasetLabel(const std::string& path) {

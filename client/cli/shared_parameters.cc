@@ -30,8 +30,19 @@ Parameter Required(std::string name, OptionSlot slot, std::string help,
           .required = true};
 }
 
-Parameter ServerParameter(Arguments& arguments) {
-  return {"--server", &arguments.server, "HOST:PORT", "The server (default: $NADIR_SERVER)"};
+Parameters ServerParameters(Arguments& arguments) {
+  Parameters flags = {
+      {"--server", &arguments.server, "HOST:PORT",
+       "The server, after tls:// if it uses TLS (default: $NADIR_SERVER)"},
+      {"--token-file", &arguments.token_file, "FILE",
+       "Holds your token (default: $NADIR_TOKEN is the token)"},
+      {"--tls-ca", &arguments.tls_ca, "FILE",
+       "The certificate to trust (default: $NADIR_TLS_CA, else the system's)"},
+      {"--allow-plaintext", &arguments.allow_plaintext, "",
+       "Send the token to another machine without TLS (or set NADIR_ALLOW_PLAINTEXT=1)"},
+  };
+  for (Parameter& flag : flags) flag.heading = "Server";
+  return flags;
 }
 
 Parameters InputParameters(Arguments& arguments, std::string help) {

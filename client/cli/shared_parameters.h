@@ -17,7 +17,7 @@ Parameters operator+(Parameters first, const Parameters& second);
 Parameter Required(std::string name, OptionSlot slot, std::string help,
                    std::string_view value_name = "");
 
-Parameter ServerParameter(Arguments& arguments);
+Parameters ServerParameters(Arguments& arguments);
 
 // INPUT, and the flags that say how to read it.
 Parameters InputParameters(Arguments& arguments, std::string help);

@@ -32,18 +32,24 @@ grpc::ChannelArguments Arguments(const Address& address) {
   return arguments;
 }
 
+std::shared_ptr<grpc::ChannelCredentials> Credentials(bool tls, const std::string& roots) {
+  return tls ? grpc::SslCredentials({.pem_root_certs = roots}) : grpc::InsecureChannelCredentials();
+}
+
 }  // namespace
 
-Channel::Channel(const Address& address, ClientOptions options)
-    : address_(address.ToString()),
+Channel::Channel(const Route& route, ClientOptions options)
+    : address_(route.address.ToString()),
       options_(std::move(options)),
-      channel_(grpc::CreateCustomChannel("dns:///" + address_, grpc::InsecureChannelCredentials(),
-                                         Arguments(address))) {}
+      channel_(grpc::CreateCustomChannel("dns:///" + address_,
+                                         Credentials(route.tls, options_.tls_roots),
+                                         Arguments(route.address))) {}
 
 absl::Status Channel::CallOnce(const CallOptions& call, Attempt attempt) const {
   NADIR_RETURN_IF_ERROR(CheckCall(call));
   grpc::ClientContext context;
   context.set_deadline(absl::ToChronoTime(call.deadline));
+  if (!options_.token.empty()) context.AddMetadata("authorization", "Bearer " + options_.token);
   const std::stop_callback on_stop(call.stop, [&] { context.TryCancel(); });
   const grpc::Status status = attempt(context);
   if (status.error_code() == grpc::CANCELLED) {

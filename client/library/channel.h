@@ -8,7 +8,7 @@
 #include <string>
 
 #include "client/library/client.h"
-#include "proto/wire.h"
+#include "client/library/route.h"
 
 namespace grpc {
 class Channel;
@@ -22,7 +22,7 @@ class Channel {
  public:
   using Attempt = absl::FunctionRef<grpc::Status(grpc::ClientContext&)>;
 
-  Channel(const Address& address, ClientOptions options);
+  Channel(const Route& route, ClientOptions options);
 
   const std::shared_ptr<grpc::Channel>& get() const { return channel_; }
 

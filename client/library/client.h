@@ -26,6 +26,13 @@ struct ClientOptions {
   absl::Duration reconnect_timeout = absl::Seconds(60);
   // Told when a call has lost the server and starts to try again.
   std::function<void(const absl::Status&)> on_reconnect;
+
+  // Sent with every call. The library reads no variable or file for it.
+  std::string token;
+  // The PEM certificates to trust at a tls:// address. Default: the system's.
+  std::string tls_roots;
+  // Sends the token without TLS even beyond loopback, where others on the network can read it.
+  bool allow_plaintext = false;
 };
 
 // Ends a call early. The job itself goes on, except in Client::Solve.
@@ -86,7 +93,8 @@ class Client {
  public:
   using EventCallback = std::function<void(const JobEvent&)>;
 
-  // `address` is HOST:PORT. UNAVAILABLE if no Nadir server answers there.
+  // `address` is HOST:PORT, or tls://HOST:PORT. UNAVAILABLE if no Nadir server answers there, and
+  // UNAUTHENTICATED if it wants another token.
   static absl::StatusOr<Client> Connect(const std::string& address, ClientOptions options = {},
                                         const CallOptions& call = {});
   explicit Client(std::shared_ptr<const Connection> connection);

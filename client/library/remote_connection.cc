@@ -1,4 +1,5 @@
 // The connection to a server across the network.
+#include <absl/strings/numbers.h>
 #include <absl/time/clock.h>
 #include <grpcpp/channel.h>
 
@@ -17,28 +18,46 @@ namespace {
 
 using Stub = v1::Nadir::Stub;
 
+// A smaller upload is sent again sooner than the server could be asked about it.
+constexpr int64_t kResumableBytes = 4 << 20;
+constexpr absl::Duration kFarewellPatience = absl::Seconds(1);
+
 v1::JobRequest Naming(const std::string& job) {
   v1::JobRequest request;
   request.set_job(job);
   return request;
 }
 
-// Writes `first`, then the dataset in messages of the same type. If the server stops listening,
-// the stream's final status says why.
-template <class Stream, class Request>
-void WriteDataset(Stream& stream, const Request& first, const Dataset& dataset,
+// The data that the server kept of an interrupted upload. It answers the first message.
+template <class Stream>
+int64_t AwaitReceivedBytes(Stream& stream, const grpc::ClientContext& context) {
+  stream.WaitForInitialMetadata();
+  const auto& headers = context.GetServerInitialMetadata();
+  const auto found = headers.find(kReceivedBytesHeader);
+  uint64_t bytes = 0;
+  const bool told = found != headers.end() &&
+                    absl::SimpleAtoi({found->second.data(), found->second.size()}, &bytes);
+  return told && bytes <= kMaxDatasetBytes ? static_cast<int64_t>(bytes) : 0;
+}
+
+// Writes the schema, then the data after the first `skip` bytes. If the server stops listening, the
+// stream's final status says why.
+template <class Request, class Stream>
+void WriteDataset(Stream& stream, const Dataset& dataset, int64_t skip,
                   const Connection::UploadCallback& on_upload) {
-  if (!stream.Write(first)) return;
   const int64_t total = ArrayBytes(dataset);
-  int64_t sent = 0;
-  SendChunks(dataset, [&](v1::DatasetChunk& chunk) {
-    Request request;
-    request.mutable_chunk()->Swap(&chunk);
-    if (!stream.Write(request)) return false;
-    sent += std::ssize(request.chunk().data());
-    if (on_upload) on_upload(sent, total);
-    return true;
-  });
+  int64_t sent = skip;
+  SendChunks(
+      dataset,
+      [&](v1::DatasetChunk& chunk) {
+        Request request;
+        request.mutable_chunk()->Swap(&chunk);
+        if (!stream.Write(request)) return false;
+        sent += std::ssize(request.chunk().data());
+        if (on_upload) on_upload(sent, total);
+        return true;
+      },
+      skip);
 }
 
 // Appends a response's rows to those before it.
@@ -53,8 +72,8 @@ void Append(v1::PredictResponse& response, v1::PredictResponse& whole) {
 
 class RemoteConnection final : public Connection {
  public:
-  RemoteConnection(const Address& address, ClientOptions options)
-      : channel_(address, std::move(options)), stub_(v1::Nadir::NewStub(channel_.get())) {}
+  RemoteConnection(const Route& route, ClientOptions options)
+      : channel_(route, std::move(options)), stub_(v1::Nadir::NewStub(channel_.get())) {}
 
   absl::Status Greet(const CallOptions& call) const {
     v1::ServerInfo info;
@@ -127,10 +146,8 @@ class RemoteConnection final : public Connection {
     v1::PredictResponse whole;
     NADIR_RETURN_IF_ERROR(channel_.Call(call, [&](auto& context) {
       const auto stream = stub_->Predict(&context);
-      if (dataset != nullptr) {
-        WriteDataset(*stream, request, *dataset, {});
-      } else {
-        stream->Write(request);
+      if (stream->Write(request) && dataset != nullptr) {
+        WriteDataset<v1::PredictRequest>(*stream, *dataset, 0, {});
       }
       stream->WritesDone();
       whole.Clear();
@@ -195,17 +212,37 @@ class RemoteConnection final : public Connection {
 
   template <class Request, class Response>
   absl::StatusOr<Response> Send(
-      Method<std::unique_ptr<grpc::ClientWriter<Request>>, Response*> method, const Request& first,
+      Method<std::unique_ptr<grpc::ClientWriter<Request>>, Response*> method, Request first,
       const Dataset& dataset, const UploadCallback& on_upload, const CallOptions& call) const {
     NADIR_RETURN_IF_ERROR(CheckMessage(SchemaOf(dataset)));
+    const bool resumable = ArrayBytes(dataset) > kResumableBytes;
+    if (resumable) first.set_upload(RandomId());
     Response response;
-    NADIR_RETURN_IF_ERROR(channel_.Call(call, [&](auto& context) {
+    int attempts = 0;
+    const absl::Status status = channel_.Call(call, [&](auto& context) {
+      const bool resumes = ++attempts > 1 && resumable;
       const auto stream = (*stub_.*method)(&context, &response);
-      WriteDataset(*stream, first, dataset, on_upload);
+      if (stream->Write(first)) {
+        const int64_t skip = resumes ? AwaitReceivedBytes(*stream, context) : 0;
+        WriteDataset<Request>(*stream, dataset, skip, on_upload);
+      }
       stream->WritesDone();
       return stream->Finish();
-    }));
-    return response;
+    });
+    if (status.ok()) return response;
+    if (resumable && !CheckCall(call).ok()) Abandon(first.upload());
+    return status;
+  }
+
+  // The server cannot tell a caller who has given up from one who will be back.
+  void Abandon(const std::string& upload) const {
+    v1::UploadRequest request;
+    request.set_upload(upload);
+    v1::DeleteResponse response;
+    const auto ask = [&](auto& context) {
+      return stub_->DeleteUpload(&context, request, &response);
+    };
+    channel_.CallOnce({.deadline = absl::Now() + kFarewellPatience}, ask).IgnoreError();
   }
 
   // Calls `on_response` after each read into `response`. It moves `request` on, so that a later
@@ -230,15 +267,20 @@ class RemoteConnection final : public Connection {
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, ClientOptions options,
                                        const CallOptions& call) {
-  NADIR_ASSIGN_OR_RETURN(const Address parsed, Address::Parse(address));
+  NADIR_ASSIGN_OR_RETURN(const Route route, PlanRoute(address, options));
   const absl::Time deadline = std::min(call.deadline, absl::Now() + options.connect_timeout);
-  auto connection = std::make_shared<RemoteConnection>(parsed, std::move(options));
+  auto connection = std::make_shared<RemoteConnection>(route, std::move(options));
   const absl::Status greeted = connection->Greet({deadline, call.stop});
   if (greeted.ok()) return Client(std::move(connection));
   NADIR_RETURN_IF_ERROR(CheckCall(call));
-  return absl::UnavailableError(
-      fmt::format("no Nadir server answers at {}; check the address, or start nadir-server ({})",
-                  address, std::string(greeted.message())));
+  if (absl::IsUnauthenticated(greeted)) return greeted;
+  const std::string_view doubt =
+      route.tls
+          ? "that the server uses TLS, and that its certificate is trusted and names this host"
+          : "and write tls://HOST:PORT if the server uses TLS";
+  return absl::UnavailableError(fmt::format(
+      "no Nadir server answers at {}; start nadir-server, or check the address, {} ({})", address,
+      doubt, std::string(greeted.message())));
 }
 
 }  // namespace nadir

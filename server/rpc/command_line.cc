@@ -2,8 +2,8 @@
 #include <absl/strings/numbers.h>
 #include <getopt.h>
 
-#include <array>
 #include <cstdlib>
+#include <vector>
 
 #include "core/types/status.h"
 #include "server/jobs/scheduler.h"
@@ -14,25 +14,9 @@ namespace nadir {
 namespace {
 
 constexpr int kMaxCount = 1024;
+constexpr int kFirstFlag = 256;
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
-
-constexpr std::string_view kHelp = R"(Queues and solves Nadir's jobs, over gRPC.
-
-Usage: nadir-server [--listen HOST:PORT] [--store FOLDER] [--workers N] [--cores N]
-
-  --listen HOST:PORT  Where to listen (default 127.0.0.1:50051; port 0 takes a free one).
-                      There is no login: whoever can connect can read and delete everything.
-  --store FOLDER      Where jobs, data and models are kept (default $XDG_STATE_HOME/nadir,
-                      else ~/.local/state/nadir)
-  --workers N         The most jobs to run at once (default: --cores)
-  --cores N           The cores that running jobs share (default: all)
-  --version, --help
-
-Example:
-  nadir-server --store jobs &
-  nadir solve lasso data.csv --target y --server 127.0.0.1:50051
-)";
 
 std::filesystem::path DefaultStore() {
   if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state == '/') {
@@ -42,23 +26,60 @@ std::filesystem::path DefaultStore() {
   return home == nullptr ? "" : std::filesystem::path(home) / ".local/state/nadir";
 }
 
-absl::Status SetCount(std::string_view flag, const std::string& value, int& count) {
+absl::Status SetCount(const std::string& value, int& count) {
   if (absl::SimpleAtoi(value, &count) && count >= 1 && count <= kMaxCount) return absl::OkStatus();
-  return Invalid("{}: must be from 1 to {}, not '{}'", flag, kMaxCount, value);
+  return Invalid("must be from 1 to {}, not '{}'", kMaxCount, value);
 }
 
-absl::Status SetOption(int flag, const std::string& value, ServerOptions& options) {
-  if (flag == 'w') return SetCount("--workers", value, options.workers);
-  if (flag == 'c') return SetCount("--cores", value, options.cores);
-  if (flag == 'l') {
-    const absl::StatusOr<Address> address = Address::Parse(value);
-    if (!address.ok()) return Invalid("--listen: {}", std::string(address.status().message()));
-    options.listen = *address;
-  } else {
-    if (value.find("://") != std::string::npos) return Invalid("--store: give a folder, not a URL");
-    options.store = value;
+std::vector<Flag> ServerFlags(ServerOptions& options) {
+  std::vector<Flag> flags = {
+      {"listen", "HOST:PORT", "Where to listen (default 127.0.0.1:50051; port 0 takes a free one)",
+       [&](const std::string& value) -> absl::Status {
+         NADIR_ASSIGN_OR_RETURN(options.listen, Address::Parse(value));
+         return absl::OkStatus();
+       }},
+      {"store", "FOLDER",
+       "Where jobs are kept (default $XDG_STATE_HOME/nadir or ~/.local/state/nadir)",
+       [&](const std::string& value) {
+         options.store = value;
+         const bool url = value.find("://") != std::string::npos;
+         return url ? Invalid("give a folder, not a URL") : absl::OkStatus();
+       }},
+      {"workers", "N", "The most jobs to run at once (default: --cores)",
+       [&](const std::string& value) { return SetCount(value, options.workers); }},
+      {"cores", "N", "The cores that running jobs share (default: all)",
+       [&](const std::string& value) { return SetCount(value, options.cores); }},
+  };
+  for (Flag& flag : AccessFlags(options.access)) flags.push_back(std::move(flag));
+  return flags;
+}
+
+std::string Help(const std::vector<Flag>& flags) {
+  std::string text =
+      "Queues and solves Nadir's jobs, over gRPC.\n\nUsage: nadir-server [options]\n\n";
+  for (const Flag& flag : flags) {
+    text +=
+        fmt::format("  {:<22}{}\n", fmt::format("--{} {}", flag.name, flag.value_name), flag.help);
   }
-  return absl::OkStatus();
+  return text + R"(  --version, --help
+
+Example:
+  nadir-server --store jobs &
+  nadir solve lasso data.csv --target y --server 127.0.0.1:50051
+)";
+}
+
+// For getopt_long, which then returns kFirstFlag + k for flags[k].
+std::vector<option> LongOptions(const std::vector<Flag>& flags) {
+  std::vector<option> known;
+  known.reserve(flags.size() + 3);
+  for (const Flag& flag : flags) {
+    known.push_back({flag.name, flag.value_name.empty() ? no_argument : required_argument, nullptr,
+                     kFirstFlag + static_cast<int>(known.size())});
+  }
+  known.insert(known.end(),
+               {{"help", no_argument, nullptr, 'h'}, {"version", no_argument, nullptr, 'v'}, {}});
+  return known;
 }
 
 int Fail(const absl::Status& status, int code) {
@@ -71,21 +92,18 @@ int Fail(const absl::Status& status, int code) {
 int ServerMain(int argc, char** argv, Solver solver) {
   if (argc == 3 && std::string_view(argv[1]) == kWorkerFlag) ServeAsWorker(solver, argv[2]);
 
-  constexpr std::array<option, 7> kFlags = {{{"listen", required_argument, nullptr, 'l'},
-                                             {"store", required_argument, nullptr, 's'},
-                                             {"workers", required_argument, nullptr, 'w'},
-                                             {"cores", required_argument, nullptr, 'c'},
-                                             {"help", no_argument, nullptr, 'h'},
-                                             {"version", no_argument, nullptr, 'v'}}};
   ServerOptions options{.store = DefaultStore(), .workers = 0, .cores = AvailableCores()};
-  for (int flag = 0; (flag = getopt_long(argc, argv, "h", kFlags.data(), nullptr)) != -1;) {
-    if (flag == '?') return Fail(Invalid("see --help"), kBadUsage);
-    if (flag == 'h' || flag == 'v') {
-      fmt::print("{}", flag == 'h' ? kHelp : "nadir-server " NADIR_VERSION "\n");
+  const std::vector<Flag> flags = ServerFlags(options);
+  const std::vector<option> known = LongOptions(flags);
+  for (int found = 0; (found = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+    if (found == '?') return Fail(Invalid("see --help"), kBadUsage);
+    if (found == 'h' || found == 'v') {
+      fmt::print("{}", found == 'h' ? Help(flags) : "nadir-server " NADIR_VERSION "\n");
       return 0;
     }
-    if (const absl::Status set = SetOption(flag, optarg, options); !set.ok()) {
-      return Fail(set, kBadUsage);
+    const Flag& flag = flags[found - kFirstFlag];
+    if (const absl::Status set = flag.set(optarg == nullptr ? "" : optarg); !set.ok()) {
+      return Fail(Invalid("--{}: {}", flag.name, std::string(set.message())), kBadUsage);
     }
   }
   if (optind < argc) return Fail(Invalid("unexpected '{}'; see --help", argv[optind]), kBadUsage);
@@ -93,7 +111,7 @@ int ServerMain(int argc, char** argv, Solver solver) {
   if (options.workers == 0) options.workers = options.cores;
   SetLogLevel(LogLevel::kInfo);
   const absl::Status served = Serve(options, solver);
-  return served.ok() ? 0 : Fail(served, kFailure);
+  return served.ok() ? 0 : Fail(served, absl::IsInvalidArgument(served) ? kBadUsage : kFailure);
 }
 
 }  // namespace nadir

@@ -8,6 +8,7 @@
 #include "proto/dataset.h"
 #include "proto/translate.h"
 #include "proto/wire.h"
+#include "server/rpc/caller.h"
 #include "server/rpc/replies.h"
 #include "server/store/dataset_file.h"
 
@@ -15,30 +16,6 @@ namespace nadir {
 namespace {
 
 using Context = grpc::ServerContext;
-
-absl::Status ClientGone() { return absl::CancelledError("the client has gone"); }
-
-// Refuses a request with unknown fields, and otherwise runs `body`.
-grpc::Status Handle(const google::protobuf::Message& request,
-                    absl::FunctionRef<absl::Status()> body) {
-  absl::Status status = CheckMessage(request);
-  try {
-    if (status.ok()) status = body();
-  } catch (const std::bad_alloc&) {
-    status = absl::ResourceExhaustedError("the server ran out of memory");
-  }
-  const v1::Error error = ToProto(status);
-  return {static_cast<grpc::StatusCode>(error.code()), error.message()};
-}
-
-// The same for a `body` that returns the response, or an error.
-template <class Response, class Body>
-grpc::Status Handle(const google::protobuf::Message& request, Response* response, Body body) {
-  return Handle(request, [&]() -> absl::Status {
-    NADIR_ASSIGN_OR_RETURN(*response, absl::StatusOr<Response>(body()));
-    return absl::OkStatus();
-  });
-}
 
 template <class Stream>
 auto WritingTo(Stream* stream) {
@@ -48,13 +25,17 @@ auto WritingTo(Stream* stream) {
 
 class GrpcService final : public v1::Nadir::Service {
  public:
-  GrpcService(nadir::Service& service, FolderShelf& shelf, v1::ServerInfo info,
-              const std::atomic<bool>& closing)
-      : service_(service), shelf_(shelf), info_(std::move(info)), closing_(closing) {}
+  GrpcService(nadir::Service& service, FolderShelf& shelf, const Tokens& tokens,
+              v1::ServerInfo info, const std::atomic<bool>& closing)
+      : service_(service),
+        shelf_(shelf),
+        tokens_(tokens),
+        info_(std::move(info)),
+        closing_(closing) {}
 
   grpc::Status SubmitJob(Context* context, const v1::SubmitJobRequest* request,
                          v1::Job* job) override {
-    return Handle(*request, job, [&]() -> absl::StatusOr<v1::Job> {
+    return Handle(*context, *request, job, [&]() -> absl::StatusOr<v1::Job> {
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(*request));
       const auto keep_going = [&] { return KeepGoing(*context); };
       if (!request->has_data()) return service_.Submit(*request, nullptr, keep_going);
@@ -69,7 +50,7 @@ class GrpcService final : public v1::Nadir::Service {
                                   v1::Job* job) override {
     v1::UploadAndSubmitJobRequest first;
     stream->Read(&first);
-    return Handle(first, job, [&]() -> absl::StatusOr<v1::Job> {
+    return Handle(*context, first, job, [&]() -> absl::StatusOr<v1::Job> {
       if (first.submit().source_case() != v1::SubmitJobRequest::SOURCE_NOT_SET) {
         return Invalid("submit: leave out `dataset` and `data`, since the chunks are the data");
       }
@@ -80,17 +61,17 @@ class GrpcService final : public v1::Nadir::Service {
     });
   }
 
-  grpc::Status GetJob(Context*, const v1::JobRequest* request, v1::Job* job) override {
-    return Handle(*request, job, [&] { return service_.GetJob(request->job()); });
+  grpc::Status GetJob(Context* context, const v1::JobRequest* request, v1::Job* job) override {
+    return Handle(*context, *request, job, [&] { return service_.GetJob(request->job()); });
   }
 
-  grpc::Status ListJobs(Context*, const v1::ListRequest* request,
+  grpc::Status ListJobs(Context* context, const v1::ListRequest* request,
                         v1::ListJobsResponse* response) override {
-    return Handle(*request, response, [&] { return service_.ListJobs(*request); });
+    return Handle(*context, *request, response, [&] { return service_.ListJobs(*request); });
   }
 
   grpc::Status WaitJob(Context* context, const v1::JobRequest* request, v1::Job* job) override {
-    return Handle(*request, job, [&] {
+    return Handle(*context, *request, job, [&] {
       return service_.Watch(
           request->job(), std::numeric_limits<int64_t>::max(), [](const v1::JobEvent&) {},
           [&] { return KeepGoing(*context); });
@@ -101,30 +82,31 @@ class GrpcService final : public v1::Nadir::Service {
                         grpc::ServerWriter<v1::JobEvent>* stream) override {
     const auto write = [&](const v1::JobEvent& event) { stream->Write(event); };
     const auto keep_going = [&] { return KeepGoing(*context); };
-    return Handle(*request, [&] {
+    return Handle(*context, *request, [&] {
       return service_.Watch(request->job(), request->after_sequence(), write, keep_going).status();
     });
   }
 
-  grpc::Status CancelJob(Context*, const v1::JobRequest* request, v1::Job* job) override {
-    return Handle(*request, job, [&] { return service_.Cancel(request->job()); });
+  grpc::Status CancelJob(Context* context, const v1::JobRequest* request, v1::Job* job) override {
+    return Handle(*context, *request, job, [&] { return service_.Cancel(request->job()); });
   }
 
-  grpc::Status DeleteJob(Context*, const v1::JobRequest* request, v1::DeleteResponse*) override {
-    return Handle(*request, [&] { return service_.DeleteJob(request->job()); });
+  grpc::Status DeleteJob(Context* context, const v1::JobRequest* request,
+                         v1::DeleteResponse*) override {
+    return Handle(*context, *request, [&] { return service_.DeleteJob(request->job()); });
   }
 
-  grpc::Status DownloadModel(Context*, const v1::DownloadModelRequest* request,
+  grpc::Status DownloadModel(Context* context, const v1::DownloadModelRequest* request,
                              grpc::ServerWriter<v1::ModelChunk>* stream) override {
-    return Handle(*request, [&]() -> absl::Status {
+    return Handle(*context, *request, [&]() -> absl::Status {
       NADIR_ASSIGN_OR_RETURN(const std::string name, service_.FindModel(request->job()));
       return SendModelFile(shelf_.ModelPath(name), request->offset(), WritingTo(stream));
     });
   }
 
-  grpc::Status GetCoefficients(Context*, const v1::GetCoefficientsRequest* request,
+  grpc::Status GetCoefficients(Context* context, const v1::GetCoefficientsRequest* request,
                                grpc::ServerWriter<v1::Coefficients>* stream) override {
-    return Handle(*request, [&]() -> absl::Status {
+    return Handle(*context, *request, [&]() -> absl::Status {
       NADIR_ASSIGN_OR_RETURN(const auto model, service_.LoadModel(request->job()));
       return SendCoefficients(*model, *request, WritingTo(stream));
     });
@@ -135,7 +117,7 @@ class GrpcService final : public v1::Nadir::Service {
       grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) override {
     v1::PredictRequest first;
     stream->Read(&first);
-    return Handle(first, [&]() -> absl::Status {
+    return Handle(*context, first, [&]() -> absl::Status {
       NADIR_RETURN_IF_ERROR(service_.FindModel(first.job()).status());
       StagedDataset staged(shelf_);
       Dataset dataset;
@@ -158,7 +140,7 @@ class GrpcService final : public v1::Nadir::Service {
                              v1::Dataset* dataset) override {
     v1::UploadDatasetRequest first;
     stream->Read(&first);
-    return Handle(first, dataset, [&]() -> absl::StatusOr<v1::Dataset> {
+    return Handle(*context, first, dataset, [&]() -> absl::StatusOr<v1::Dataset> {
       NADIR_RETURN_IF_ERROR(CheckLabel("name", first.name()));
       StagedDataset staged(shelf_);
       NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
@@ -166,27 +148,50 @@ class GrpcService final : public v1::Nadir::Service {
     });
   }
 
-  grpc::Status ListDatasets(Context*, const v1::ListRequest* request,
+  grpc::Status ListDatasets(Context* context, const v1::ListRequest* request,
                             v1::ListDatasetsResponse* response) override {
-    return Handle(*request, response, [&] { return service_.ListDatasets(*request); });
+    return Handle(*context, *request, response, [&] { return service_.ListDatasets(*request); });
   }
 
-  grpc::Status DeleteDataset(Context*, const v1::DatasetRequest* request,
+  grpc::Status DeleteDataset(Context* context, const v1::DatasetRequest* request,
                              v1::DeleteResponse*) override {
-    return Handle(*request, [&] { return service_.DeleteDataset(request->dataset()); });
+    return Handle(*context, *request, [&] { return service_.DeleteDataset(request->dataset()); });
   }
 
-  grpc::Status ListProblems(Context*, const v1::ListProblemsRequest* request,
+  grpc::Status ListProblems(Context* context, const v1::ListProblemsRequest* request,
                             v1::ListProblemsResponse* response) override {
-    return Handle(*request, response, DescribeProblems);
+    return Handle(*context, *request, response, DescribeProblems);
   }
 
-  grpc::Status GetServerInfo(Context*, const v1::GetServerInfoRequest* request,
+  grpc::Status GetServerInfo(Context* context, const v1::GetServerInfoRequest* request,
                              v1::ServerInfo* info) override {
-    return Handle(*request, info, [&] { return info_; });
+    return Handle(*context, *request, info, [&] { return info_; });
   }
 
  private:
+  // Refuses a stranger or a request with unknown fields, and otherwise runs `body`.
+  grpc::Status Handle(const Context& context, const google::protobuf::Message& request,
+                      absl::FunctionRef<absl::Status()> body) const {
+    absl::Status status = Authenticate(context, tokens_).status();
+    if (status.ok()) status = CheckMessage(request);
+    try {
+      if (status.ok()) status = body();
+    } catch (const std::bad_alloc&) {
+      status = absl::ResourceExhaustedError("the server ran out of memory");
+    }
+    return ToGrpc(status);
+  }
+
+  // The same for a `body` that returns the response, or an error.
+  template <class Response, class Body>
+  grpc::Status Handle(const Context& context, const google::protobuf::Message& request,
+                      Response* response, Body body) const {
+    return Handle(context, request, [&]() -> absl::Status {
+      NADIR_ASSIGN_OR_RETURN(*response, absl::StatusOr<Response>(body()));
+      return absl::OkStatus();
+    });
+  }
+
   absl::Status KeepGoing(const Context& context) const {
     if (closing_) return absl::UnavailableError("the server is stopping");
     return context.IsCancelled() ? ClientGone() : absl::OkStatus();
@@ -204,6 +209,7 @@ class GrpcService final : public v1::Nadir::Service {
   template <class Request, class Stream>
   absl::Status Receive(const Context& context, const Request& first, Stream& stream,
                        const StagedDataset& staged) const {
+    stream.SendInitialMetadata();
     DatasetWriter writer(shelf_.DatasetPath(staged.id()));
     NADIR_RETURN_IF_ERROR(writer.Add(first.chunk()));
     for (Request request; stream.Read(&request);) {
@@ -220,6 +226,7 @@ class GrpcService final : public v1::Nadir::Service {
 
   nadir::Service& service_;
   FolderShelf& shelf_;
+  const Tokens& tokens_;
   const v1::ServerInfo info_;
   const std::atomic<bool>& closing_;
 };
@@ -227,9 +234,9 @@ class GrpcService final : public v1::Nadir::Service {
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeGrpcService(Service& service, FolderShelf& shelf,
-                                               v1::ServerInfo info,
+                                               const Tokens& tokens, v1::ServerInfo info,
                                                const std::atomic<bool>& closing) {
-  return std::make_unique<GrpcService>(service, shelf, std::move(info), closing);
+  return std::make_unique<GrpcService>(service, shelf, tokens, std::move(info), closing);
 }
 
 }  // namespace nadir

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <memory>
 
+#include "server/access/tokens.h"
 #include "server/jobs/service.h"
 #include "server/store/folder_shelf.h"
 
@@ -13,7 +14,7 @@ namespace nadir {
 
 // Once `closing` is true, calls that wait for a job end with UNAVAILABLE.
 std::unique_ptr<grpc::Service> MakeGrpcService(Service& service, FolderShelf& shelf,
-                                               v1::ServerInfo info,
+                                               const Tokens& tokens, v1::ServerInfo info,
                                                const std::atomic<bool>& closing);
 
 }  // namespace nadir

@@ -3,11 +3,8 @@
 #include <absl/strings/escaping.h>
 #include <absl/time/clock.h>
 #include <fcntl.h>
-#include <grpc/support/log.h>
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -15,15 +12,14 @@
 #include <cstdio>
 
 #include "core/types/status.h"
-#include "grpc/health/v1/health.pb.h"
 #include "server/jobs/scheduler.h"
 #include "server/rpc/grpc_service.h"
+#include "server/rpc/listen.h"
 #include "server/store/files.h"
 
 namespace nadir {
 namespace {
 
-constexpr int kMaxRequestBytes = 256 << 20;
 constexpr absl::Duration kShutdownGrace = absl::Seconds(1);
 
 // A line may quote a user's text, so control characters are escaped. A broken log stops nothing.
@@ -57,36 +53,6 @@ absl::StatusOr<std::unique_ptr<JobStore>> OpenStore(const std::filesystem::path&
       fmt::format("{}: {}", path.string(), std::string(store.status().message())));
 }
 
-// Fills in the port, if it was 0.
-absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, grpc::Service& service) {
-  // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
-  if (address.host == "localhost") address.host = "127.0.0.1";
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::health::v1::HealthCheckRequest::descriptor();  // Lets reflection describe health checks.
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMilliseconds);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
-  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  int port = 0;
-  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
-  builder.RegisterService(&service);
-  gpr_set_log_function([](gpr_log_func_args*) {});  // A taken port is a screenful in gRPC's log.
-  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  gpr_set_log_function(nullptr);
-  if (server == nullptr) {
-    return absl::UnavailableError(fmt::format(
-        "cannot listen on {}: it is in use, or not this machine's; give another --listen",
-        address.ToString()));
-  }
-  address.port = port;
-  server->GetHealthCheckService()->SetServingStatus("nadir.v1.Nadir", true);
-  return server;
-}
-
 // Workers inherit all this, so Ctrl-C reaches the server alone and counts as no job's crash.
 sigset_t PrepareProcess() {
   umask(S_IRWXG | S_IRWXO);  // The store holds users' data.
@@ -112,6 +78,8 @@ v1::ServerInfo DescribeServer(const ServerOptions& options) {
 
 absl::Status Serve(const ServerOptions& options, Solver solver) {
   const sigset_t stop_signals = PrepareProcess();
+  NADIR_ASSIGN_OR_RETURN(const auto tokens, Tokens::Load(options.access.tokens_file));
+  NADIR_RETURN_IF_ERROR(CheckExposure("--listen", options.listen, options.access, *tokens));
   const std::filesystem::path folder = std::filesystem::absolute(options.store);
   NADIR_ASSIGN_OR_RETURN(const std::unique_ptr<JobStore> store, OpenStore(folder));
   FolderShelf shelf(folder);
@@ -121,17 +89,15 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
 
   Service service(*store, shelf, queue, {.solver = solver});
   std::atomic<bool> closing = false;
-  const auto grpc_service = MakeGrpcService(service, shelf, DescribeServer(options), closing);
+  const auto grpc_service =
+      MakeGrpcService(service, shelf, *tokens, DescribeServer(options), closing);
   Address address = options.listen;
-  NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, *grpc_service));
+  NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, options.access, *grpc_service));
   const Scheduler scheduler(*store, shelf, queue,
                             {.workers = options.workers,
                              .cores = options.cores,
                              .make_worker = [&] { return MakeProcessWorker(folder); },
                              .log = LogLine});
-  if (!address.IsLoopback()) {
-    LogLine("warning: anyone who can reach this address can read and delete all jobs and data");
-  }
   std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
   std::fflush(stdout);
   LogLine(fmt::format("store {}, workers {}, cores {}", folder.string(), options.workers,

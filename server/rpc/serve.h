@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "proto/wire.h"
+#include "server/access/access_options.h"
 #include "server/solver.h"
 
 namespace nadir {
@@ -15,6 +16,7 @@ struct ServerOptions {
   std::filesystem::path store;
   int workers = 1;
   int cores = 1;
+  AccessOptions access;
 };
 
 // Serves until SIGINT or SIGTERM. Call it before the process has other threads.

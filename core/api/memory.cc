@@ -1,0 +1,162 @@
+#include "core/api/memory.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+#include "core/types/catalogue.h"
+#include "core/types/column_names.h"
+
+namespace nadir {
+namespace {
+
+// Sizes are doubles, whose products cannot overflow.
+struct Shape {
+  double rows = 0;
+  double features = 0;  // After text has become indicators.
+  double entries = 0;   // Of the features, as the solver stores them.
+  double data_bytes = 0;
+  double copy_bytes = 0;  // What each fit builds from the data: indicators, a transpose.
+  bool sparse = false;
+};
+
+double Bytes(const Values& values) {
+  return std::visit([](auto span) { return static_cast<double>(span.size_bytes()); }, values);
+}
+
+double Bytes(std::span<const std::string> names) {
+  double bytes = 0;
+  for (const std::string& name : names) bytes += static_cast<double>(sizeof name + name.size());
+  return bytes;
+}
+
+// Counts no further than more classes or folds than any solve takes.
+double DistinctValues(const Column* column) {
+  constexpr size_t kEnough = 10'001;
+  if (column == nullptr) return 1;
+  if (const auto* text = std::get_if<Text>(&column->cells)) {
+    return std::max(1.0, static_cast<double>(text->levels.size()));
+  }
+  const Values& values = std::get<Values>(column->cells);
+  std::unordered_set<double> seen;
+  for (int64_t row = 0; row < Size(values) && seen.size() < kEnough; ++row) {
+    if (const double value = At(values, row); !std::isnan(value)) seen.insert(value);
+  }
+  return std::max(1.0, static_cast<double>(seen.size()));
+}
+
+void AddTable(const DataOptions& options, const Dataset& dataset, Shape& shape) {
+  const std::unordered_set<std::string_view> coded(options.categorical.begin(),
+                                                   options.categorical.end());
+  std::unordered_set<std::string_view> left_out(options.ignore.begin(), options.ignore.end());
+  left_out.insert(options.target ? *options.target : dataset.response);
+  double indicators = 0;
+  for (const Column& column : dataset.columns) {
+    if (left_out.contains(column.name)) continue;
+    const auto* numbers = std::get_if<Values>(&column.cells);
+    if (numbers == nullptr || coded.contains(column.name)) {
+      indicators += DistinctValues(&column);
+      continue;
+    }
+    ++shape.features;
+    if (options.missing || numbers->index() != 0) shape.copy_bytes += 8 * shape.rows;
+  }
+  shape.features += indicators;
+  const auto columns = static_cast<double>(dataset.columns.size());
+  shape.sparse = shape.features > 4 * columns;
+  shape.entries = shape.rows * (shape.sparse ? columns : shape.features);
+  shape.copy_bytes += shape.sparse ? 24 * shape.entries : 8 * shape.rows * indicators;
+}
+
+Shape ShapeOf(const DataOptions& options, const Dataset& dataset) {
+  Shape shape{.rows = static_cast<double>(dataset.rows),
+              .features = static_cast<double>(dataset.MatrixColumns())};
+  shape.entries = shape.rows * shape.features;
+  if (const auto* dense = std::get_if<DenseMatrix>(&dataset.matrix)) {
+    shape.data_bytes = Bytes(dense->values);
+    // Options that single out columns turn the matrix into a table.
+    if (options.missing || !options.ignore.empty() || !options.categorical.empty()) {
+      shape.copy_bytes = 8 * shape.entries;
+    }
+  } else if (const auto* sparse = std::get_if<SparseMatrix>(&dataset.matrix)) {
+    shape.sparse = true;
+    shape.entries = static_cast<double>(sparse->indices.size());
+    shape.data_bytes = Bytes(sparse->values) + 4 * shape.entries + 8 * shape.rows;
+    shape.copy_bytes = 12 * shape.entries;
+  } else if (const auto* genotypes = std::get_if<GenotypeMatrix>(&dataset.matrix)) {
+    shape.data_bytes = static_cast<double>(genotypes->calls.size());
+    shape.copy_bytes = 2 * (Bytes(genotypes->markers) + Bytes(genotypes->alleles));
+  } else {
+    AddTable(options, dataset, shape);
+  }
+  for (const Column& column : dataset.columns) {
+    const auto* text = std::get_if<Text>(&column.cells);
+    shape.data_bytes +=
+        text ? 4 * shape.rows + Bytes(text->levels) : Bytes(std::get<Values>(column.cells));
+  }
+  return shape;
+}
+
+double Lambdas(const Spec& spec) {
+  if (!spec.linear.lambda.empty()) return static_cast<double>(spec.linear.lambda.size());
+  return PenaltyName(spec) == "none" ? 1 : static_cast<double>(spec.linear.path.value_or(100));
+}
+
+// 0 without cross-validation.
+double FoldCount(const Spec& spec, const Dataset& dataset) {
+  if (spec.tuning.cv || !spec.tuning.cv_folds)
+    return static_cast<double>(spec.tuning.cv.value_or(0));
+  return DistinctValues(dataset.Find(*spec.tuning.cv_folds));
+}
+
+double Outputs(const Spec& spec, const Dataset& dataset) {
+  if (FindProblem(spec.problem)->response != ResponseKind::kManyClasses) return 1;
+  const double classes = DistinctValues(dataset.Find(spec.data.target.value_or(dataset.response)));
+  // More than this is no set of classes, and validation says so better than a lack of memory.
+  return classes > 10'000 ? 1 : classes;
+}
+
+// The coefficients that may be non-zero at once: under an L1 penalty, about one for each row.
+double Active(const Spec& spec, const Shape& shape, double outputs) {
+  const bool selects = PenaltyName(spec) != "none" && PenaltyName(spec) != "l2";
+  const double all = shape.features * outputs;
+  return selects ? std::min({all, shape.rows * outputs, shape.entries * outputs}) : all;
+}
+
+// The work space of one path.
+double WorkBytes(const Shape& shape, double outputs) {
+  const double vectors = outputs * (200 * shape.rows + 100 * shape.features);
+  const double side = std::min({shape.features * outputs, shape.rows * outputs, 4096.0});
+  const double squares = 24 * side * side;
+  return shape.copy_bytes + vectors + squares;
+}
+
+int64_t Rounded(double bytes) { return static_cast<int64_t>(std::min(bytes, 0x1p62)); }
+
+}  // namespace
+
+int64_t CountFits(const Spec& spec, const Dataset& given) {
+  const Dataset dataset = Respelled(given, ColumnsNamedBy(spec));
+  return Rounded(Lambdas(spec) * std::max(FoldCount(spec, dataset), 1.0));
+}
+
+int64_t EstimateMemory(const Spec& spec, const Dataset& given, int cores) {
+  constexpr double kProcessBytes = 32 << 20;
+  const Dataset dataset = Respelled(given, ColumnsNamedBy(spec));
+  const Shape shape = ShapeOf(spec.data, dataset);
+  const double outputs = Outputs(spec, dataset);
+  const auto threads = std::min<int64_t>(cores, spec.solver.threads.value_or(cores));
+  // Each thread solves a fold of its own, while the main fit stays.
+  const double paths = 1 + std::min(FoldCount(spec, dataset), static_cast<double>(threads));
+  const double model = 16 * Lambdas(spec) * Active(spec, shape, outputs);
+  return Rounded(kProcessBytes + shape.data_bytes + paths * WorkBytes(shape, outputs) + model);
+}
+
+int64_t EstimatePredictionMemory(const Model& model, const Dataset& dataset) {
+  const Shape shape = ShapeOf({}, dataset);
+  const auto columns = static_cast<double>(model.encoding.labels.size() + 1);
+  const auto features = static_cast<double>(model.encoding.features);
+  return Rounded(shape.data_bytes + columns * (24 * shape.rows + 8 * features));
+}
+
+}  // namespace nadir

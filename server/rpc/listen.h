@@ -1,0 +1,22 @@
+// The server's port: encryption, keepalive, message sizes, health and reflection.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+
+#include "proto/wire.h"
+#include "server/access/access_options.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace nadir {
+
+// Fills in the port, if it was 0.
+absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
+                                                     grpc::Service& service);
+
+}  // namespace nadir
