@@ -4,6 +4,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <atomic>
+#include <type_traits>
 
 #include "core/linalg/parallel.h"
 
@@ -12,22 +13,36 @@ namespace nadir {
 // How a kernel reaches the numbers that it updates. Written as a template over these two, it serves
 // one thread and many.
 struct OwnAccess {
-  static double Load(const double& value) { return value; }
-  static void Store(double& target, double value) { target = value; }
-  static void Add(double& target, double amount) { target += amount; }
+  template <class T>
+  static T Load(const T& value) {
+    return value;
+  }
+  template <class T>
+  static void Store(T& target, std::type_identity_t<T> value) {
+    target = value;
+  }
+  template <class T>
+  static void Add(T& target, std::type_identity_t<T> amount) {
+    target += amount;
+  }
   static void AddExactly(double& target, double amount) { target += amount; }
 };
 
 struct SharedAccess {
-  static double Load(const double& value) {
-    return std::atomic_ref(const_cast<double&>(value)).load(std::memory_order_relaxed);
+  template <class T>
+  static T Load(const T& value) {
+    return std::atomic_ref(const_cast<T&>(value)).load(std::memory_order_relaxed);
   }
-  static void Store(double& target, double value) {
+  template <class T>
+  static void Store(T& target, std::type_identity_t<T> value) {
     std::atomic_ref(target).store(value, std::memory_order_relaxed);
   }
   // As fast as a plain addition, but it may overwrite what another thread adds at that moment.
-  static void Add(double& target, double amount) { Store(target, Load(target) + amount); }
-  // Loses nothing, at about ten times the cost.
+  template <class T>
+  static void Add(T& target, std::type_identity_t<T> amount) {
+    Store(target, Load(target) + amount);
+  }
+  // Loses nothing, at several times the cost.
   static void AddExactly(double& target, double amount) {
     std::atomic_ref(target).fetch_add(amount, std::memory_order_relaxed);
   }
