@@ -10,6 +10,9 @@ namespace nadir {
 class SmoothForm;
 class ProximalForm;
 class ResidualForm;
+class SaddleForm;
+class SplitForm;
+class EqualityForm;
 
 // A problem overrides those that its entry in the catalogue lists. Each form is built when asked
 // for, at little cost, and keeps views of the problem's data but none of this object.
@@ -23,6 +26,11 @@ class Forms {
   virtual std::shared_ptr<SmoothForm> Smooth() const { return nullptr; }
   virtual std::shared_ptr<ProximalForm> Proximal() const { return nullptr; }
   virtual std::shared_ptr<ResidualForm> Residuals() const { return nullptr; }
+  virtual std::shared_ptr<SaddleForm> Saddle() const { return nullptr; }
+  // The split whose proxes cost least, and one whose first part is smooth.
+  virtual std::shared_ptr<SplitForm> Split() const { return nullptr; }
+  virtual std::shared_ptr<SplitForm> SmoothSplit() const { return nullptr; }
+  virtual std::shared_ptr<EqualityForm> Equality() const { return nullptr; }
 };
 
 }  // namespace nadir

@@ -24,6 +24,11 @@ class HuberLoss final : public Loss {
     return {(sizes <= delta_).select(weights(), weights() * caution * delta_ / sizes).matrix()};
   }
 
+  Block Prox(const Block& v, double rho) const override {
+    const auto moves = (v.col(0).array() - response()) / (1 + rho);
+    return v - moves.max(-delta_ / rho).min(delta_ / rho).matrix();
+  }
+
   double Conjugate(const Block& duals) const override {
     if (LargestScale(duals) < 1 - kRounding) return kInfinity;
     return (duals.col(0).array() * (response() + PerWeight(duals) / 2)).sum();

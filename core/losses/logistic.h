@@ -33,6 +33,23 @@ class LogisticLoss final : public Loss {
     return {(weights() * odds / (1 + odds).square()).matrix()};
   }
 
+  // The margin m solves rho (m - s v) = 1 / (1 + exp(m)). On the root's side of 0 that equation is
+  // convex or concave, so Newton's method closes in from the inner side without overshooting.
+  Block Prox(const Block& v, double rho) const override {
+    const Array targets = signs_ * v.col(0).array();
+    const Array sides = (targets > -0.5 / rho).select(signs_, -signs_);
+    const Array nearest = targets.max(-targets - 1 / rho);  // A negative margin is mirrored.
+    Array sizes = nearest.max(0);
+    Array wrong;
+    for (int step = 0; step < kMostProxSteps; ++step) {
+      wrong = (1 + sizes.min(700).exp()).inverse();
+      wrong = (wrong - rho * (sizes - nearest)) / (rho + wrong * (1 - wrong));
+      sizes += wrong;
+      if (!(wrong.maxCoeff() > kSettledStep)) break;
+    }
+    return (sides * sizes).matrix();
+  }
+
   double Conjugate(const Block& duals) const override {
     const Array wrong = -signs_ * PerWeight(duals);
     if (wrong.minCoeff() < -kRounding || wrong.maxCoeff() > 1 + kRounding) return kInfinity;

@@ -36,6 +36,18 @@ Array Loss::XLogX(const Array& values) {
   return values * values.max(std::numeric_limits<double>::min()).log();
 }
 
+// Halley's method triples the digits at each step, from a start within 0.6 of the root.
+Array Loss::LogOmega(const Array& values) {
+  Array q = values.min(values.max(1).log());
+  Array power;
+  for (int step = 0; step < 3; ++step) {
+    power = q.max(-700).exp();
+    const auto newton = (q + power - values) / (1 + power);
+    q -= newton / (1 - newton * power / (2 + 2 * power));
+  }
+  return q;
+}
+
 namespace {
 
 std::unique_ptr<Loss> MakeWholeLoss(const Spec& spec, Array response, Array weights,

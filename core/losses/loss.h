@@ -38,6 +38,9 @@ class Loss {
   // Where f is straight, `caution` from 0 to 1 blends in the curvature of a quadratic above f.
   virtual Curvature CurvatureAt(const Block& scores, double caution) const = 0;
 
+  // For each row, whatever its weight, the z that minimises f(z, y_i) + rho |z - v_i|^2 / 2.
+  virtual Block Prox(const Block& v, double rho) const = 0;
+
   // F*(u) = sup_z <u, z> - F(z), which may be infinite.
   virtual double Conjugate(const Block& duals) const = 0;
   // The largest t <= 1 for which t u is within the box, if any, that is F*'s domain.
@@ -55,6 +58,11 @@ class Loss {
   Array PerWeight(const Block& duals, Index output = 0) const;
   // t log t, with 0 log 0 = 0.
   static Array XLogX(const Array& values);
+  // The q with q + exp(q) = value: the logarithm of Wright's omega function.
+  static Array LogOmega(const Array& values);
+  // A prox by Newton's method ends after a step this short, which leaves an error of its square.
+  static constexpr double kSettledStep = 1e-8;
+  static constexpr int kMostProxSteps = 100;
   // How far rounding may take a probability outside [0, 1].
   static constexpr double kRounding = 4 * kEpsilon;
 

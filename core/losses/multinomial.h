@@ -32,6 +32,24 @@ class MultinomialLoss final : public Loss {
             (probabilities.colwise() * roots).matrix()};
   }
 
+  // z = a - t, for a = v + e_y / rho and t the probabilities over rho. So t + log t = a - shift,
+  // with the shift at which t sums to 1 / rho. That sum is convex in the shift, and Newton's method
+  // starts where the largest t alone reaches it.
+  Block Prox(const Block& v, double rho) const override {
+    Eigen::ArrayXXd a = v;
+    for (Index i = 0; i < a.rows(); ++i) a(i, Label(i)) += 1 / rho;
+    Array shifts = a.rowwise().maxCoeff() - 1 / rho + std::log(rho);
+    Eigen::ArrayXXd t(a.rows(), classes_);
+    for (int step = 1;; ++step) {
+      for (Index k = 0; k < classes_; ++k) t.col(k) = LogOmega(a.col(k) - shifts).exp();
+      const Eigen::ArrayXXd rates = t / (1 + t);
+      const Array moves = (t.rowwise().sum() - 1 / rho) / rates.rowwise().sum();
+      if (!(moves.maxCoeff() > kSettledStep + 64 * kEpsilon / rho) || step == kMostProxSteps)
+        return (a - t + rates.colwise() * moves).matrix();
+      shifts += moves;
+    }
+  }
+
   // Each row of `duals` must sum to 0, as those of gradients and Hessian products do.
   double Conjugate(const Block& duals) const override {
     double sum = 0;

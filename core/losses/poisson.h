@@ -33,6 +33,11 @@ class PoissonLoss final : public Loss {
     return {(weights() * Means(scores)).matrix()};
   }
 
+  // z + exp(z) / rho = v + y / rho.
+  Block Prox(const Block& v, double rho) const override {
+    return (LogOmega(v.col(0).array() + response() / rho - std::log(rho)) + std::log(rho)).matrix();
+  }
+
   double Conjugate(const Block& duals) const override {
     const Array slopes = PerWeight(duals);
     double sum = 0;

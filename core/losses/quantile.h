@@ -33,6 +33,10 @@ class QuantileLoss final : public Loss {
     return {weights().matrix()};
   }
 
+  Block Prox(const Block& v, double rho) const override {
+    return response().max(v.col(0).array() - below_ / rho).min(v.col(0).array() + above_ / rho);
+  }
+
   double Conjugate(const Block& duals) const override {
     if (LargestScale(duals) < 1 - kRounding) return kInfinity;
     return (duals.col(0).array() * response()).sum();

@@ -50,6 +50,15 @@ class SlicedLoss final : public Loss {
     return whole;
   }
 
+  Block Prox(const Block& v, double rho) const override {
+    Block z(rows(), outputs());
+    Map(v, [&](const Loss& slice, const Block& part, Index first) {
+      z.middleRows(first, part.rows()) = slice.Prox(part, rho);
+      return 0.0;
+    });
+    return z;
+  }
+
   double Conjugate(const Block& duals) const override {
     return Map(duals,
                [](const Loss& slice, const Block& part, Index) { return slice.Conjugate(part); })

@@ -21,6 +21,10 @@ class SquaredLoss final : public Loss {
     return {weights().matrix()};
   }
 
+  Block Prox(const Block& v, double rho) const override {
+    return ((response() + rho * v.col(0).array()) / (1 + rho)).matrix();
+  }
+
   double Conjugate(const Block& duals) const override {
     return (duals.col(0).array() * (response() + PerWeight(duals) / 2)).sum();
   }
