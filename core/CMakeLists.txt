@@ -6,7 +6,8 @@ target_link_libraries(nadir_types PUBLIC absl::status absl::statusor absl::strin
 # Everything that includes Eigen must share these flags.
 add_library(nadir_numerics INTERFACE)
 target_compile_options(nadir_numerics INTERFACE
-  -O3 -march=${NADIR_ARCH} -ffp-contract=fast -fno-math-errno -fno-trapping-math -fopenmp-simd)
+  $<IF:$<BOOL:${NADIR_SANITIZE}>,-O1,-O3> -march=${NADIR_ARCH}
+  -ffp-contract=fast -fno-math-errno -fno-trapping-math -fopenmp-simd)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(nadir_numerics INTERFACE -mprefer-vector-width=512)
 endif()
@@ -16,4 +17,7 @@ nadir_library(nadir_core
   algorithms/*.cc api/*.cc coordinate/*.cc design/*.cc direct/*.cc driver/*.cc encoding/*.cc
   forms/*.cc gradient/*.cc linalg/*.cc linear/*.cc losses/*.cc penalties/*.cc piecewise/*.cc
   prediction/*.cc quadratic/*.cc recovery/*.cc splitting/*.cc stochastic/*.cc tuning/*.cc)
-target_link_libraries(nadir_core PUBLIC nadir_types PRIVATE nadir_numerics)
+target_link_libraries(nadir_core PUBLIC nadir_types
+  PRIVATE $<BUILD_INTERFACE:nadir_numerics> TBB::tbb)
+# Nothing calls it, so the linker must be asked for it.
+target_link_options(nadir_core INTERFACE LINKER:--undefined=NadirCheckProcessor)

@@ -30,7 +30,7 @@ foreach(name spec data model)
   nadir_generate(nadir_proto ${CMAKE_CURRENT_SOURCE_DIR} nadir/v1/${name}.proto)
 endforeach()
 nadir_generate(nadir_proto ${CMAKE_CURRENT_SOURCE_DIR} nadir/v1/service.proto GRPC)
-target_include_directories(nadir_proto SYSTEM PUBLIC ${generated})
+target_include_directories(nadir_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(nadir_proto
   PUBLIC nadir_types absl::time gRPC::grpc++ protobuf::libprotobuf
   PRIVATE ZLIB::ZLIB)

@@ -1,4 +1,3 @@
 nadir_library(nadir_client *.cc)
 target_link_libraries(nadir_client PUBLIC nadir_proto)
-target_compile_features(nadir_client PUBLIC cxx_std_20)
 target_compile_options(nadir_client PRIVATE -O1)  # Its time goes on waiting and copying.
