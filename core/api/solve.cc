@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/api/families.h"
+#include "core/linear/checkpoint.h"
 #include "core/linear/warm_start.h"
 #include "core/types/column_names.h"
 #include "core/types/status.h"
@@ -14,6 +15,15 @@ absl::StatusOr<std::optional<Point>> StartFrom(const Model* model, const Instanc
   if (model == nullptr) return std::optional<Point>();
   NADIR_ASSIGN_OR_RETURN(Point point, WarmStartFrom(*model, instance));
   return std::optional(std::move(point));
+}
+
+// What the same algorithm left in the checkpoint or the warm start.
+SolverState StateToStartFrom(const Spec& spec, const SolveHooks& hooks) {
+  const Model* from = hooks.resume != nullptr ? hooks.resume : hooks.warm_start;
+  if (from == nullptr || from->summary.algorithm != spec.solver.algorithm) return {};
+  SolverState state = from->state;
+  std::erase_if(state, [](const auto& entry) { return entry.first.starts_with("checkpoint."); });
+  return state;
 }
 
 }  // namespace
@@ -38,7 +48,12 @@ absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& given, const SolveH
   NADIR_ASSIGN_OR_RETURN(std::optional<Point> start,
                          StartFrom(hooks.warm_start, *prepared.instance));
 
+  if (hooks.resume != nullptr &&
+      hooks.resume->encoding.features != prepared.instance->encoding().features)
+    return Invalid("the checkpoint is not one of this problem and data");
+
   Model model{.spec = spec};
+  model.state = StateToStartFrom(spec, hooks);
   Summary& summary = model.summary;
   summary.rows = prepared.instance->used_rows();
   summary.notes = prepared.observations.notes;
@@ -47,12 +62,7 @@ absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& given, const SolveH
       FunctionsFor(spec).solve(dataset, prepared, std::move(start), monitor, model));
 
   model.encoding = prepared.instance->TakeEncoding();
-  summary.objective = model.MainFit().objective;
-  for (const Fit& fit : model.path) {
-    summary.iterations += fit.iterations;
-    if (std::abs(fit.gap) > std::abs(summary.gap)) summary.gap = fit.gap;
-  }
-  summary.solve_seconds = monitor.Seconds();
+  AddUp(monitor, model);
   return model;
 }
 

@@ -20,6 +20,31 @@ void Lanczos::Step() {
   basis_.push_back(std::move(vector));
 }
 
+void Lanczos::ForgetBasis() {
+  for (Index k = steps() - 2; k >= 0 && basis_[k].size() > 0; --k) basis_[k] = Vector();
+}
+
+bool Lanczos::IsExhausted() const {
+  return !(next_.norm() > 1e-10 * AsVector(diagonal_).maxCoeff());
+}
+
+// By bisection: the negative pivots of T - x I count the eigenvalues below x (Sturm).
+double Lanczos::RitzValue(Index rank) const {
+  double low = 0;
+  double high = 4 * AsVector(diagonal_).maxCoeff();
+  for (int halving = 0; halving < 60; ++halving) {
+    const double x = (low + high) / 2;
+    Index below = 0;
+    double pivot = kInfinity;
+    for (Index k = 0; k < steps(); ++k) {
+      pivot = diagonal_[k] - x - lengths_[k] * lengths_[k] / pivot;
+      below += pivot < 0 ? 1 : 0;
+    }
+    (below > rank ? high : low) = x;
+  }
+  return high;
+}
+
 // v leaves out the last vector of the basis, along which its residual then lies.
 Lanczos::Estimate Lanczos::At(double shift) const {
   const Index size = steps() - 1;

@@ -25,6 +25,13 @@ class Lanczos {
   // In O(steps).
   Estimate At(double shift) const;
   Vector Combine(const Vector& coordinates) const;
+  // Frees all but the newest vector, which ends the use of Combine.
+  void ForgetBasis();
+
+  // Whether H maps the space so far into itself, so that another step would follow only rounding.
+  bool IsExhausted() const;
+  // The eigenvalue of H within that space that has `rank` others below it.
+  double RitzValue(Index rank) const;
 
  private:
   LinearMap multiply_;

@@ -2,28 +2,11 @@
 
 #include <algorithm>
 
+#include "core/driver/best_point.h"
+#include "core/driver/check_schedule.h"
 #include "core/types/catalogue.h"
 
 namespace nadir {
-namespace {
-
-// Checks thin out as a run grows long, so that they take a small share of it. They follow the
-// count and not the clock, so that a run can be repeated.
-int64_t NextCheck(int64_t iteration) { return iteration + std::max<int64_t>(10, iteration / 8); }
-
-bool IsBetter(const Certificate& first, const Certificate& second) {
-  if (first.violation && second.violation) {
-    return std::max(*first.violation, std::abs(first.gap)) <=
-           std::max(*second.violation, std::abs(second.gap));
-  }
-  // Objectives that only rounding tells apart are ranked by their gaps.
-  if (std::abs(first.objective - second.objective) <= 1e-13 * std::abs(first.objective)) {
-    return first.gap <= second.gap;
-  }
-  return first.objective < second.objective;
-}
-
-}  // namespace
 
 int64_t MaxIterations(const Spec& spec) {
   const AlgorithmInfo* named = FindAlgorithm(spec.solver.algorithm.value_or("auto"));
@@ -35,49 +18,56 @@ int64_t MaxIterations(const Spec& spec) {
 Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t max_iterations,
               const Monitor& monitor, OnIteration on_iteration) {
   const InterruptScope scope(monitor.should_stop());
-  Outcome best;
-  bool has_point = false;
-  // Returns whether the run is over.
-  const auto check = [&](std::optional<Certificate>& certificate) {
+  Outcome best{.ending = Ending::kOutOfIterations};
+  CheckSchedule schedule(tolerance);
+  std::optional<DivergenceWatch> watch;
+  if (algorithm.MayDiverge()) watch.emplace(algorithm.point());
+  StepResult step;
+  const auto check = [&] {
     Point point = algorithm.point();
-    if (!certificate) certificate = certify(point);
-    const bool is_final = certificate->Meets(tolerance) || certificate->RulesOutOptimum();
-    if (is_final)
-      best.ending = certificate->Meets(tolerance) ? Ending::kConverged : Ending::kNoOptimum;
-    if (is_final || !has_point || IsBetter(*certificate, best.certificate)) {
-      best.point = std::move(point);
-      best.certificate = *certificate;
-      has_point = true;
-    }
-    return is_final;
+    if (watch && !(point.values.allFinite() && point.dual.allFinite())) step.certificate.emplace();
+    if (!step.certificate) step.certificate = certify(point);
+    if (watch && !std::isfinite(step.certificate->objective)) return;
+    KeepBetter(std::move(point), *step.certificate, tolerance, best);
   };
 
-  StepResult step;
-  int64_t next_check = NextCheck(0);
   try {
-    while (best.iterations < max_iterations && !step.stalled) {
+    while (best.ending == Ending::kOutOfIterations && best.iterations < max_iterations) {
       CheckInterrupt();
       monitor.ClaimCores();
       step.certificate.reset();
       step = algorithm.Step();
-      ++best.iterations;
-      const bool is_due = step.certificate || step.worth_checking || step.stalled ||
-                          best.iterations >= std::min(next_check, max_iterations);
-      const bool is_over = is_due && check(step.certificate);
-      if (is_due) next_check = NextCheck(best.iterations);
-      on_iteration(is_due ? step.certificate->objective : step.objective,
-                   is_due ? std::optional(step.certificate->gap) : std::nullopt);
-      if (is_over) return best;
+      if (watch && !std::isfinite(step.objective)) {
+        best.ending = Ending::kDiverged;
+        break;
+      }
+      const int64_t count = ++best.iterations;
+      const bool is_last = count == max_iterations;
+      const bool certifies_itself = step.certificate.has_value();
+      if (watch) watch->Follow(algorithm, step.objective, count);
+      if (step.stalled) best.ending = Ending::kStalled;
+      if (!certifies_itself && !step.worth_checking && !step.stalled && !is_last &&
+          !schedule.IsDue(count) && !(watch && watch->IsAlarmed())) {
+        on_iteration(step.objective, std::nullopt);
+        continue;
+      }
+      check();
+      const Certificate& found = *step.certificate;
+      certifies_itself ? schedule.Postpone(count) : schedule.Note(count, found.Shortfall());
+      if (watch && !best.IsSettled() && watch->HasDiverged(found, count, is_last, certify))
+        best.ending = Ending::kDiverged;
+      if (std::isfinite(found.objective)) on_iteration(found.objective, found.gap);
     }
-    best.ending = step.stalled ? Ending::kStalled : Ending::kOutOfIterations;
   } catch (const Interrupted&) {
     best.ending = Ending::kStopped;
   }
-  if (!step.certificate) check(step.certificate);
+  if (!step.certificate && best.ending != Ending::kDiverged) check();
+  if (watch && !best.IsSettled()) watch->Offer(certify, tolerance, best);
   return best;
 }
 
-void Conclude(const Outcome& outcome, const Monitor& monitor, Summary& summary) {
+void Conclude(const Outcome& outcome, const Monitor& monitor, Model& model) {
+  Summary& summary = model.summary;
   summary.status = SolveStatus::kLimit;
   switch (outcome.ending) {
     case Ending::kConverged:
@@ -96,6 +86,10 @@ void Conclude(const Outcome& outcome, const Monitor& monitor, Summary& summary) 
           "columns that are nearly dependent or of extreme scale.");
       break;
     case Ending::kOutOfIterations:
+      if (model.spec.method.epochs == MaxIterations(model.spec)) {
+        summary.status = SolveStatus::kFinished;
+        break;
+      }
       summary.notes.emplace_back(
           "The limit on iterations was reached. Raise --max-iterations, or go on from this model "
           "with --warm-start.");

@@ -28,6 +28,9 @@ struct Outcome {
   Certificate certificate;
   Ending ending = Ending::kStopped;
   int64_t iterations = 0;
+
+  // Whether the certificate ends the run.
+  bool IsSettled() const { return ending == Ending::kConverged || ending == Ending::kNoOptimum; }
 };
 
 using Certify = absl::FunctionRef<Certificate(const Point&)>;
@@ -38,7 +41,8 @@ using OnIteration = absl::FunctionRef<void(double objective, std::optional<doubl
 Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t max_iterations,
               const Monitor& monitor, OnIteration on_iteration);
 
-// Sets the status that an ending earns, and a note if it needs one. `summary.certificate` is read.
-void Conclude(const Outcome& outcome, const Monitor& monitor, Summary& summary);
+// Sets the status that an ending earns, and a note if it needs one. It reads the model's spec and
+// kind of certificate.
+void Conclude(const Outcome& outcome, const Monitor& monitor, Model& model);
 
 }  // namespace nadir

@@ -10,7 +10,8 @@ Monitor::Monitor(const SolverOptions& options, const SolveHooks& hooks)
     : options_(options), hooks_(hooks), processors_(Processors()) {}
 
 double Monitor::Seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double before = resume() != nullptr ? resume()->summary.solve_seconds : 0;
+  return before + std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
 std::optional<SolveStatus> Monitor::StopReason() const {
@@ -34,25 +35,44 @@ void Monitor::Report(Progress progress) const {
   hooks_.on_progress(progress);
 }
 
+Journal::Journal(const Monitor& monitor, bool keeps_all)
+    : monitor_(monitor), keeps_all_(keeps_all) {
+  if (monitor.resume() != nullptr) trace_ = monitor.resume()->trace;
+  if (!trace_.empty()) progress_.iteration = trace_.back().iteration;
+}
+
 void Journal::SetStage(std::string stage, double fraction) {
   progress_.stage = std::move(stage);
   progress_.fraction = fraction;
+  stage_start_ = progress_.iteration;
   if (progress_.iteration == 0) monitor_.Report(progress_);
 }
 
-void Journal::Record(double objective, std::optional<double> gap) {
+void Journal::Record(double objective, std::optional<double> gap,
+                     const std::function<double()>& measure_gap) {
   constexpr size_t kMostPoints = 512;
-  if (!trace_.empty() && trace_.back().iteration % stride_ != 0) trace_.pop_back();
+  const int64_t iteration = ++progress_.iteration;
+  const double now = monitor_.Seconds();
+  const double seconds = now - seconds_aside_;
+  if (!gap && keeps_all_ && measure_gap && iteration - last_gap_ > (iteration - stage_start_) / 8) {
+    gap = measure_gap();
+    seconds_aside_ += monitor_.Seconds() - now;
+  }
+  if (gap) last_gap_ = iteration;
+  // Thinning spares the points that have a gap while they are few.
+  if (gap) ++gaps_;
+  const auto is_thinned = [&](const TracePoint& point) {
+    return point.iteration % stride_ != 0 && !(point.gap && gaps_ <= kMostPoints / 2);
+  };
+  if (!trace_.empty() && is_thinned(trace_.back())) trace_.pop_back();
   if (!keeps_all_ && trace_.size() >= kMostPoints) {
     stride_ *= 2;
-    std::erase_if(trace_, [&](const TracePoint& point) { return point.iteration % stride_ != 0; });
+    std::erase_if(trace_, is_thinned);
   }
-  trace_.push_back({++progress_.iteration, monitor_.Seconds(), objective, gap});
+  trace_.push_back({iteration, seconds, objective, gap});
   progress_.objective = objective;
   if (gap) progress_.gap = gap;
   monitor_.Report(progress_);
 }
-
-std::vector<TracePoint> Journal::TakeTrace() { return std::move(trace_); }
 
 }  // namespace nadir

@@ -25,6 +25,11 @@ class Monitor {
   // Fills in the seconds.
   void Report(Progress progress) const;
 
+  bool WantsCheckpoint() const { return hooks_.wants_checkpoint && hooks_.wants_checkpoint(); }
+  void Checkpoint(Model model) const { hooks_.on_checkpoint(std::move(model)); }
+  // The checkpoint that the solve goes on from, or null.
+  const Model* resume() const { return hooks_.resume; }
+
  private:
   const SolverOptions& options_;
   const SolveHooks& hooks_;
@@ -38,18 +43,25 @@ class Monitor {
 class Journal {
  public:
   // Without `keeps_all`, the trace is thinned to a few hundred points.
-  Journal(const Monitor& monitor, bool keeps_all) : monitor_(monitor), keeps_all_(keeps_all) {}
+  Journal(const Monitor& monitor, bool keeps_all);
 
   void SetStage(std::string stage, double fraction);
-  void Record(double objective, std::optional<double> gap);
+  // A full trace takes more gaps than the driver needs from `measure_gap`, unless that is null. Its
+  // clock stops meanwhile.
+  void Record(double objective, std::optional<double> gap,
+              const std::function<double()>& measure_gap = nullptr);
   // Ends with the last iteration.
-  std::vector<TracePoint> TakeTrace();
+  const std::vector<TracePoint>& trace() const { return trace_; }
 
  private:
   const Monitor& monitor_;
   bool keeps_all_;
   Progress progress_;
   int64_t stride_ = 1;
+  int64_t stage_start_ = 0;  // Iterations.
+  int64_t last_gap_ = 0;
+  size_t gaps_ = 0;
+  double seconds_aside_ = 0;
   std::vector<TracePoint> trace_;
 };
 

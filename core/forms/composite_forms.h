@@ -14,6 +14,7 @@ class CompositeForms final : public Forms {
 
   std::shared_ptr<SmoothForm> Smooth() const override;
   std::shared_ptr<ProximalForm> Proximal() const override;
+  std::shared_ptr<ResidualForm> Residuals() const override;
 
  private:
   Composite form_;

@@ -9,9 +9,20 @@ class DenseComposite final : public SmoothForm, public ProximalForm {
  public:
   explicit DenseComposite(const Composite& form) : form_(form), all_(Consecutive(form.size())) {}
 
+  Site SiteOf(Vector x) const override {
+    Vector scores = Flat(form_.Scores(all_, x));
+    return {std::move(x), std::move(scores)};
+  }
+
   double SmoothValue(const Vector& x, Vector* gradient) const override {
+    return SmoothValueAt(SiteOf(x), gradient);
+  }
+
+  double SmoothValueAt(const Site& site, Vector* gradient) const override {
+    const Block scores =
+        Eigen::Map<const Block>(site.image.data(), form_.design.rows(), form_.outputs());
     Block slopes;
-    const double value = form_.loss.Value(form_.Scores(all_, x), gradient ? &slopes : nullptr);
+    const double value = form_.loss.Value(scores, gradient ? &slopes : nullptr);
     if (gradient != nullptr) *gradient = Flat(form_.design.Correlate(slopes));
     return value;
   }
@@ -28,8 +39,12 @@ class DenseComposite final : public SmoothForm, public ProximalForm {
   }
 
   double Value(const Vector& x, double lambda, Vector* gradient) const override {
-    const double value = SmoothValue(x, gradient) + PenaltyValue(x, lambda);
-    if (gradient != nullptr) AddPenalty(x, lambda, *gradient);
+    return ValueAt(SiteOf(x), lambda, gradient);
+  }
+
+  double ValueAt(const Site& site, double lambda, Vector* gradient) const override {
+    const double value = SmoothValueAt(site, gradient) + PenaltyValue(site.x, lambda);
+    if (gradient != nullptr) AddPenalty(site.x, lambda, *gradient);
     return value;
   }
 

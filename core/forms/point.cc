@@ -17,6 +17,16 @@ Point Point::Of(IndexSpan variables, const Vector& values) {
   return point;
 }
 
+Point Point::Of(const Vector& dense) {
+  Point point;
+  point.variables.reserve((dense.array() != 0).count());
+  for (Index j = 0; j < dense.size(); ++j) {
+    if (dense[j] != 0) point.variables.push_back(j);
+  }
+  point.values = Gather(dense, point.variables);
+  return point;
+}
+
 Vector Point::Dense(Index size) const {
   Vector dense = Vector::Zero(size);
   for (Index s = 0; s < values.size(); ++s) dense[variables[s]] = values[s];

@@ -16,7 +16,7 @@ struct Point {
 
   // Leaves out the zeros, and sorts.
   static Point Of(IndexSpan variables, const Vector& values);
-  static Point Of(const Vector& dense) { return Of(Consecutive(dense.size()), dense); }
+  static Point Of(const Vector& dense);
   Vector Dense(Index size) const;
 };
 
@@ -39,6 +39,8 @@ struct Certificate {
     return optimum == Optimum::kAttained && std::abs(gap) <= tolerance &&
            violation.value_or(0) <= tolerance;
   }
+  // The larger of the two numbers that the tolerance bounds.
+  double Shortfall() const { return std::max(violation.value_or(0), std::abs(gap)); }
   bool RulesOutOptimum() const {
     return optimum == Optimum::kUnbounded || optimum == Optimum::kInfeasible;
   }

@@ -5,6 +5,21 @@
 
 namespace nadir {
 
+// A point, and its image under the costly linear map inside f, if f has one. Combining sites
+// spares a product with that map.
+struct Site {
+  Vector x;
+  Vector image;
+
+  // this + weight (this - other).
+  Site Beyond(const Site& other, double weight) const {
+    return {x + weight * (x - other.x), image + weight * (image - other.image)};
+  }
+  Site Along(const Site& direction, double length) const {
+    return {x + length * direction.x, image + length * direction.image};
+  }
+};
+
 // A twice differentiable f(x).
 class SmoothForm {
  public:
@@ -13,6 +28,11 @@ class SmoothForm {
   virtual double Value(const Vector& x, double lambda, Vector* gradient) const = 0;
   virtual LinearMap HessianAt(const Vector& x, double lambda) const = 0;
   virtual bool IsQuadratic() const { return false; }
+
+  virtual Site SiteOf(Vector x) const { return {std::move(x)}; }
+  virtual double ValueAt(const Site& site, double lambda, Vector* gradient) const {
+    return Value(site.x, lambda, gradient);
+  }
 };
 
 // f(x) + g(x), with f differentiable.
@@ -25,6 +45,11 @@ class ProximalForm {
   // argmin g(x) + |x - v|^2 / (2 step). A nonconvex g is replaced by a convex function that
   // touches it from above at `anchor`.
   virtual Vector Prox(const Vector& v, double step, double lambda, const Vector& anchor) const = 0;
+
+  virtual Site SiteOf(Vector x) const { return {std::move(x)}; }
+  virtual double SmoothValueAt(const Site& site, Vector* gradient) const {
+    return SmoothValue(site.x, gradient);
+  }
 };
 
 // |r(x)|^2 / 2.

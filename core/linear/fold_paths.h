@@ -12,9 +12,11 @@ struct FoldPaths {
   bool all_converged = true;
 };
 
-// The folds run side by side, on the cores that the monitor gives.
+// The folds run side by side, on the cores that the monitor gives, except those that its checkpoint
+// has finished. When it wants a new one, `save` gets the state that stands for the finished folds.
 absl::StatusOr<FoldPaths> SolveFolds(const Spec& spec, const Dataset& dataset,
                                      const Prepared& prepared, const Folds& folds,
-                                     std::span<const double> lambdas, const Monitor& monitor);
+                                     std::span<const double> lambdas, const Monitor& monitor,
+                                     absl::FunctionRef<void(const SolverState&)> save);
 
 }  // namespace nadir

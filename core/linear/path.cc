@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/forms/certifier.h"
 #include "core/linear/algorithm_choice.h"
 #include "core/types/catalogue.h"
 
@@ -56,7 +55,7 @@ Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
     : spec_(spec),
       form_(form),
       monitor_(monitor),
-      algorithm_(ChooseAlgorithm(spec, form)),
+      name_(ChooseAlgorithm(spec, form)),
       tolerance_(spec.solver.tol.value_or(kDefaultTolerance)),
       is_wide_(form.design.ones() > (form.loss.weights() > 0).count()) {
   const double l1_share = form.penalty.shape().L1(1, 0);
@@ -96,7 +95,13 @@ std::vector<double> Path::Lambdas() const {
 
 void Path::WarmStart(Point point, double lambda) {
   if (!(form_.Objective(point, lambda) < form_.Objective(start_.point, lambda))) return;
-  start_ = {std::move(point)};
+  start_ = {.point = std::move(point), .state = std::move(start_.state)};
+  is_warm_ = true;
+}
+
+void Path::Resume(Position position) {
+  start_ = {.point = std::move(position.next.point), .state = std::move(start_.state)};
+  position_ = std::move(position);
   is_warm_ = true;
 }
 
@@ -112,7 +117,7 @@ std::vector<Goal> Path::Waypoints(double from, double to) const {
       if (lambda < from * (1 - 1e-9) && lambda > to * (1 + 1e-9))
         goals.push_back({lambda, tolerance_});
     }
-  } else if (algorithm_ == "working-set") {
+  } else if (name_ == "working-set") {
     const double step = is_wide_ ? 0.5 : 0.25;
     for (double lambda = from * step; lambda > 1.5 * to && goals.size() < 40; lambda *= step) {
       goals.push_back({lambda, std::max(tolerance_, 1e-2)});
@@ -121,57 +126,86 @@ std::vector<Goal> Path::Waypoints(double from, double to) const {
   return goals;
 }
 
+// The waypoints share the iterations of the lambda that they lead to, and show its objective.
+Outcome Path::Reach(double lambda, std::span<const Goal>& left, Certifier& certifier,
+                    Journal* journal) {
+  const int64_t max_iterations = MaxIterations(spec_);
+  const std::function<double()> measure_gap = [&] {
+    return certifier.Certify(algorithm_->point(), lambda).gap;
+  };
+  Outcome outcome;
+  int64_t iterations = std::exchange(position_.next.iterations, 0);
+  for (bool arrived = false; !arrived; left = left.subspan(1)) {
+    const Goal& goal = left[0];
+    arrived = goal.lambda == lambda;
+    if (!arrived && (iterations >= max_iterations || monitor_.StopReason())) continue;
+    int64_t count = iterations;
+    const auto record = [&](double objective, std::optional<double> gap) {
+      ++count;
+      if (journal == nullptr) return;
+      if (arrived) {
+        journal->Record(objective, gap, measure_gap);
+      } else {
+        const Point point = algorithm_->point();
+        const auto penalty = [&](double at) {
+          return form_.penalty.Value(point.variables, point.values, at);
+        };
+        journal->Record(objective - penalty(goal.lambda) + penalty(lambda), std::nullopt);
+      }
+      // A nonconvex problem that resumed from a waypoint would skip the others.
+      if (!save_ || !(arrived || form_.penalty.IsConvex(lambda)) || !monitor_.WantsCheckpoint())
+        return;
+      Outcome next{.point = algorithm_->point(), .iterations = count};
+      next.certificate = certifier.Certify(next.point, lambda);
+      save_({position_.solved, position_.gravest, std::move(next)});
+    };
+    algorithm_->Begin(left);
+    outcome = Drive(
+        *algorithm_, [&](const Point& point) { return certifier.Certify(point, goal.lambda); },
+        goal.tolerance, max_iterations - iterations, monitor_, record);
+    iterations += outcome.iterations;
+    if (outcome.ending == Ending::kDiverged && !arrived) {
+      outcome.certificate = certifier.Certify(outcome.point, lambda);
+      break;
+    }
+  }
+  outcome.iterations = iterations;
+  return outcome;
+}
+
 Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
                   absl::FunctionRef<void(Outcome)> on_solved) {
+  Outcome gravest{.ending = position_.gravest};
+  size_t& k = position_.solved;
+  if (k == lambdas.size()) return gravest;
   std::vector<Goal> goals;
-  double from = is_warm_ ? lambdas[0] : largest_lambda_;
-  for (const double lambda : lambdas) {
+  double from = is_warm_ ? lambdas[k] : largest_lambda_;
+  for (const double lambda : lambdas.subspan(k)) {
     for (const Goal& goal : Waypoints(from, lambda)) goals.push_back(goal);
     goals.push_back({lambda, tolerance_});
     from = std::min(from, lambda);
   }
   start_.method = spec_.method;
   start_.seed = spec_.solver.seed.value_or(0);
-  const auto algorithm = MakeAlgorithm(algorithm_, form_, std::move(start_), goals);
+  algorithm_ = MakeAlgorithm(name_, form_, std::move(start_), goals);
   Certifier certifier(form_);
-  const int64_t max_iterations = MaxIterations(spec_);
   const double share = spec_.tuning.cv || spec_.tuning.cv_folds ? kMainPathShare : 1;
 
-  Outcome gravest{.ending = Ending::kConverged};
   std::span<const Goal> left = goals;
-  for (size_t k = 0; k < lambdas.size() && gravest.ending < Ending::kStopped; ++k) {
+  for (; k < lambdas.size() && gravest.ending < Ending::kDiverged; ++k) {
     if (journal != nullptr) {
       journal->SetStage(
           lambdas.size() == 1 ? "solving" : fmt::format("lambda {}/{}", k + 1, lambdas.size()),
           share * static_cast<double>(k) / static_cast<double>(lambdas.size()));
     }
-    // The waypoints share the iterations of the lambda that they lead to, and show its objective.
-    Outcome outcome;
-    int64_t iterations = 0;
-    for (bool arrived = false; !arrived; left = left.subspan(1)) {
-      const Goal& goal = left[0];
-      arrived = goal.lambda == lambdas[k];
-      if (!arrived && (iterations == max_iterations || monitor_.StopReason())) continue;
-      const auto record = [&](double objective, std::optional<double> gap) {
-        if (journal == nullptr) return;
-        if (arrived) return journal->Record(objective, gap);
-        const Point point = algorithm->point();
-        const auto penalty = [&](double lambda) {
-          return form_.penalty.Value(point.variables, point.values, lambda);
-        };
-        journal->Record(objective - penalty(goal.lambda) + penalty(lambdas[k]), std::nullopt);
-      };
-      algorithm->Begin(left);
-      outcome = Drive(
-          *algorithm, [&](const Point& point) { return certifier.Certify(point, goal.lambda); },
-          goal.tolerance, max_iterations - iterations, monitor_, record);
-      iterations += outcome.iterations;
-    }
-    outcome.iterations = iterations;
+    Outcome outcome = Reach(lambdas[k], left, certifier, journal);
     if (outcome.ending > gravest.ending) gravest = {{}, outcome.certificate, outcome.ending};
-    if (k == 0 || iterations > 0 || outcome.ending != Ending::kStopped)
+    position_.gravest = gravest.ending;
+    if (k == 0 || outcome.iterations > 0 || outcome.ending != Ending::kStopped)
       on_solved(std::move(outcome));
   }
+  start_.state = algorithm_->state();
+  algorithm_.reset();
   return gravest;
 }
 

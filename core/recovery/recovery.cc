@@ -3,6 +3,7 @@
 #include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
 #include "core/direct/weighted_matrix.h"
+#include "core/linear/checkpoint.h"
 #include "core/recovery/algorithms.h"
 #include "core/recovery/constrained_forms.h"
 #include "core/tuning/measures.h"
@@ -15,6 +16,14 @@ std::string ChooseAlgorithm(const Spec& spec, const Constrained& problem) {
   if (spec.solver.algorithm.value_or("auto") != "auto") return *spec.solver.algorithm;
   if (problem.kind != Constrained::Kind::kLinearSystem) return "homotopy";
   return std::string(FastestQuadraticAlgorithm(problem.form, 0, /*is_path=*/false));
+}
+
+std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Constrained& problem,
+                                         Start start, const Monitor& monitor) {
+  if (name == "homotopy") return MakeHomotopy(problem, std::move(start.point), monitor);
+  if (name == "direct") return MakeDirectSystem(problem);
+  if (name == "conjugate-gradient") return MakeConjugateGradientSystem(problem);
+  return MakeFromToolbox(name, ConstrainedForms(problem), start);
 }
 
 std::string InfeasibleNote(const Constrained& problem, const Point& point) {
@@ -40,46 +49,57 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
   NADIR_RETURN_IF_ERROR(ValidateRecovery(spec, dataset, prepared));
   const Constrained problem(spec, prepared.instance->form());
   summary.algorithm = ChooseAlgorithm(spec, problem);
+  model.chosen = 0;
+  const Instance& instance = *prepared.instance;
+  Start start{.state = model.state,
+              .method = spec.method,
+              .seed = static_cast<uint64_t>(spec.solver.seed.value_or(0))};
   if (warm_start && problem.kind == Constrained::Kind::kLinearSystem) {
     summary.notes.emplace_back("The warm start is not used: least norm needs a start at 0.");
-    warm_start.reset();
+    start.state.clear();
+  } else if (warm_start) {
+    start.point = *std::move(warm_start);
   }
-  std::unique_ptr<Algorithm> algorithm;
-  if (summary.algorithm == "homotopy") {
-    algorithm = MakeHomotopy(problem, std::move(warm_start).value_or(Point()), monitor);
-  } else if (summary.algorithm == "direct") {
-    algorithm = MakeDirectSystem(problem);
-  } else if (summary.algorithm == "conjugate-gradient") {
-    algorithm = MakeConjugateGradientSystem(problem);
-  } else {
-    algorithm = MakeFromToolbox(summary.algorithm, ConstrainedForms(problem),
-                                {.point = std::move(warm_start).value_or(Point()),
-                                 .method = spec.method,
-                                 .seed = static_cast<uint64_t>(spec.solver.seed.value_or(0))});
+  int64_t iterations = 0;
+  if (monitor.resume() != nullptr) {
+    start.point = instance.FromFit(monitor.resume()->MainFit());
+    iterations = monitor.resume()->MainFit().iterations;
   }
+  const auto algorithm = MakeAlgorithm(summary.algorithm, problem, std::move(start), monitor);
   const Goal goal{0, problem.tolerance};
   algorithm->Begin({&goal, 1});
 
   Journal journal(monitor, spec.solver.full_trace);
   journal.SetStage("solving", 0);
+  const auto fill = [&](const Outcome& outcome, Model& into) {
+    into.path.push_back(FitOf(outcome, 0, instance));
+    into.path.back().iterations = iterations;
+    into.summary.violation = outcome.certificate.violation;
+    into.trace = journal.trace();
+  };
+  const std::function<double()> measure_gap = [&] {
+    return problem.Certify(algorithm->point()).gap;
+  };
+  const auto record = [&](double objective, std::optional<double> gap) {
+    ++iterations;
+    journal.Record(objective, gap, measure_gap);
+    if (!monitor.WantsCheckpoint()) return;
+    Model copy = model;
+    fill({algorithm->point(), problem.Certify(algorithm->point())}, copy);
+    copy.state = algorithm->state();
+    SaveCheckpoint(std::move(copy), instance, monitor);
+  };
   Outcome outcome = Drive(
       *algorithm, [&](const Point& point) { return problem.Certify(point); }, problem.tolerance,
-      MaxIterations(spec), monitor,
-      [&](double objective, std::optional<double> gap) { journal.Record(objective, gap); });
-  model.trace = journal.TakeTrace();
+      MaxIterations(spec) - iterations, monitor, record);
   constexpr double kNegligibleGap = 1e-10;
   if (std::abs(outcome.certificate.gap) > kNegligibleGap && outcome.ending < Ending::kStopped) {
     AllowForRounding(problem.Certify(outcome.point, kEpsilon).gap, problem.tolerance,
                      outcome.certificate);
   }
 
-  Fit& fit = model.path.emplace_back(prepared.instance->ToFit(outcome.point));
-  fit.objective = outcome.certificate.objective;
-  fit.gap = outcome.certificate.gap;
-  fit.iterations = outcome.iterations;
-  model.chosen = 0;
-  summary.violation = outcome.certificate.violation;
-  Conclude(outcome, monitor, summary);
+  fill(outcome, model);
+  Conclude(outcome, monitor, model);
   if (outcome.ending == Ending::kNoOptimum)
     summary.notes.push_back(InfeasibleNote(problem, outcome.point));
   const Block scores = problem.form.Scores(outcome.point);

@@ -1,2 +1,3 @@
 add_subdirectory(encoding)
 add_subdirectory(solver)
+add_subdirectory(toolbox)

@@ -1,0 +1,21 @@
+// A checkpoint is the model so far, whose last fit may be unfinished, with the state to go on from.
+#pragma once
+
+#include "core/driver/driver.h"
+#include "core/linear/instance.h"
+
+namespace nadir {
+
+// The fit that an outcome stands for.
+Fit FitOf(const Outcome& outcome, double lambda, const Instance& instance);
+
+// Sets the summary's objective, gap and iterations from the path, and its seconds.
+void AddUp(const Monitor& monitor, Model& model);
+
+// Completes a copy of the model so far, and hands it to the monitor.
+void SaveCheckpoint(Model model, const Instance& instance, const Monitor& monitor);
+
+// The state's array of this name, or an empty one.
+std::span<const double> Saved(const SolverState& state, std::string_view name);
+
+}  // namespace nadir
