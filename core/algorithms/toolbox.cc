@@ -10,12 +10,18 @@ std::unique_ptr<Algorithm> MakeFromToolbox(std::string_view name, const Forms& f
                                            const Start& start) {
   static const std::map<std::string_view, decltype(&MakeFista)> kMakers = {
       // Gradient.
+      {"gradient", MakeSteepestDescent},
+      {"heavy-ball", MakeHeavyBall},
+      {"nesterov", MakeNesterov},
       {"conjugate-gradient", MakeConjugateGradient},
+      {"ista", MakeIsta},
       {"fista", MakeFista},
       // Stochastic.
       // Coordinate.
       // Higher order.
       {"newton-cg", MakeNewtonCg},
+      {"gauss-newton", MakeGaussNewton},
+      {"lbfgs", MakeLbfgs},
       // Splitting.
   };
   return kMakers.at(name)(forms, start);

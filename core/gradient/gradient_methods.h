@@ -6,8 +6,14 @@
 
 namespace nadir {
 
+std::unique_ptr<Algorithm> MakeSteepestDescent(const Forms& forms, const Start& start);
+std::unique_ptr<Algorithm> MakeHeavyBall(const Forms& forms, const Start& start);
+std::unique_ptr<Algorithm> MakeNesterov(const Forms& forms, const Start& start);
 std::unique_ptr<Algorithm> MakeConjugateGradient(const Forms& forms, const Start& start);
+std::unique_ptr<Algorithm> MakeIsta(const Forms& forms, const Start& start);
 std::unique_ptr<Algorithm> MakeFista(const Forms& forms, const Start& start);
+std::unique_ptr<Algorithm> MakeGaussNewton(const Forms& forms, const Start& start);
+std::unique_ptr<Algorithm> MakeLbfgs(const Forms& forms, const Start& start);
 std::unique_ptr<Algorithm> MakeNewtonCg(const Forms& forms, const Start& start);
 
 }  // namespace nadir

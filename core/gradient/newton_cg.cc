@@ -1,58 +1,71 @@
 // Newton's method with steps by conjugate gradients, more exact as the gradient shrinks.
-#include "core/forms/smooth.h"
+// Gauss-Newton is the same on |r(x)|^2 / 2, with J'J for the Hessian.
 #include "core/gradient/gradient_methods.h"
+#include "core/gradient/smooth_method.h"
 
 namespace nadir {
 namespace {
 
-class NewtonCg final : public Algorithm {
+class NewtonCg final : public SmoothMethod {
  public:
-  NewtonCg(std::shared_ptr<const SmoothForm> form, Vector start)
-      : form_(std::move(form)), x_(std::move(start)) {}
+  using SmoothMethod::SmoothMethod;
 
-  void Begin(std::span<const Goal> goals) override {
-    goal_ = goals[0];
+ private:
+  void Restart() override {
     first_norm_ = 0;
     idle_steps_ = 0;
   }
 
-  StepResult Step() override {
-    Vector gradient;
-    const double base = form_->Value(x_, goal_.lambda, &gradient);
-    const double norm = gradient.norm();
-    if (norm == 0) return {.objective = base, .stalled = true};
+  bool Move() override {
+    const double base = now().value;
+    const double norm = now().gradient.norm();
     first_norm_ = std::max(first_norm_, norm);
-    ConjugateGradient solver(form_->HessianAt(x_, goal_.lambda), -gradient);
-    solver.Run(norm * std::min(0.1, std::sqrt(norm / first_norm_)), 10 + 4 * x_.size());
-
-    const double slope = gradient.dot(solver.x());
-    for (double length = 1; length > 1e-16; length /= 2) {
-      Vector next = x_ + length * solver.x();
-      const double value = form_->Value(next, goal_.lambda, nullptr);
-      if (!(value <= base + 1e-4 * length * slope + 1e-14 * std::abs(base))) continue;
-      x_ = std::move(next);
-      idle_steps_ = value < base ? 0 : idle_steps_ + 1;
-      return {.objective = value,
-              .worth_checking = -slope <= goal_.tolerance * std::abs(base),
-              .stalled = idle_steps_ > 3};
-    }
-    return {.objective = base, .stalled = true};
+    ConjugateGradient solver(form().HessianAt(now().site.x, goal().lambda), -now().gradient);
+    solver.Run(norm * std::min(0.1, std::sqrt(norm / first_norm_)), 10 + 4 * now().site.x.size());
+    // Where the curvature is not positive from the start, the gradient leads.
+    const Vector direction = solver.x().isZero(0) ? -now().gradient : solver.x();
+    seems_done_ = -now().gradient.dot(direction) <= goal().tolerance * std::abs(base);
+    if (!Search(direction, 1, kAnySlope)) return false;
+    idle_steps_ = now().value < base ? 0 : idle_steps_ + 1;
+    return idle_steps_ <= 3;
   }
 
-  Point point() const override { return Point::Of(x_); }
+  bool SeemsDone() const override { return seems_done_; }
 
- private:
-  std::shared_ptr<const SmoothForm> form_;
-  Vector x_;
-  Goal goal_;
   double first_norm_ = 0;
   int idle_steps_ = 0;
+  bool seems_done_ = false;
+};
+
+class SumOfSquares final : public SmoothForm {
+ public:
+  explicit SumOfSquares(std::shared_ptr<const ResidualForm> form) : form_(std::move(form)) {}
+
+  double Value(const Vector& x, double lambda, Vector* gradient) const override {
+    const Vector residuals = form_->Residuals(x, lambda);
+    if (gradient != nullptr) *gradient = form_->JacobianAt(x, lambda).transpose_times(residuals);
+    return residuals.squaredNorm() / 2;
+  }
+
+  LinearMap HessianAt(const Vector& x, double lambda) const override {
+    return [jacobian = form_->JacobianAt(x, lambda)](const Vector& direction) {
+      return jacobian.transpose_times(jacobian.times(direction));
+    };
+  }
+
+ private:
+  std::shared_ptr<const ResidualForm> form_;
 };
 
 }  // namespace
 
 std::unique_ptr<Algorithm> MakeNewtonCg(const Forms& forms, const Start& start) {
   return std::make_unique<NewtonCg>(forms.Smooth(), start.point.Dense(forms.size()));
+}
+
+std::unique_ptr<Algorithm> MakeGaussNewton(const Forms& forms, const Start& start) {
+  return std::make_unique<NewtonCg>(std::make_shared<SumOfSquares>(forms.Residuals()),
+                                    start.point.Dense(forms.size()));
 }
 
 }  // namespace nadir

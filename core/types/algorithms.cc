@@ -21,8 +21,18 @@ std::span<const AlgorithmInfo> Algorithms() {
        {kPiecewiseLoss}},
 
       // Gradient.
+      {"gradient", "Steepest descent, with the step 2/(mu + L) or a line search",
+       {kSmooth}, kDifferentiable, {"step", "lipschitz", "convexity"},
+       {"constant", "exact", "backtracking"}},
+      {"heavy-ball", "Gradient steps with Polyak's momentum",
+       {kSmooth}, kDifferentiable, {"step", "momentum", "lipschitz", "convexity"}},
+      {"nesterov", "Nesterov's accelerated gradient, for strongly or weakly convex objectives",
+       {kSmooth}, kDifferentiable, {"step", "lipschitz", "convexity", "no_restart"}},
       {"conjugate-gradient", "Conjugate gradients", {kQuadratic, kLinearSystem}, kDifferentiable},
-      {"fista", "Accelerated proximal gradient, with backtracking and restarts", {kProximal}},
+      {"ista", "Proximal gradient", {kProximal}, kNothing, {"step", "lipschitz"},
+       {"backtracking", "constant"}},
+      {"fista", "Accelerated proximal gradient, with restarts", {kProximal}, kNothing,
+       {"step", "lipschitz", "no_restart"}, {"backtracking", "constant"}},
 
       // Stochastic.
 
@@ -33,6 +43,9 @@ std::span<const AlgorithmInfo> Algorithms() {
       {"newton", "Newton's method with a line search", {kSmoothLoss}, kDifferentiable},
       {"newton-cg", "Newton's method, with steps by conjugate gradients",
        {kSmooth}, kDifferentiable},
+      {"gauss-newton", "Newton steps with J'J for the Hessian of a sum of squares",
+       {kResiduals}, kDifferentiable},
+      {"lbfgs", "Limited-memory quasi-Newton", {kSmooth}, kDifferentiable, {"history"}},
       {"prox-newton", "Proximal Newton with a line search", {kSmoothLoss}},
 
       // Splitting.
