@@ -20,7 +20,11 @@ class NewtonCg final : public SmoothMethod {
     const double base = now().value;
     const double norm = now().gradient.norm();
     first_norm_ = std::max(first_norm_, norm);
-    ConjugateGradient solver(form().HessianAt(now().site.x, goal().lambda), -now().gradient);
+    const LinearMap hessian = form().HessianAt(now().site.x, goal().lambda);
+    // Keeps rounding in a singular Hessian's null space from making a huge step.
+    const double ridge = 1e-13 * hessian(now().gradient).norm() / norm;
+    ConjugateGradient solver([&](const Vector& d) -> Vector { return hessian(d) + ridge * d; },
+                             -now().gradient);
     solver.Run(norm * std::min(0.1, std::sqrt(norm / first_norm_)), 10 + 4 * now().site.x.size());
     // Where the curvature is not positive from the start, the gradient leads.
     const Vector direction = solver.x().isZero(0) ? -now().gradient : solver.x();

@@ -50,6 +50,8 @@ void Cholesky::FactorColumns(Index first, const Vector& least_pivots) {
     for (Index j = start; j < start + width; ++j) {
       auto column = factor.col(j).tail(size() - j);
       for (Index k = start; k < j; ++k) column -= factor(j, k) * factor.col(k).tail(size() - j);
+      // Such a column is all rounding, which would grow from one dependent column to the next.
+      if (column[0] < least_pivots[j - first] / 2) column.setZero();
       column[0] = std::max(column[0], least_pivots[j - first]);
       column *= 1 / std::sqrt(column[0]);
     }

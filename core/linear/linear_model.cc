@@ -80,7 +80,10 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
     instance.SetLoss(spec);
   } else if (spec.problem == "huber" && !spec.linear.delta) {
     Point fitted = ChooseHuberDelta(spec, instance, monitor);
-    if (!warm_start && PenaltyName(spec) == "none") warm_start = std::move(fitted);
+    // A named algorithm does its own work.
+    if (!warm_start && PenaltyName(spec) == "none" &&
+        spec.solver.algorithm.value_or("auto") == "auto")
+      warm_start = std::move(fitted);
   }
 
   const Ending gravest = SolvePath(instance, std::move(warm_start), monitor, model);
