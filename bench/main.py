@@ -11,6 +11,7 @@ from collections.abc import Callable
 from threadpoolctl import threadpool_limits
 
 import datasets
+import driver_cost
 import ours
 import overheads
 import page
@@ -20,6 +21,7 @@ from result import Result, seconds
 from workloads import WORKLOADS, Workload
 
 KINDS: dict[str, Callable[[Workload], Result]] = {
+    "driver": driver_cost.measure,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server}
 

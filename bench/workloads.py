@@ -64,6 +64,7 @@ class Workload:
     # starts. None stands for a method that is exact. Peers that are far behind are left out.
     peers: dict[str, int | None] = field(default_factory=dict)
     accuracy: float = 1e-6
+    algorithm: str = "auto"
 
 
 SQUARES = "least-squares"
@@ -127,6 +128,16 @@ WORKLOADS = [
              peers={"glmnet": 7}),
     Workload("plink-logistic", "the same calls, cases and controls", LOGISTIC_PLINK, 3,
              peers={"glmnet": 7}),
+
+    Workload("driver-dense", "Fashion classes 0 and 6, L2 logistic",
+             Task("logistic", "fashion-shirts.npy", "l2", lambda_value=1e-3), 0.05, "driver",
+             algorithm="lbfgs"),
+    Workload("driver-sparse", "WordNet, ridge",
+             Task(SQUARES, "wordnet.mtx", "l2", lambda_value=1e-3), 0.05, "driver",
+             algorithm="nesterov"),
+    Workload("driver-small", "generated table, 5,000 x 200, ridge",
+             Task(SQUARES, "table-tall.npy", "l2", lambda_value=1e-3), 0.05, "driver",
+             algorithm="gradient"),
 
     Workload("memory-npy", "`lasso-tall`", LASSO_TALL, 1.5, "memory"),
     Workload("memory-plink-lasso", "generated PLINK 5,000 x 600,000, the default path",

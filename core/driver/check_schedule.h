@@ -17,7 +17,7 @@ class CheckSchedule {
 
   // Puts off the next check for as long as it may.
   void Postpone(int64_t iteration) {
-    next_ = iteration + std::min(std::max(kFirst, iteration), 64 + iteration / 8);
+    next_ = iteration + std::min(std::max(kFirst, 2 * iteration), 64 + iteration / 8);
   }
 
   // A check found this gap.

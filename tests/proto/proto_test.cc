@@ -97,6 +97,17 @@ TEST(ModelFile, Version1StillOpensWithEveryPart) {
   EXPECT_EQ(model->trace[1].gap, 0.0);
 }
 
+TEST(ModelFile, Version2StillOpensWithItsStateAndSettings) {
+  const absl::StatusOr<Model> model = ReadModelFile(NADIR_FIXTURES "/v2.model");
+  ASSERT_TRUE(model.ok()) << model.status();
+  Model wanted = FullModel();
+  wanted.spec.method = {.step_rule = "constant", .epochs = 3};
+  wanted.state = {{"steps", {1200}}, {"empty", {}}, {"velocity", {0.5, -0.25}}};
+  EXPECT_EQ(model->state, wanted.state);
+  EXPECT_EQ(model->spec.method.epochs, 3);
+  EXPECT_EQ(SerializeModel(*model), SerializeModel(wanted));
+}
+
 TEST(ModelFile, GrowsWithTheNonZerosOnly) {
   Model model = FullModel();
   EXPECT_LT(SerializeModel(model)->size(), 1000);
@@ -106,8 +117,10 @@ TEST(ModelFile, GrowsWithTheNonZerosOnly) {
     fit.values.push_back(1.0 / static_cast<double>(k + 1));
   }
   fit.dual.assign(40'000, 0.5);
+  model.state["long"].assign(70'000, 2);
   const std::string bytes = *SerializeModel(model);
-  EXPECT_LT(bytes.size(), 200'000 * 9 + 40'000 * 8 + 1000);
+  EXPECT_LT(bytes.size(), 200'000 * 9 + 110'000 * 8 + 1000);
+  EXPECT_TRUE(ParseModel(bytes)->state == model.state);
   const Fit back = ParseModel(bytes)->path[0];
   EXPECT_TRUE(back.indices == fit.indices && back.values == fit.values && back.dual == fit.dual);
 }
@@ -129,7 +142,7 @@ TEST(ModelFile, ErrorsNameTheCause) {
     return model.status().message().find(words) != absl::string_view::npos;
   };
   std::string newer = *SerializeModel(FullModel());
-  newer[8] = 2;
+  newer[8] = 3;
   EXPECT_TRUE(says(ParseModel(newer), "upgrade Nadir"));
   EXPECT_TRUE(says(ParseModel("x,y\n1,2\n3,4\n5,6\n"), "not a Nadir model"));
   EXPECT_TRUE(says(ReadModelFile(NADIR_FIXTURES "/absent"), "absent: No such file"));

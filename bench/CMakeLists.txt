@@ -1,0 +1,6 @@
+# The benchmarks' own programs, which bench/run builds.
+add_custom_target(bench-programs)
+
+add_executable(bare-steps EXCLUDE_FROM_ALL bare_steps.cc)
+target_link_libraries(bare-steps PRIVATE nadir_core nadir_io nadir_numerics nadir_proto)
+add_dependencies(bench-programs bare-steps)
