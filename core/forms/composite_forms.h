@@ -12,6 +12,7 @@ class CompositeForms final : public Forms {
 
   Index size() const override { return form_.size(); }
 
+  std::shared_ptr<FiniteSum> Sum() const override;
   std::shared_ptr<SmoothForm> Smooth() const override;
   std::shared_ptr<ProximalForm> Proximal() const override;
   std::shared_ptr<ResidualForm> Residuals() const override;

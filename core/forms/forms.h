@@ -7,6 +7,7 @@
 
 namespace nadir {
 
+class FiniteSum;
 class SmoothForm;
 class ProximalForm;
 class ResidualForm;
@@ -23,6 +24,7 @@ class Forms {
   // The number of variables.
   virtual Index size() const = 0;
 
+  virtual std::shared_ptr<FiniteSum> Sum() const { return nullptr; }
   virtual std::shared_ptr<SmoothForm> Smooth() const { return nullptr; }
   virtual std::shared_ptr<ProximalForm> Proximal() const { return nullptr; }
   virtual std::shared_ptr<ResidualForm> Residuals() const { return nullptr; }

@@ -19,6 +19,11 @@ class HuberLoss final : public Loss {
     return clipped * (residuals - clipped / 2);
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    *slopes = std::clamp(*z - y, -delta_, delta_);
+    return delta_ / std::max(std::abs(*z - y), delta_);
+  }
+
   Curvature CurvatureAt(const Block& scores, double caution) const override {
     const Array sizes = (scores.col(0).array() - response()).abs();
     return {(sizes <= delta_).select(weights(), weights() * caution * delta_ / sizes).matrix()};

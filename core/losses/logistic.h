@@ -28,6 +28,14 @@ class LogisticLoss final : public Loss {
     return (1 + odds).log() + (odds - ((1 + odds) - 1)) * share + (-margins).max(0);
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    const double sign = 2 * y - 1;
+    const double odds = std::exp(-std::abs(*z));
+    const double share = 1 / (1 + odds);
+    *slopes = -sign * (sign * *z > 0 ? odds : 1.0) * share;
+    return odds * share * share;
+  }
+
   Curvature CurvatureAt(const Block& scores, double /*caution*/) const override {
     const Array odds = (-scores.col(0).array().abs()).exp();
     return {(weights() * odds / (1 + odds).square()).matrix()};
@@ -57,8 +65,10 @@ class LogisticLoss final : public Loss {
   }
 
   Vector BestConstant() const override {
-    const double odds = (weights() * response()).sum() / (weights() * (1 - response())).sum();
-    return Vector::Constant(1, std::log(odds));
+    const double positive = (weights() * response()).sum();
+    const double negative = (weights() * (1 - response())).sum();
+    return Vector::Constant(1, std::log((positive > 0 ? positive : kAbsentClass) /
+                                        (negative > 0 ? negative : kAbsentClass)));
   }
 
   Array Gains(const Block& direction) const override {

@@ -35,6 +35,10 @@ class Loss {
   virtual Array RowValues(const Block& scores, Block* slopes) const = 0;
   double Value(const Block& scores, Block* slopes = nullptr) const;
 
+  // One row's (sub)gradient of f(z, y), an entry for each output. Returns the curvature that a step
+  // downhill from z must allow for.
+  virtual double RowSlopes(double y, const double* z, double* slopes) const = 0;
+
   // Where f is straight, `caution` from 0 to 1 blends in the curvature of a quadratic above f.
   virtual Curvature CurvatureAt(const Block& scores, double caution) const = 0;
 
@@ -65,6 +69,8 @@ class Loss {
   static constexpr int kMostProxSteps = 100;
   // How far rounding may take a probability outside [0, 1].
   static constexpr double kRounding = 4 * kEpsilon;
+  // The weight that keeps BestConstant finite for a batch of rows that lacks a class.
+  static constexpr double kAbsentClass = 1e-12;
 
  private:
   Array response_;

@@ -23,6 +23,16 @@ class MultinomialLoss final : public Loss {
     return values;
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    Eigen::Map<Array> shares(slopes, classes_);
+    const Eigen::Map<const Array> scores(z, classes_);
+    shares = (scores - scores.maxCoeff()).exp();
+    shares /= shares.sum();
+    const double curvature = 2 * (shares * (1 - shares)).maxCoeff();
+    shares[static_cast<Index>(y)] -= 1;
+    return curvature;
+  }
+
   Curvature CurvatureAt(const Block& scores, double /*caution*/) const override {
     Eigen::ArrayXXd probabilities;
     Softmax(scores, probabilities);
@@ -64,6 +74,7 @@ class MultinomialLoss final : public Loss {
   Vector BestConstant() const override {
     Array totals(classes_);
     for (Index k = 0; k < classes_; ++k) totals[k] = (weights() * InClass(k)).sum();
+    totals = (totals > 0).select(totals, kAbsentClass);
     return totals.log() - totals.log().mean();
   }
 

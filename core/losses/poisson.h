@@ -29,6 +29,12 @@ class PoissonLoss final : public Loss {
     return values;
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    const double mean = std::exp(std::min(*z, kLargestScore));
+    *slopes = mean - y;
+    return std::max(mean, y);
+  }
+
   Curvature CurvatureAt(const Block& scores, double /*caution*/) const override {
     return {(weights() * Means(scores)).matrix()};
   }

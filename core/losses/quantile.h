@@ -28,6 +28,11 @@ class QuantileLoss final : public Loss {
     return (below_ * residuals).max(-above_ * residuals);
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    *slopes = *z > y ? below_ : (*z < y ? -above_ : 0);
+    return *z == y ? 0 : *slopes / (*z - y);  // That which stops a step at the kink.
+  }
+
   // f has none. The weights serve as the metric in which a dual point is corrected.
   Curvature CurvatureAt(const Block& /*scores*/, double /*caution*/) const override {
     return {weights().matrix()};

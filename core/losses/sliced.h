@@ -39,6 +39,10 @@ class SlicedLoss final : public Loss {
     return values;
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    return slices_[0]->RowSlopes(y, z, slopes);
+  }
+
   Curvature CurvatureAt(const Block& scores, double caution) const override {
     Curvature whole{Block(rows(), outputs()), Block(outputs() > 1 ? rows() : 0, outputs())};
     Map(scores, [&](const Loss& slice, const Block& part, Index first) {

@@ -17,6 +17,11 @@ class SquaredLoss final : public Loss {
     return residuals.square() / 2;
   }
 
+  double RowSlopes(double y, const double* z, double* slopes) const override {
+    *slopes = *z - y;
+    return 1;
+  }
+
   Curvature CurvatureAt(const Block& /*scores*/, double /*caution*/) const override {
     return {weights().matrix()};
   }
