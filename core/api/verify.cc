@@ -3,6 +3,7 @@
 #include "core/api/families.h"
 #include "core/driver/driver.h"
 #include "core/forms/empty_loss.h"
+#include "core/linear/online.h"
 #include "core/types/column_names.h"
 #include "core/types/status.h"
 
@@ -65,7 +66,7 @@ absl::StatusOr<Verification> Verify(const Model& model, const Dataset& given) {
   NADIR_RETURN_IF_ERROR(CheckModel(model));
   NADIR_RETURN_IF_ERROR(CheckSpec(model.spec));
   const Dataset dataset = Respelled(given, ColumnsNamedBy(model));
-  NADIR_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(model.spec, dataset));
+  NADIR_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(model.spec, dataset, IfContinued(model)));
   const Instance& instance = *prepared.instance;
   const Encoding& encoding = instance.encoding();
   if (encoding.labels != model.encoding.labels || encoding.features != model.encoding.features ||

@@ -28,13 +28,15 @@ Design::Design(std::unique_ptr<Storage> storage, const Vector& weights, Standard
   for (Index j = 0; j < features; ++j) {
     const double mean = moments.means[j];
     const double deviation = std::sqrt(std::abs(moments.variances[j]));
-    const bool is_given = !how.scales.empty();
-    if (how.center) centers_[j] = is_given ? how.centers[j] : mean;
-    constant_[j] = !is_given && deviation <= 4 * kEpsilon * std::abs(mean);
-    if (how.scale && !constant_[j]) scales_[j] = is_given ? how.scales[j] : deviation;
-    multipliers_[j] = how.center && constant_[j] ? 0 : 1 / scales_[j];
+    const double given = how.scales.empty() ? -1 : how.scales[j];
+    if (how.center) centers_[j] = given < 0 ? mean : how.centers[j];
     const double distance = mean - centers_[j];
-    norms_[j] *= multipliers_[j] * (distance == 0 ? deviation : std::hypot(distance, deviation));
+    const double norm = distance == 0 ? deviation : std::hypot(distance, deviation);
+    const double spread = given > 0 ? given : (given == 0 ? norm : deviation);
+    constant_[j] = given <= 0 && spread <= 4 * kEpsilon * std::abs(mean);
+    if (how.scale && !constant_[j]) scales_[j] = spread;
+    multipliers_[j] = how.center && constant_[j] ? 0 : 1 / scales_[j];
+    norms_[j] *= multipliers_[j] * norm;
     if (!how.center) continue;
     // Implicit centring would cancel digits of a column far from 0, such as a year.
     const bool far = !constant_[j] && std::abs(mean) > (IsSparse() ? 1 : 64) * deviation;

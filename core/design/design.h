@@ -12,6 +12,8 @@ struct Standardization {
   bool center = false;
   bool scale = false;
   // A centre and a scale for each feature, to use in place of those of these rows. May be empty.
+  // The scale 0 stands for a feature that has never left its centre: it is now measured from there.
+  // A negative one leaves the feature to these rows.
   std::span<const double> centers;
   std::span<const double> scales;
 };

@@ -8,16 +8,6 @@
 namespace nadir {
 namespace {
 
-// The processor follows a longer stretch by itself.
-template <class T>
-void PrefetchStretch(const T* first, Index count) {
-  constexpr Index kLine = 64;
-  const Index bytes = std::min<Index>(count * static_cast<Index>(sizeof(T)), 16 * kLine);
-  const auto* at = reinterpret_cast<const char*>(first);
-  for (Index done = 0; done < bytes; done += kLine) __builtin_prefetch(at + done);
-  __builtin_prefetch(at + bytes);
-}
-
 template <class T>
 class DenseRows final : public Rows {
  public:
@@ -150,11 +140,7 @@ class SparseRows final : public Rows {
   Row Read(Index i, double* /*scratch*/) const override {
     return {columns_ + starts_[i], values_ + starts_[i], starts_[i + 1] - starts_[i]};
   }
-  void Prefetch(Index i) const override {
-    const Row row = Read(i, nullptr);
-    PrefetchStretch(row.columns, row.size);
-    PrefetchStretch(row.values, row.size);
-  }
+  void Prefetch(Index i) const override { nadir::Prefetch(Read(i, nullptr)); }
 
  private:
   template <class T>

@@ -14,13 +14,29 @@ struct Row {
   Index size;
 };
 
+// The processor follows a longer stretch by itself.
+template <class T>
+[[gnu::always_inline]] inline void PrefetchStretch(const T* first, Index count) {
+  constexpr Index kLine = 64;
+  const Index bytes = std::min<Index>(count * static_cast<Index>(sizeof(T)), 16 * kLine);
+  const auto* at = reinterpret_cast<const char*>(first);
+  for (Index done = 0; done < bytes; done += kLine) __builtin_prefetch(at + done);
+  __builtin_prefetch(at + bytes);
+}
+
+// For a sparse row. Unless inlined, a function that only prefetches is optimised away.
+[[gnu::always_inline]] inline void Prefetch(const Row& row) {
+  PrefetchStretch(row.columns, row.size);
+  PrefetchStretch(row.values, row.size);
+}
+
 // Row i of Z, without the column of ones, is Read(i) + constants(). Any thread may read.
 class Rows {
  public:
   virtual ~Rows() = default;
 
   virtual bool IsSparse() const = 0;
-  // `scratch` has room for a number a feature, and a dense row may lie in it.
+  // `scratch` has room for a number a feature, and a dense row is written there.
   virtual Row Read(Index i, double* scratch) const = 0;
   // Asks the cache for a row that will be read a few rows from now.
   virtual void Prefetch(Index i) const = 0;

@@ -16,7 +16,7 @@ int64_t MaxIterations(const Spec& spec) {
 }
 
 Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t max_iterations,
-              const Monitor& monitor, OnIteration on_iteration) {
+              const Monitor& monitor, OnIteration on_iteration, Wanted wanted) {
   const InterruptScope scope(monitor.should_stop());
   Outcome best{.ending = Ending::kOutOfIterations};
   CheckSchedule schedule(tolerance);
@@ -28,6 +28,10 @@ Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t m
     if (watch && !(point.values.allFinite() && point.dual.allFinite())) step.certificate.emplace();
     if (!step.certificate) step.certificate = certify(point);
     if (watch && !std::isfinite(step.certificate->objective)) return;
+    if (wanted == Wanted::kLast) {
+      if (step.certificate->RulesOutOptimum()) step.certificate->optimum = Optimum::kInDoubt;
+      best.certificate = {};
+    }
     KeepBetter(std::move(point), *step.certificate, tolerance, best);
   };
 
@@ -62,7 +66,8 @@ Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t m
     best.ending = Ending::kStopped;
   }
   if (!step.certificate && best.ending != Ending::kDiverged) check();
-  if (watch && !best.IsSettled()) watch->Offer(certify, tolerance, best);
+  if (watch && (wanted == Wanted::kBest ? !best.IsSettled() : best.ending == Ending::kDiverged))
+    watch->Offer(certify, tolerance, best);
   return best;
 }
 

@@ -37,9 +37,13 @@ using Certify = absl::FunctionRef<Certificate(const Point&)>;
 // The gap is absent between checks.
 using OnIteration = absl::FunctionRef<void(double objective, std::optional<double> gap)>;
 
+// A set number of epochs wants its last point, as more rows may follow. It then does not matter
+// whether these rows have an optimum.
+enum class Wanted { kBest, kLast };
+
 // `algorithm` has begun its goal. `certify` must not throw Interrupted.
 Outcome Drive(Algorithm& algorithm, Certify certify, double tolerance, int64_t max_iterations,
-              const Monitor& monitor, OnIteration on_iteration);
+              const Monitor& monitor, OnIteration on_iteration, Wanted wanted = Wanted::kBest);
 
 // Sets the status that an ending earns, and a note if it needs one. It reads the model's spec and
 // kind of certificate.

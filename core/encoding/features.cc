@@ -7,6 +7,7 @@
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
 #include "core/encoding/finite_mean.h"
+#include "core/encoding/known.h"
 #include "core/encoding/table_features.h"
 #include "core/types/status.h"
 
@@ -46,14 +47,16 @@ std::vector<T> Filled(const Dataset& inputs, std::span<const T> values,
 
 // Learns the means of a dense or sparse matrix under --missing impute, and makes it finite.
 void Complete(const Spec& spec, std::span<const double> weights, bool may_have_gaps,
-              Dataset& inputs, Encoding& encoding) {
+              const KnownColumns& known, Dataset& inputs, Encoding& encoding) {
   Values& stored = *StoredValues(inputs.matrix);
   std::visit(
       [&](auto values) {
         std::vector<double> means;
         if (spec.data.missing == "impute") means = FiniteMeans(inputs, values, weights);
         for (int64_t j = 0; j < std::ssize(means); ++j) {
-          encoding.columns.push_back({.name = MatrixColumnName(inputs, j), .means = {means[j]}});
+          std::string name = MatrixColumnName(inputs, j);
+          if (const ColumnEncoding* column = known.Find(name)) means[j] = column->means[0];
+          encoding.columns.push_back({.name = std::move(name), .means = {means[j]}});
         }
         if (may_have_gaps && !AllFinite(values)) stored = inputs.Own(Filled(inputs, values, means));
       },
@@ -74,7 +77,8 @@ void EncodeMatrix(const Spec& spec, const Observations& observations,
     return;
   }
   const bool scan = check == MatrixCheck::kScan || spec.data.missing;
-  Complete(spec, weights, scan && !observations.known_complete, inputs, encoding);
+  Complete(spec, weights, scan && !observations.known_complete, KnownColumns(observations.known),
+           inputs, encoding);
   if (const auto* sparse = std::get_if<SparseMatrix>(&inputs.matrix)) {
     encoding.kind = InputKind::kSparse;
     encoding.first_index = sparse->first_index;

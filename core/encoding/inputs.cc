@@ -6,6 +6,7 @@
 
 #include "core/encoding/cells.h"
 #include "core/encoding/columns.h"
+#include "core/encoding/known.h"
 #include "core/encoding/remarks.h"
 #include "core/types/catalogue.h"
 #include "core/types/column_names.h"
@@ -79,13 +80,21 @@ GenotypeMatrix KeepMarkers(const GenotypeMatrix& matrix, const Positions& kept, 
 
 // Settles whether a column is numbers or levels. Text that is all numbers was sent as text on
 // purpose; numbers with other text in deleted rows alone are numbers.
-absl::Status SettleType(Column& column, bool categorical, Observations& observations) {
+absl::Status SettleType(Column& column, bool categorical, const ColumnEncoding* known,
+                        Observations& observations) {
   Dataset& inputs = observations.inputs;
-  if (categorical) {
+  if (known != nullptr ? !known->levels.empty() : categorical) {
     column.cells = AsText(column, inputs);
     return absl::OkStatus();
   }
-  if (const auto* text = std::get_if<Text>(&column.cells)) {
+  const auto* text = std::get_if<Text>(&column.cells);
+  if (text != nullptr && known != nullptr) {
+    if (const auto row = FirstNonNumber(column, observations.weights)) {
+      return Invalid("{}, column {}: {} is not a number, as in earlier batches; correct the cell",
+                     inputs.Place(*row), Quoted(column.name),
+                     Quoted(text->levels[text->codes[*row]]));
+    }
+  } else if (text != nullptr) {
     if (!FirstNonNumber(column, {}) || !TextCensus(*text, observations.weights).MostlyNumbers()) {
       return absl::OkStatus();
     }
@@ -106,9 +115,11 @@ absl::Status SelectTable(const Dataset& dataset, const Positions& kept,
     inputs.columns.reserve(kept.size());
     for (const int64_t position : kept) inputs.columns.push_back(dataset.columns[position]);
   }
+  const KnownColumns known(observations.known);
   for (size_t k = 0; k < kept.size(); ++k) {
+    Column& column = inputs.columns[k];
     NADIR_RETURN_IF_ERROR(
-        SettleType(inputs.columns[k], Contains(categorical, kept[k]), observations));
+        SettleType(column, Contains(categorical, kept[k]), known.Find(column.name), observations));
   }
   return absl::OkStatus();
 }

@@ -81,6 +81,45 @@ void ScaleByClass(const Text& response, std::span<const double> factors,
   }
 }
 
+// Sets `labels`, and returns the position among them of each of the response's `codes`.
+absl::StatusOr<std::vector<int32_t>> NewLabels(const Spec& spec, const Text& response,
+                                               std::vector<int32_t> codes,
+                                               std::vector<std::string>& labels) {
+  for (const int32_t code : codes) labels.push_back(response.levels[code]);
+  if (spec.data.positive && labels.size() == 2) {
+    const std::optional<int32_t> positive = LevelFinder(labels).Find(*spec.data.positive);
+    if (!positive) return UnknownLabel("positive", *spec.data.positive, labels);
+    std::swap(labels[*positive], labels[1]);
+    std::swap(codes[*positive], codes[1]);
+  }
+  std::vector<int32_t> position(response.levels.size());
+  for (int32_t k = 0; k < std::ssize(codes); ++k) position[codes[k]] = k;
+  return position;
+}
+
+// The same, where the labels are those of a model.
+absl::StatusOr<std::vector<int32_t>> KnownLabels(const Spec& spec, const Text& response,
+                                                 std::span<const int32_t> codes,
+                                                 std::span<const std::string> labels) {
+  const LevelFinder finder(labels);
+  if (spec.data.positive && finder.Find(*spec.data.positive) != 1) {
+    return OptionError("positive", fmt::format("the model's positive class is {}; leave this out",
+                                               Quoted(labels[1])));
+  }
+  std::vector<int32_t> position(response.levels.size());
+  for (const int32_t code : codes) {
+    const std::optional<int32_t> found = finder.Find(response.levels[code]);
+    if (!found) {
+      return Invalid(
+          "warm_start: that model has no class {}, only {}; start again from a batch with every "
+          "class",
+          Quoted(response.levels[code]), Listed(std::vector(labels.begin(), labels.end())));
+    }
+    position[code] = *found;
+  }
+  return position;
+}
+
 }  // namespace
 
 absl::Status ApplyClassWeights(const Spec& spec, const Text& response, Observations& observations) {
@@ -100,6 +139,10 @@ absl::Status ApplyClassWeights(const Spec& spec, const Text& response, Observati
     }
     const std::string_view label = item.substr(0, equals);
     const std::optional<int32_t> code = finder.Find(label);
+    if (!code && observations.known != nullptr &&
+        LevelFinder(observations.known->labels).Find(label)) {
+      continue;
+    }
     if (!code) return UnknownLabel("class_weight", label, response.levels);
     if (given[*code]) {
       return OptionError("class_weight", fmt::format("{} is given twice", Quoted(label)));
@@ -115,17 +158,12 @@ absl::Status AssignLabels(const Spec& spec, const Text& response, Observations& 
   std::vector<double>& weights = observations.weights;
   std::vector<std::string>& labels = observations.labels;
   const std::vector<double> totals = LevelWeights(response, weights);
-  std::vector<int32_t> codes = SortedLevels(response, totals);
-  for (const int32_t code : codes) labels.push_back(response.levels[code]);
-  if (spec.data.positive && labels.size() == 2) {
-    const std::optional<int32_t> positive = LevelFinder(labels).Find(*spec.data.positive);
-    if (!positive) return UnknownLabel("positive", *spec.data.positive, labels);
-    std::swap(labels[*positive], labels[1]);
-    std::swap(codes[*positive], codes[1]);
-  }
-
-  std::vector<int32_t> position(totals.size());
-  for (int32_t k = 0; k < std::ssize(codes); ++k) position[codes[k]] = k;
+  const std::vector<int32_t> codes = SortedLevels(response, totals);
+  const bool is_known = observations.known != nullptr;
+  if (is_known) labels = observations.known->labels;
+  NADIR_ASSIGN_OR_RETURN(const std::vector<int32_t> position,
+                         is_known ? KnownLabels(spec, response, codes, labels)
+                                  : NewLabels(spec, response, codes, labels));
   std::vector<int64_t> counts(labels.size());
   observations.response.assign(weights.size(), 0);
   for (size_t row = 0; row < weights.size(); ++row) {
@@ -133,7 +171,7 @@ absl::Status AssignLabels(const Spec& spec, const Text& response, Observations& 
     observations.response[row] = position[response.codes[row]];
     ++counts[position[response.codes[row]]];
   }
-  NADIR_RETURN_IF_ERROR(CheckClasses(spec, observations, counts));
+  if (!is_known) NADIR_RETURN_IF_ERROR(CheckClasses(spec, observations, counts));
 
   if (WantsBalance(spec)) {
     const double share =

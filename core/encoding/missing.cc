@@ -92,7 +92,7 @@ absl::Status Resolve(const Spec& spec, const Dataset& dataset, const Gaps& gaps,
   const int64_t rows =
       std::count_if(weights.begin(), weights.end(), [](double w) { return w > 0; });
   for (const auto& [column, count] : gaps.in_column) {
-    if (count < rows) continue;
+    if (count < rows || (is_feature && observations.known != nullptr)) continue;
     return Invalid("column {} is missing in every row, which no --missing rule can mend{}",
                    Quoted(name(column)),
                    is_feature ? "; leave it out with --ignore " + name(column) : "");

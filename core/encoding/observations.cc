@@ -6,6 +6,7 @@
 #include "core/encoding/cells.h"
 #include "core/encoding/columns.h"
 #include "core/encoding/inputs.h"
+#include "core/encoding/known.h"
 #include "core/encoding/labels.h"
 #include "core/encoding/missing.h"
 #include "core/types/catalogue.h"
@@ -21,7 +22,8 @@ class Observer {
   Observer(const Spec& spec, const Dataset& dataset)
       : spec_(spec), dataset_(dataset), kind_(FindProblem(spec.problem)->response) {}
 
-  absl::StatusOr<Observations> Run(MatrixCheck check) && {
+  absl::StatusOr<Observations> Run(MatrixCheck check, const Encoding* known) && {
+    result_.known = known;
     result_.weights.assign(dataset_.rows, 1);
     NADIR_RETURN_IF_ERROR(NameResponse());
     NADIR_ASSIGN_OR_RETURN(const Column response, Find("target", result_.response_name));
@@ -35,11 +37,14 @@ class Observer {
     NADIR_RETURN_IF_ERROR(RequireCells("cv_folds", spec_.tuning.cv_folds));
 
     NADIR_RETURN_IF_ERROR(SelectInputs(spec_, dataset_, result_));
+    if (known != nullptr) NADIR_RETURN_IF_ERROR(MatchKnownInputs(*known, result_.inputs));
     NADIR_RETURN_IF_ERROR(ApplyMissingRule(spec_, check, result_));
     NADIR_RETURN_IF_ERROR(classes ? AssignLabels(spec_, labels, result_) : ReadResponse(response));
-    NADIR_RETURN_IF_ERROR(CheckForIds(spec_, result_));
-    NADIR_RETURN_IF_ERROR(CheckSparseWidth(
-        dataset_, kind_ == ResponseKind::kManyClasses ? std::ssize(result_.labels) : 1));
+    if (known == nullptr) NADIR_RETURN_IF_ERROR(CheckForIds(spec_, result_));
+    if (known == nullptr || dataset_.MatrixColumns() > known->features) {
+      NADIR_RETURN_IF_ERROR(CheckSparseWidth(
+          dataset_, kind_ == ResponseKind::kManyClasses ? std::ssize(result_.labels) : 1));
+    }
     return std::move(result_);
   }
 
@@ -129,8 +134,9 @@ absl::StatusOr<std::vector<double>> ReadNumbers(const Dataset& dataset, const Co
   return numbers;
 }
 
-absl::StatusOr<Observations> Observe(const Spec& spec, const Dataset& dataset, MatrixCheck check) {
-  return Observer(spec, dataset).Run(check);
+absl::StatusOr<Observations> Observe(const Spec& spec, const Dataset& dataset, MatrixCheck check,
+                                     const Encoding* known) {
+  return Observer(spec, dataset).Run(check, known);
 }
 
 }  // namespace nadir

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/types/dataset.h"
-#include "core/types/spec.h"
+#include "core/types/model.h"
 
 namespace nadir {
 
@@ -28,11 +28,15 @@ struct Observations {
   Dataset inputs;  // The features alone. A table's are doubles, or Text where they are categorical.
   std::vector<int64_t> unpenalized;  // Columns of `inputs`, rising.
   bool known_complete = false;       // No cell of `inputs` is missing or infinite, in any row.
+  // That of the model for which these rows are a new batch, or null. Its classes, levels and means
+  // hold, and the batch may add levels and sparse features.
+  const Encoding* known = nullptr;
 };
 
 // Refuses unknown columns, bad responses and weights, and missing or infinite cells, in the
 // features too, unless data.missing covers them. `spec` must have passed CheckSpec.
-absl::StatusOr<Observations> Observe(const Spec& spec, const Dataset& dataset, MatrixCheck check);
+absl::StatusOr<Observations> Observe(const Spec& spec, const Dataset& dataset, MatrixCheck check,
+                                     const Encoding* known = nullptr);
 
 enum class NumberRole { kResponse, kCount, kWeight };
 

@@ -6,6 +6,7 @@
 
 #include "core/encoding/cells.h"
 #include "core/encoding/finite_mean.h"
+#include "core/encoding/known.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -74,24 +75,33 @@ std::vector<double> Shares(std::vector<double> totals) {
   return totals;
 }
 
-ColumnPlan PlanText(const Text& text, std::span<const double> weights, bool drop_first,
-                    ColumnEncoding& encoding) {
+// Learns the levels, or adds to those of `known`. Returns each code's level, or -1.
+std::vector<int32_t> LearnLevels(const Text& text, std::span<const double> weights, bool drop_first,
+                                 const ColumnEncoding* known, ColumnEncoding& encoding) {
   const std::vector<double> totals = LevelWeights(text, weights);
-  const std::vector<int32_t> codes = SortedLevels(text, totals);
-  // A lone level stays, as a constant column, and a fold that knows no level gets an empty column.
-  encoding.drops_first_level = drop_first && codes.size() > 1;
-  const int32_t dropped = encoding.drops_first_level ? 1 : 0;
-  ColumnPlan plan{.features = std::max<int64_t>(std::ssize(codes) - dropped, 1),
-                  .codes = text.codes,
-                  .offsets = std::vector<int32_t>(totals.size(), ColumnPlan::kUnknown)};
-  std::vector<double> sorted_totals;
-  for (int32_t level = 0; level < std::ssize(codes); ++level) {
-    plan.offsets[codes[level]] = level - dropped;
-    encoding.levels.push_back(text.levels[codes[level]]);
-    sorted_totals.push_back(totals[codes[level]]);
+  if (known != nullptr) encoding = *known;
+  const LevelFinder finder(known != nullptr ? known->levels : std::span<const std::string>());
+  std::vector<int32_t> levels(totals.size(), -1);
+  for (const int32_t code : SortedLevels(text, totals)) {
+    const std::optional<int32_t> found = finder.Find(text.levels[code]);
+    levels[code] = found.value_or(encoding.levels.size());
+    if (found) continue;
+    encoding.levels.push_back(text.levels[code]);
+    encoding.means.push_back(known != nullptr ? 0 : totals[code]);
   }
-  encoding.means = Shares(std::move(sorted_totals));
-  for (int32_t level = dropped; level < std::ssize(codes); ++level) {
+  if (known != nullptr) return levels;
+  encoding.means = Shares(std::move(encoding.means));
+  // A lone level stays, as a constant column, and a fold that knows no level gets an empty column.
+  encoding.drops_first_level = drop_first && encoding.levels.size() > 1;
+  return levels;
+}
+
+ColumnPlan PlanText(const Text& text, std::vector<int32_t> levels, const ColumnEncoding& encoding) {
+  const int32_t dropped = encoding.drops_first_level ? 1 : 0;
+  for (int32_t& level : levels) level = level < 0 ? ColumnPlan::kUnknown : level - dropped;
+  ColumnPlan plan{
+      .features = encoding.FeatureCount(), .codes = text.codes, .offsets = std::move(levels)};
+  for (int32_t level = dropped; level < std::ssize(encoding.levels); ++level) {
     const double share = encoding.means[level];
     if (share > 0) plan.stand_in.emplace_back(level - dropped, share);
   }
@@ -148,18 +158,22 @@ absl::Status EncodeTable(const Spec& spec, const Observations& observations,
   const bool impute = spec.data.missing == "impute";
   Encoding& encoding = encoded.encoding;
   encoding.columns.reserve(columns.size());
+  const KnownColumns known_columns(observations.known);
   Dataset owner;
   std::vector<ColumnPlan> plans(columns.size());
   for (int64_t k = 0; k < std::ssize(columns); ++k) {
     ColumnEncoding& learned = encoding.columns.emplace_back(ColumnEncoding{columns[k].name});
     const bool unpenalized =
         std::binary_search(observations.unpenalized.begin(), observations.unpenalized.end(), k);
+    const ColumnEncoding* known = known_columns.Find(learned.name);
     ColumnPlan& plan = plans[k];
     if (const auto* text = std::get_if<Text>(&columns[k].cells)) {
-      plan = PlanText(*text, weights, drop_first_levels || unpenalized, learned);
+      const bool drops = drop_first_levels || unpenalized;
+      plan = PlanText(*text, LearnLevels(*text, weights, drops, known, learned), learned);
     } else {
       plan.numbers = AsNumbers(columns[k], owner);
-      if (impute) learned.means = {ColumnMean(plan.numbers, weights)};
+      if (known != nullptr) learned.means = known->means;
+      if (impute && learned.means.empty()) learned.means = {ColumnMean(plan.numbers, weights)};
       if (!observations.known_complete) {
         plan.numbers = Filled(plan.numbers, impute ? learned.means[0] : 0, owner);
       }

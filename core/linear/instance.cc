@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/encoding/known.h"
 #include "core/losses/weighted_quantile.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
@@ -16,12 +17,25 @@ bool IsLinearModel(const Spec& spec) {
 
 bool PenalizesNothing(const Spec& spec) { return IsLinearModel(spec) && FirstLambda(spec) == 0; }
 
+// One of the model's arrays by feature, for the features of `encoding`. A new one gets 0.
+std::vector<double> Inherited(const Model* earlier, std::string_view name,
+                              const Encoding& encoding) {
+  if (earlier == nullptr) return {};
+  const std::vector<int64_t> places = FeaturePlaces(earlier->encoding, encoding);
+  const std::span<const double> stored = StoredArray(earlier->state, name, std::ssize(places));
+  std::vector<double> values(encoding.features);
+  for (size_t j = 0; j < stored.size(); ++j) {
+    if (places[j] >= 0) values[places[j]] = stored[j];
+  }
+  return values;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Instance>> Instance::Make(const Spec& spec, const Dataset& dataset,
                                                          const Observations& observations,
                                                          std::span<const double> weights,
-                                                         MatrixCheck check) {
+                                                         MatrixCheck check, const Model* earlier) {
   NADIR_ASSIGN_OR_RETURN(EncodedData encoded, Encode(spec, dataset, observations, weights,
                                                      PenalizesNothing(spec), check));
   Vector scaled = AsVector(weights);
@@ -29,8 +43,14 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Make(const Spec& spec, const
     scaled /= scaled.maxCoeff();
     scaled /= scaled.sum();
   }
+  const std::vector<double> centers = Inherited(earlier, kCenters, encoded.encoding);
+  const std::vector<double> scales = Inherited(earlier, kScales, encoded.encoding);
+  const Standardization how{.center = IsLinearModel(spec) && !spec.linear.no_intercept,
+                            .scale = IsLinearModel(spec) && !spec.linear.no_standardize,
+                            .centers = centers,
+                            .scales = scales};
   std::unique_ptr<Instance> instance(
-      new Instance(spec, observations, std::move(encoded), std::move(scaled)));
+      new Instance(spec, observations, std::move(encoded), std::move(scaled), how));
   if (const std::optional<Index> column = instance->design_.FirstNotFinite()) {
     if (check == MatrixCheck::kAssumeFinite) return absl::OutOfRangeError("not finite");
     return Invalid("column {} has values too large to square; divide it by a power of ten",
@@ -45,15 +65,13 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Make(const Spec& spec, const
 }
 
 Instance::Instance(const Spec& spec, const Observations& observations, EncodedData encoded,
-                   Vector weights)
-    : has_intercept_(IsLinearModel(spec) && !spec.linear.no_intercept),
+                   Vector weights, Standardization how)
+    : has_intercept_(how.center),
       lower_(spec.linear.lower.value_or(-kInfinity)),
       upper_(spec.linear.upper.value_or(kInfinity)),
       encoded_(std::move(encoded)),
       weights_(std::move(weights)),
-      design_(
-          encoded_.features, weights_,
-          {.center = has_intercept_, .scale = IsLinearModel(spec) && !spec.linear.no_standardize}),
+      design_(encoded_.features, weights_, how),
       penalty_(MakeShape(spec), design_.columns()),
       response_(AsVector(observations.response)) {
   if (!has_intercept_ || !IsLocationLoss(spec)) return;
@@ -72,7 +90,7 @@ void Instance::SetPenalty(const Spec& spec) {
   for (const Index j : encoded_.unpenalized) penalty_.Exempt(j);
   for (Index j = 0; j < design_.ones(); ++j) {
     penalty_.Bound(j, lower_ * design_.scales()[j], upper_ * design_.scales()[j]);
-    if (design_.norms()[j] == 0) penalty_.Pin(j);
+    if (design_.IsConstant(j) && design_.norms()[j] == 0) penalty_.Pin(j);
     if (standardizes && design_.IsConstant(j)) penalty_.Exempt(j);  // Its s_j is 0.
   }
   penalty_.Exempt(design_.ones());
@@ -101,6 +119,16 @@ std::vector<std::string> Instance::Notes() const {
 Encoding Instance::TakeEncoding() {
   encoded_.encoding.marker_means = design_.storage().Imputed();
   return std::move(encoded_.encoding);
+}
+
+void Instance::StoreScaling(SolverState& state) const {
+  const Index features = design_.ones();
+  state[kCenters].assign(design_.centers().begin(), design_.centers().begin() + features);
+  std::vector<double>& scales = state[kScales];
+  scales.assign(design_.scales().begin(), design_.scales().begin() + features);
+  for (Index j = 0; j < features; ++j) {
+    if (design_.IsConstant(j)) scales[j] = design_.norms()[j] == 0 ? 0 : -1;
+  }
 }
 
 Fit Instance::ToFit(const Point& point) const {
@@ -148,12 +176,14 @@ Point Instance::FromFit(const Fit& fit) const {
   return point;
 }
 
-absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset) {
+absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset, const Model* earlier) {
+  const Encoding* known = earlier != nullptr ? &earlier->encoding : nullptr;
   const auto prepare = [&](MatrixCheck check) -> absl::StatusOr<Prepared> {
     Prepared prepared;
-    NADIR_ASSIGN_OR_RETURN(prepared.observations, Observe(spec, dataset, check));
-    NADIR_ASSIGN_OR_RETURN(prepared.instance, Instance::Make(spec, dataset, prepared.observations,
-                                                             prepared.observations.weights, check));
+    NADIR_ASSIGN_OR_RETURN(prepared.observations, Observe(spec, dataset, check, known));
+    NADIR_ASSIGN_OR_RETURN(prepared.instance,
+                           Instance::Make(spec, dataset, prepared.observations,
+                                          prepared.observations.weights, check, earlier));
     prepared.check = check;
     return prepared;
   };

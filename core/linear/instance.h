@@ -8,17 +8,20 @@
 
 #include "core/encoding/observations.h"
 #include "core/forms/composite.h"
+#include "core/types/online_state.h"
 
 namespace nadir {
 
 class Instance {
  public:
   // Learns the encoding from the rows of positive weight. A linear model's weights are scaled to
-  // sum to 1. Under kAssumeFinite, OUT_OF_RANGE means that the assumption was wrong.
+  // sum to 1. Under kAssumeFinite, OUT_OF_RANGE means that the assumption was wrong. With an
+  // `earlier` model, whose encoding the observations know, the features keep its scaling.
   static absl::StatusOr<std::unique_ptr<Instance>> Make(const Spec& spec, const Dataset& dataset,
                                                         const Observations& observations,
                                                         std::span<const double> weights,
-                                                        MatrixCheck check);
+                                                        MatrixCheck check,
+                                                        const Model* earlier = nullptr);
 
   // A view, which SetLoss ends.
   Composite form() const { return {design_, *loss_, penalty_}; }
@@ -31,6 +34,7 @@ class Instance {
   const Encoding& encoding() const { return encoded_.encoding; }
   // Ends the use of Notes and encoding.
   Encoding TakeEncoding();
+  void StoreScaling(SolverState& state) const;
 
   // The coefficients and the dual point; not the lambda or the certificate.
   Fit ToFit(const Point& point) const;
@@ -40,7 +44,8 @@ class Instance {
   double response_center() const { return response_center_; }
 
  private:
-  Instance(const Spec& spec, const Observations& observations, EncodedData encoded, Vector weights);
+  Instance(const Spec& spec, const Observations& observations, EncodedData encoded, Vector weights,
+           Standardization how);
   void SetPenalty(const Spec& spec);
 
   bool has_intercept_;
@@ -62,7 +67,9 @@ struct Prepared {
   MatrixCheck check = MatrixCheck::kScan;  // What other instances on this data need.
 };
 
-// `spec` must have passed CheckSpec. The result keeps views of `dataset`.
-absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset);
+// `spec` must have passed CheckSpec. The result keeps views of `dataset`, and of `earlier`: a
+// model from ModelToContinue, for which the dataset is a new batch.
+absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset,
+                                 const Model* earlier = nullptr);
 
 }  // namespace nadir

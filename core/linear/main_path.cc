@@ -64,8 +64,8 @@ Ending SolvePath(const Instance& instance, std::optional<Point> warm_start, cons
   const Model* checkpoint = monitor.resume();
   const bool resumes = checkpoint != nullptr && Resume(*checkpoint, instance, lambdas, path, model);
   const bool was_whole = model.path.size() == lambdas.size();
-  if (warm_start && !resumes) path.WarmStart(*std::move(warm_start), lambdas[0]);
   path.SetState(model.state);
+  if (warm_start && !resumes) path.WarmStart(*std::move(warm_start), lambdas[0]);
   summary.algorithm = path.algorithm();
   if (!instance.form().penalty.IsConvex(lambdas[0]))
     summary.certificate = CertificateKind::kStationarity;
@@ -83,10 +83,12 @@ Ending SolvePath(const Instance& instance, std::optional<Point> warm_start, cons
     NotePosition(position, lambdas, copy.state);
     SaveCheckpoint(std::move(copy), instance, monitor);
   });
+  // What these rows leave open, other batches may have settled.
+  const bool is_online = spec.method.epochs || model.state.contains(kStepCount);
   LeastNorm least_norm(spec, instance.form(), path.algorithm(), monitor);
   const Outcome gravest = path.Run(lambdas, &journal, [&](Outcome outcome) {
     const double lambda = lambdas[model.path.size()];
-    least_norm.Apply(lambda, outcome);
+    if (!is_online) least_norm.Apply(lambda, outcome);
     model.path.push_back(FitOf(outcome, lambda, instance));
   });
   take_state(model);

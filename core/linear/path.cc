@@ -6,6 +6,7 @@
 
 #include "core/linear/algorithm_choice.h"
 #include "core/types/catalogue.h"
+#include "core/types/online_state.h"
 
 namespace nadir {
 namespace {
@@ -94,7 +95,9 @@ std::vector<double> Path::Lambdas() const {
 }
 
 void Path::WarmStart(Point point, double lambda) {
-  if (!(form_.Objective(point, lambda) < form_.Objective(start_.point, lambda))) return;
+  const bool carries_on = start_.state.contains(kStepCount);
+  if (!carries_on && !(form_.Objective(point, lambda) < form_.Objective(start_.point, lambda)))
+    return;
   start_ = {.point = std::move(point), .state = std::move(start_.state)};
   is_warm_ = true;
 }
@@ -162,7 +165,8 @@ Outcome Path::Reach(double lambda, std::span<const Goal>& left, Certifier& certi
     algorithm_->Begin(left);
     outcome = Drive(
         *algorithm_, [&](const Point& point) { return certifier.Certify(point, goal.lambda); },
-        goal.tolerance, max_iterations - iterations, monitor_, record);
+        goal.tolerance, max_iterations - iterations, monitor_, record,
+        spec_.method.epochs ? Wanted::kLast : Wanted::kBest);
     iterations += outcome.iterations;
     if (outcome.ending == Ending::kDiverged && !arrived) {
       outcome.certificate = certifier.Certify(outcome.point, lambda);

@@ -1,7 +1,6 @@
 #include "core/linear/warm_start.h"
 
-#include <unordered_map>
-
+#include "core/encoding/known.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -14,21 +13,8 @@ absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance
     return Invalid(
         "warm_start: that model predicts something else; give one with the same kind of response");
   }
-  const bool by_name = to.kind == InputKind::kTable;
-  Indices places = Consecutive(from.features);
-  if (by_name) {
-    std::unordered_map<std::string, Index> positions;
-    for (std::string& name : to.FeatureNames())
-      positions.emplace(std::move(name), positions.size());
-    const std::vector<std::string> names = from.FeatureNames();
-    for (Index& place : places) {
-      const auto found = positions.find(names[place]);
-      place = found == positions.end() ? to.features : found->second;
-    }
-  }
-  const bool shares_columns =
-      std::any_of(places.begin(), places.end(), [&](Index j) { return j < to.features; });
-  if (by_name != (from.kind == InputKind::kTable) || (to.features > 0 && !shares_columns)) {
+  const std::vector<int64_t> places = FeaturePlaces(from, to);
+  if (std::none_of(places.begin(), places.end(), [](int64_t j) { return j >= 0; })) {
     return Invalid(
         "warm_start: that model has none of this input's columns; give one from the same kind of "
         "data");
@@ -37,7 +23,7 @@ absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance
   Fit fit{.intercept = old.intercept};
   for (size_t s = 0; s < old.indices.size(); ++s) {
     const Index j = places[old.indices[s] % from.features];
-    if (j >= to.features) continue;
+    if (j < 0) continue;
     fit.indices.push_back(old.indices[s] / from.features * to.features + j);
     fit.values.push_back(old.values[s]);
   }
