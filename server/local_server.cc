@@ -22,7 +22,7 @@ class LocalConnection final : public Connection {
     NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
     if (dataset == nullptr) return service_.Submit(request, nullptr, keep_going);
     StagedDataset staged(shelf_);
-    shelf_.PutDataset(staged.id(), *dataset);
+    shelf_.PutDataset(staged, *dataset);
     return service_.Submit(request, &staged, keep_going);
   }
 
@@ -62,7 +62,7 @@ class LocalConnection final : public Connection {
   absl::StatusOr<v1::Dataset> Upload(const Dataset& dataset, const UploadOptions& options,
                                      const CallOptions& call) const override {
     StagedDataset staged(shelf_);
-    shelf_.PutDataset(staged.id(), dataset);
+    shelf_.PutDataset(staged, dataset);
     return service_.AddDataset(staged, options.name, [&] { return CheckCall(call); });
   }
 
@@ -84,25 +84,24 @@ class LocalConnection final : public Connection {
   MemoryShelf& shelf_;
 };
 
-void IgnoreLine(const std::string& /*line*/) {}
-
 class LocalServer final : public EmbeddedServer {
  public:
-  LocalServer(std::unique_ptr<JobStore> store, Solver solver)
-      : store_(std::move(store)),
-        queue_(*store_, IgnoreLine),
-        service_(*store_, shelf_, queue_, {.solver = solver, .hash_all_data = false}),
-        client_(std::make_shared<LocalConnection>(service_, shelf_)),
-        scheduler_(*store_, shelf_, queue_,
-                   {.workers = 1,
-                    .make_worker = [&] { return MakeThreadWorker(solver, shelf_); },
-                    .log = IgnoreLine}) {}
+  LocalServer(std::unique_ptr<MemoryShelf> shelf, std::unique_ptr<JobStore> store, Solver solver)
+      : shelf_(std::move(shelf)),
+        store_(std::move(store)),
+        queue_(*store_),
+        service_(*store_, *shelf_, queue_, {.solver = solver, .hash_all_data = false}),
+        client_(std::make_shared<LocalConnection>(service_, *shelf_)),
+        scheduler_(*store_, *shelf_, queue_,
+                   {.run = {.checkpoint_every = absl::InfiniteDuration(), .drain = {}}}) {
+    scheduler_.Start([&] { return MakeThreadWorker(solver, *shelf_); });
+  }
 
   const Client& client() const override { return client_; }
 
  private:
+  std::unique_ptr<MemoryShelf> shelf_;
   std::unique_ptr<JobStore> store_;
-  MemoryShelf shelf_;
   JobQueue queue_;
   Service service_;
   Client client_;
@@ -113,8 +112,9 @@ class LocalServer final : public EmbeddedServer {
 
 absl::StatusOr<std::unique_ptr<EmbeddedServer>> StartLocalServer(Solver solver) {
   solver.validate = nullptr;  // The solve follows at once, and would read the data a second time.
-  NADIR_ASSIGN_OR_RETURN(std::unique_ptr<JobStore> store, OpenSqliteStore(":memory:"));
-  return std::make_unique<LocalServer>(std::move(store), solver);
+  auto shelf = std::make_unique<MemoryShelf>();
+  NADIR_ASSIGN_OR_RETURN(std::unique_ptr<JobStore> store, OpenSqliteStore(":memory:", *shelf));
+  return std::make_unique<LocalServer>(std::move(shelf), std::move(store), solver);
 }
 
 }  // namespace nadir

@@ -29,21 +29,41 @@ int64_t LastSequence(const Events& events) { return events.rbegin()->sequence();
 
 void Feed::Show(const JobRecord& record) {
   const std::lock_guard lock(mutex_);
-  if (record.job().state() != job_.state()) events_ = record.events();
+  if (record.revision() <= revision_ || IsFinal(job_.state())) return;
+  revision_ = record.revision();
+  status_ = absl::OkStatus();
   job_ = record.job();
+  const int64_t seen = events_.empty() ? 0 : LastSequence(events_);
+  for (const v1::JobEvent& event : record.events()) {
+    if (event.sequence() > seen) *events_.Add() = event;
+  }
+  if (!IsFinal(job_.state()) && events_.size() > kMostEvents) Thin(events_);
   if (IsFinal(job_.state())) *events_.rbegin()->mutable_job() = job_;
-  changed_.notify_all();
+  Changed();
 }
 
-void Feed::AddProgress(const v1::Progress& progress) {
+void Feed::AddProgress(int attempt, const v1::Progress& progress) {
   const std::lock_guard lock(mutex_);
+  if (job_.state() != v1::JOB_STATE_RUNNING || job_.attempts() != attempt) return;
   const int64_t sequence = LastSequence(events_) + 1;
   v1::JobEvent& event = *events_.Add();
   event.set_sequence(sequence);
   event.set_state(v1::JOB_STATE_RUNNING);
   *event.mutable_progress() = progress;
   if (events_.size() > kMostEvents) Thin(events_);
+  Changed();
+}
+
+void Feed::Abandon(absl::Status reason) {
+  const std::lock_guard lock(mutex_);
+  if (IsFinal(job_.state())) return;
+  status_ = std::move(reason);
+  Changed();
+}
+
+void Feed::Changed() {
   changed_.notify_all();
+  for (const std::function<void()>& on_change : subscribers_) on_change();
 }
 
 Events Feed::events() const {
@@ -61,6 +81,21 @@ bool Feed::cancel_requested() const {
   return job_.cancel_requested();
 }
 
+absl::Status Feed::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+std::shared_ptr<void> Feed::Subscribe(std::function<void()> on_change) const {
+  std::unique_lock lock(mutex_);
+  const auto entry = subscribers_.insert(subscribers_.end(), std::move(on_change));
+  lock.unlock();
+  return {&*entry, [feed = shared_from_this(), entry](void*) {
+            const std::lock_guard leaving(feed->mutex_);
+            feed->subscribers_.erase(entry);
+          }};
+}
+
 absl::StatusOr<v1::Job> Feed::Follow(int64_t sequence, OnEvent on_event,
                                      KeepGoing keep_going) const {
   while (true) {
@@ -73,6 +108,7 @@ absl::StatusOr<v1::Job> Feed::Follow(int64_t sequence, OnEvent on_event,
     });
     if (next == events_.end()) {
       if (IsFinal(job_.state())) return job_;
+      if (!status_.ok()) return status_;
       continue;
     }
     // NOLINTNEXTLINE(performance-*): the original may be thinned once the lock is released.
@@ -82,6 +118,33 @@ absl::StatusOr<v1::Job> Feed::Follow(int64_t sequence, OnEvent on_event,
     on_event(event);
     if (event.has_job()) return event.job();
   }
+}
+
+std::shared_ptr<Feed> Feeds::Open(const std::string& job) {
+  const std::lock_guard lock(mutex_);
+  if (feeds_.size() >= prune_at_) {
+    std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
+    prune_at_ = 2 * feeds_.size() + 1;
+  }
+  std::weak_ptr<Feed>& entry = feeds_[job];
+  std::shared_ptr<Feed> feed = entry.lock();
+  if (feed == nullptr) entry = feed = std::make_shared<Feed>();
+  return feed;
+}
+
+std::shared_ptr<Feed> Feeds::Find(const std::string& job) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = feeds_.find(job);
+  return found == feeds_.end() ? nullptr : found->second.lock();
+}
+
+std::map<std::string, std::shared_ptr<Feed>> Feeds::All() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, std::shared_ptr<Feed>> held;
+  for (const auto& [job, entry] : feeds_) {
+    if (std::shared_ptr<Feed> feed = entry.lock()) held[job] = std::move(feed);
+  }
+  return held;
 }
 
 }  // namespace nadir

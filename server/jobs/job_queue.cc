@@ -4,169 +4,195 @@
 
 #include "core/types/status.h"
 #include "proto/translate.h"
+#include "server/jobs/periodic.h"
+#include "server/log.h"
 
 namespace nadir {
 namespace {
 
-// Progress is not committed, so its numbers are reserved ahead in blocks.
-constexpr int64_t kSequenceBlock = 10'000;
-
-v1::Progress FinalProgress(const v1::Summary& summary, v1::Progress latest) {
-  const SolveStatus status = FromProto(summary).status;
-  latest.set_stage(std::string(Name(status)));
-  if (status != SolveStatus::kLimit && status != SolveStatus::kCancelled) latest.set_fraction(1);
-  latest.set_iteration(summary.iterations());
-  latest.set_seconds(summary.solve_seconds());
-  latest.set_objective(summary.objective());
-  latest.set_gap(summary.gap());
-  return latest;
+double Seconds(const google::protobuf::Timestamp& from, const google::protobuf::Timestamp& to) {
+  return absl::ToDoubleSeconds(FromProto(to) - FromProto(from));
 }
 
-// Writes the outcome into the record, and returns the state that follows.
-v1::JobState Settle(JobRecord& record, const Outcome& outcome) {
-  v1::Job& job = *record.mutable_job();
-  if (outcome.summary.ok()) {
-    *job.mutable_summary() = *outcome.summary;
-    return outcome.summary->status() == v1::SOLVE_STATUS_CANCELLED ? v1::JOB_STATE_CANCELLED
-                                                                   : v1::JOB_STATE_SUCCEEDED;
+void LogState(const JobRecord& record) {
+  const v1::Job& job = record.job();
+  const LogField id("job", job.id());
+  const LogField owner("owner", record.owner());
+  const LogField attempt("attempt", job.attempts());
+  if (IsFinal(job.state())) {
+    LogInfo("job_finished",
+            {id,
+             owner,
+             attempt,
+             {"state", Name(FromProto(job.state()))},
+             {"seconds", job.has_started() ? Seconds(job.started(), job.finished()) : 0.0},
+             {"error", job.error().message()}});
+  } else if (job.cancel_requested()) {
+    LogInfo("job_stopping", {id, owner, attempt});
+  } else if (job.state() == v1::JOB_STATE_RUNNING) {
+    LogInfo("job_started",
+            {id, owner, attempt, {"wait_seconds", Seconds(job.created(), job.started())}});
+  } else if (job.attempts() > 0) {
+    LogInfo("job_requeued", {id, owner, attempt});
+  } else {
+    LogInfo("job_queued", {id, owner, {"problem", job.spec().problem()}});
   }
-  if (job.cancel_requested()) return v1::JOB_STATE_CANCELLED;
-  v1::Error error = ToProto(outcome.summary.status());
-  if (outcome.crashed) {
-    record.set_crashes(record.crashes() + 1);
-    if (record.crashes() < JobQueue::kMostCrashes) return v1::JOB_STATE_QUEUED;
-    error.set_message(fmt::format("{}; gave up after {} tries", error.message(), record.crashes()));
-  }
-  *job.mutable_error() = error;
-  return v1::JOB_STATE_FAILED;
+}
+
+void WarnOf(const absl::Status& status) {
+  if (!status.ok() && !absl::IsAborted(status)) LogWarning("store_failed", {{"error", status}});
 }
 
 }  // namespace
 
+JobQueue::JobQueue(JobStore& store, Options options)
+    : store_(store),
+      options_(options),
+      heart_(Periodically(options.beat, [this](const std::stop_token&) { Beat(); })) {}
+
 absl::Status JobQueue::Recover() {
-  const std::lock_guard lock(mutex_);
-  NADIR_ASSIGN_OR_RETURN(const std::vector<std::string> running, store_.RunningJobs());
-  const auto put_back = [&](JobRecord& record) {
-    Enter(record, record.job().cancel_requested() ? v1::JOB_STATE_CANCELLED : v1::JOB_STATE_QUEUED);
+  using enum JobStore::Attempts;
+  const auto put_back = [](JobRecord& record) {
+    Settle(record, {absl::UnavailableError("its server has gone"), Outcome::kInterrupted});
   };
-  for (const std::string& id : running) NADIR_RETURN_IF_ERROR(Update(id, put_back).status());
+  NADIR_ASSIGN_OR_RETURN(const std::vector<JobRecord> records,
+                         store_.Recover(shared() ? kExpired : kAll, put_back));
+  for (const JobRecord& record : records) Announce(record);
   return absl::OkStatus();
 }
 
+void JobQueue::Beat() {
+  for (const std::shared_ptr<Attempt>& attempt : HeldAttempts()) {
+    WarnOf(Renew(*attempt, [](JobRecord&) {}));
+  }
+  if (!shared()) return;
+  WarnOf(Recover());
+  for (const auto& [id, feed] : feeds_.All()) {
+    const absl::StatusOr<JobRecord> record = store_.GetAnyJob(id);
+    if (record.ok()) feed->Show(*record);
+    if (absl::IsNotFound(record.status())) feed->Abandon(record.status());
+  }
+  WakeOne();
+}
+
 absl::StatusOr<JobRecord> JobQueue::Add(JobRecord record, const std::string& warm_start,
-                                        const v1::Dataset* own_dataset) {
-  const std::lock_guard lock(mutex_);
+                                        const NewDataset* own_dataset, const Quota& quota) {
   *record.mutable_job()->mutable_created() = ToProto(absl::Now());
   Enter(record, v1::JOB_STATE_QUEUED);
-  NADIR_ASSIGN_OR_RETURN(JobRecord stored, store_.AddJob(record, warm_start, own_dataset));
+  NADIR_ASSIGN_OR_RETURN(JobRecord stored, store_.AddJob(record, warm_start, own_dataset, quota));
   if (stored.job().id() == record.job().id()) Announce(stored);
   return stored;
 }
 
-absl::StatusOr<v1::Job> JobQueue::Cancel(const std::string& id) {
-  const std::lock_guard lock(mutex_);
-  NADIR_ASSIGN_OR_RETURN(JobRecord record, store_.GetJob(id));
+absl::StatusOr<v1::Job> JobQueue::Cancel(const std::string& owner, const std::string& id) {
+  NADIR_ASSIGN_OR_RETURN(JobRecord record, store_.GetJob(owner, id));
   if (IsFinal(record.job().state())) return record.job();
+  bool changed = false;
   const auto cancel = [&](JobRecord& stored) {
-    stored.mutable_job()->set_cancel_requested(true);
-    if (stored.job().state() == v1::JOB_STATE_QUEUED) Enter(stored, v1::JOB_STATE_CANCELLED);
+    changed = !IsFinal(stored.job().state());
+    RequestCancel(stored);
   };
-  NADIR_ASSIGN_OR_RETURN(record, Update(id, cancel));
+  NADIR_ASSIGN_OR_RETURN(record, store_.UpdateJob(owner, id, cancel));
+  if (changed) Announce(record);
+  WakeOne();  // Others may have been held back for it.
   return record.job();
 }
 
-absl::StatusOr<std::shared_ptr<const Feed>> JobQueue::Watch(const std::string& id) {
-  const std::lock_guard lock(mutex_);
-  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob(id));
-  return OpenFeed(record);
+// Here and in Claim the feed is opened first, so that it cannot miss a commit.
+absl::StatusOr<std::shared_ptr<const Feed>> JobQueue::Watch(const std::string& owner,
+                                                            const std::string& id) {
+  const std::shared_ptr<Feed> feed = feeds_.Open(id);
+  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob(owner, id));
+  feed->Show(record);
+  return feed;
 }
 
-absl::StatusOr<Attempt> JobQueue::Claim(const std::stop_token& stop) {
+absl::StatusOr<std::shared_ptr<Attempt>> JobQueue::Claim(const ClaimRequest& request) {
+  const auto attempt = std::make_shared<Attempt>();
   const auto start = [&](JobRecord& record) {
-    record.mutable_job()->set_attempts(record.job().attempts() + 1);
-    *record.mutable_job()->mutable_started() = ToProto(absl::Now());
     Enter(record, v1::JOB_STATE_RUNNING);
+    attempt->feed = feeds_.Open(record.job().id());
   };
+  NADIR_ASSIGN_OR_RETURN(auto claim, store_.ClaimJob(request, options_.lease, start));
+  if (!claim) return nullptr;
+  attempt->claim = *std::move(claim);
+  attempt->reserved_sequence = attempt->claim.record.reserved_sequence();
+  Announce(attempt->claim.record);
+  if (shared()) WakeOne();  // Nothing says how many jobs other servers have added.
+  const std::lock_guard lock(mutex_);
+  std::erase_if(attempts_, [](const auto& held) { return held.expired(); });
+  attempts_.push_back(attempt);
+  return attempt;
+}
+
+void JobQueue::AwaitChance(int64_t seen, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  absl::StatusOr<std::optional<JobRecord>> claimed = std::nullopt;
-  job_queued_.wait(lock, stop, [&] {
-    if (!stop.stop_requested()) claimed = store_.UpdateNextJob(start);
-    return !claimed.ok() || claimed->has_value();
-  });
-  NADIR_ASSIGN_OR_RETURN(const std::optional<JobRecord> record, std::move(claimed));
-  if (!record) return absl::CancelledError("the server is stopping");
-  Announce(*record);
-  return Attempt{*record, OpenFeed(*record)};
+  chance_.wait(lock, stop, [&] { return chances_ > seen; });
+}
+
+void JobQueue::WakeOne() {
+  const std::lock_guard lock(mutex_);
+  ++chances_;
+  chance_.notify_one();
 }
 
 void JobQueue::AddProgress(Attempt& attempt, const v1::Progress& progress) {
-  if (attempt.feed->last_sequence() >= attempt.record.reserved_sequence()) {
-    absl::StatusOr<JobRecord> record =
-        store_.UpdateJob(attempt.record.job().id(), [](JobRecord& stored) {
-          stored.set_reserved_sequence(stored.reserved_sequence() + kSequenceBlock);
-        });
-    if (!record.ok()) return;  // Better no event than a number that may be used again.
-    attempt.record = *std::move(record);
+  if (attempt.feed->last_sequence() >= attempt.reserved_sequence) {
+    const int64_t reserved = attempt.reserved_sequence + kSequenceBlock;
+    const auto reserve = [&](JobRecord& record) { record.set_reserved_sequence(reserved); };
+    if (!Renew(attempt, reserve).ok()) return;  // Better no event than a number used twice.
+    attempt.reserved_sequence = reserved;
   }
-  attempt.feed->AddProgress(progress);
+  attempt.feed->AddProgress(attempt.job().attempts(), progress);
 }
 
-absl::Status JobQueue::Finish(const Attempt& attempt, const Outcome& outcome) {
+absl::Status JobQueue::AddCheckpoint(Attempt& attempt, const Item& item,
+                                     const v1::Summary& summary) {
+  const auto replace = [&](JobRecord& record) {
+    record.set_checkpoint(item.name());
+    *record.mutable_checkpoint_summary() = summary;
+  };
+  return Renew(attempt, replace, &item);
+}
+
+absl::Status JobQueue::Finish(Attempt& attempt, const Outcome& outcome) {
+  const Events events = attempt.feed->events();
+  const auto finish = [&](JobRecord& record) {
+    CloseEvents(record, events);
+    Settle(record, outcome);
+  };
+  NADIR_ASSIGN_OR_RETURN(const JobRecord record,
+                         store_.UpdateAttempt(attempt.fence(), {}, finish,
+                                              outcome.summary.ok() ? &outcome.model : nullptr));
+  Announce(record);
+  return absl::OkStatus();
+}
+
+absl::Status JobQueue::Renew(Attempt& attempt, JobStore::Change change, const Item* item) {
+  const auto with_events = [&](JobRecord& record) {
+    *record.mutable_events() = attempt.feed->events();
+    change(record);
+  };
+  const absl::StatusOr<JobRecord> record =
+      store_.UpdateAttempt(attempt.fence(), options_.lease, with_events, item);
+  if (record.ok()) attempt.feed->Show(*record);
+  if (absl::IsAborted(record.status())) attempt.lost = true;
+  return record.status();
+}
+
+std::vector<std::shared_ptr<Attempt>> JobQueue::HeldAttempts() {
   const std::lock_guard lock(mutex_);
-  const auto finish = [&](JobRecord& record) { Enter(record, Settle(record, outcome)); };
-  return Update(attempt.record.job().id(), finish).status();
-}
-
-void JobQueue::Enter(JobRecord& record, v1::JobState state) const {
-  v1::Job& job = *record.mutable_job();
-  job.set_state(state);
-  if (IsFinal(state)) *job.mutable_finished() = ToProto(absl::Now());
-
-  v1::JobEvent event;
-  event.set_state(state);
-  event.set_sequence(record.reserved_sequence() + 1);
-  event.mutable_progress()->set_stage(std::string(Name(FromProto(state))));
-  if (const std::shared_ptr<Feed> feed = FindFeed(job.id())) {
-    *record.mutable_events() = feed->events();
-    event.set_sequence(feed->last_sequence() + 1);
+  std::vector<std::shared_ptr<Attempt>> held;
+  for (const std::weak_ptr<Attempt>& entry : attempts_) {
+    if (std::shared_ptr<Attempt> attempt = entry.lock()) held.push_back(std::move(attempt));
   }
-  if (job.has_summary()) {
-    *event.mutable_progress() = FinalProgress(job.summary(), record.events().rbegin()->progress());
-  }
-  record.set_reserved_sequence(event.sequence() +
-                               (state == v1::JOB_STATE_RUNNING ? kSequenceBlock : 0));
-  *record.add_events() = std::move(event);
-}
-
-absl::StatusOr<JobRecord> JobQueue::Update(const std::string& id, JobStore::Change change) {
-  absl::StatusOr<JobRecord> record = store_.UpdateJob(id, change);
-  if (record.ok()) Announce(*record);
-  return record;
+  return held;
 }
 
 void JobQueue::Announce(const JobRecord& record) {
-  const v1::Job& job = record.job();
-  if (const std::shared_ptr<Feed> feed = FindFeed(job.id())) feed->Show(record);
-  if (IsFinal(job.state())) feeds_.erase(job.id());
-  if (job.state() == v1::JOB_STATE_QUEUED) job_queued_.notify_all();
-  const bool stopping = job.state() == v1::JOB_STATE_RUNNING && job.cancel_requested();
-  log_(fmt::format("job {} ({}) {}{}{}", job.id(), job.spec().problem(),
-                   stopping ? "stopping" : Name(FromProto(job.state())),
-                   job.has_error() ? ": " : "", job.error().message()));
-}
-
-std::shared_ptr<Feed> JobQueue::FindFeed(const std::string& id) const {
-  const auto found = feeds_.find(id);
-  return found == feeds_.end() ? nullptr : found->second;
-}
-
-std::shared_ptr<Feed> JobQueue::OpenFeed(const JobRecord& record) {
-  std::shared_ptr<Feed> feed = FindFeed(record.job().id());
-  if (feed != nullptr) return feed;
-  feed = std::make_shared<Feed>();
-  feed->Show(record);
-  if (!IsFinal(record.job().state())) feeds_[record.job().id()] = feed;
-  return feed;
+  LogState(record);
+  if (const std::shared_ptr<Feed> feed = feeds_.Find(record.job().id())) feed->Show(record);
+  if (record.job().state() == v1::JOB_STATE_QUEUED) WakeOne();
 }
 
 }  // namespace nadir

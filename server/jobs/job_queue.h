@@ -1,74 +1,95 @@
-// The life of a job. Every change of state is committed, with its event, before anyone sees it.
-//
-//   queued -> running -> succeeded | failed | cancelled
-//   running -> queued, when the worker crashes or the server stops
-//   queued -> cancelled
+// One server's view of the jobs in a store. Every change of state is committed, with its event,
+// before anyone sees it.
 #pragma once
 
 #include <absl/status/statusor.h>
 
+#include <atomic>
 #include <condition_variable>
-#include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <stop_token>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "server/jobs/feed.h"
+#include "server/jobs/job_life.h"
 #include "server/store/job_store.h"
 
 namespace nadir {
 
-// Takes a line for the server's log.
-using Log = std::function<void(const std::string&)>;
-
-// One run of a job, held by the thread that claimed it.
+// One run of a job. Its lease is renewed for as long as it is held.
 struct Attempt {
-  JobRecord record;
+  Claim claim;
   std::shared_ptr<Feed> feed;
-};
+  std::atomic<int64_t> reserved_sequence = 0;
+  std::atomic<bool> lost = false;  // The lease ran out, and the job has gone on without it.
 
-struct Outcome {
-  absl::StatusOr<v1::Summary> summary;
-  bool crashed = false;  // The worker died, so another attempt may do better.
+  const v1::Job& job() const { return claim.record.job(); }
+  Fence fence() const { return {job().id(), job().attempts()}; }
 };
 
 // Safe to use from many threads.
 class JobQueue {
  public:
-  static constexpr int kMostCrashes = 3;
+  struct Options {
+    // Other servers use the store too, so it is polled for what they do.
+    bool shared = false;
+    absl::Duration lease = absl::Seconds(30);
+    // The pause between beats, which must be well within the lease.
+    absl::Duration beat = absl::Seconds(10);
+  };
 
-  JobQueue(JobStore& store, Log log) : store_(store), log_(std::move(log)) {}
+  explicit JobQueue(JobStore& store) : JobQueue(store, Options()) {}
+  JobQueue(JobStore& store, Options options);
 
-  // Puts back the jobs that were running when the last server stopped. Call first.
+  bool shared() const { return options_.shared; }
+
+  // Puts back the running jobs whose server has gone. Unless the store is shared, that is all of
+  // them, so call it first.
   absl::Status Recover();
+  // Renews the leases, and stores the progress. On a shared store it also recovers jobs and brings
+  // feeds up to date. A thread of the queue's own calls it.
+  void Beat();
 
   // As JobStore::AddJob.
   absl::StatusOr<JobRecord> Add(JobRecord record, const std::string& warm_start,
-                                const v1::Dataset* own_dataset);
-  absl::StatusOr<v1::Job> Cancel(const std::string& id);
-  absl::StatusOr<std::shared_ptr<const Feed>> Watch(const std::string& id);
+                                const NewDataset* own_dataset, const Quota& quota = {});
+  absl::StatusOr<v1::Job> Cancel(const std::string& owner, const std::string& id);
+  // The feed stays current while it is held, whichever server runs the job.
+  absl::StatusOr<std::shared_ptr<const Feed>> Watch(const std::string& owner,
+                                                    const std::string& id);
 
-  // Waits for a job and marks it as running. CANCELLED once a stop is requested.
-  absl::StatusOr<Attempt> Claim(const std::stop_token& stop);
+  // Null if there is no job to start.
+  absl::StatusOr<std::shared_ptr<Attempt>> Claim(const ClaimRequest& request);
+  // Rises whenever a claim may have become worth trying.
+  int64_t chances() const { return chances_; }
+  // Returns once chances() is past `seen` and it is this thread's turn, or on a stop.
+  void AwaitChance(int64_t seen, const std::stop_token& stop);
+  void WakeOne();
+
+  // For the thread that runs the attempt. Once the lease is lost, the writes are ABORTED.
   void AddProgress(Attempt& attempt, const v1::Progress& progress);
-  absl::Status Finish(const Attempt& attempt, const Outcome& outcome);
+  absl::Status AddCheckpoint(Attempt& attempt, const Item& item, const v1::Summary& summary);
+  absl::Status Finish(Attempt& attempt, const Outcome& outcome);
 
  private:
-  // These need mutex_.
-  void Enter(JobRecord& record, v1::JobState state) const;
-  absl::StatusOr<JobRecord> Update(const std::string& id, JobStore::Change change);
+  // A fenced write that leaves the attempt running.
+  absl::Status Renew(Attempt& attempt, JobStore::Change change, const Item* item = nullptr);
+  std::vector<std::shared_ptr<Attempt>> HeldAttempts();
   void Announce(const JobRecord& record);
-  std::shared_ptr<Feed> FindFeed(const std::string& id) const;
-  std::shared_ptr<Feed> OpenFeed(const JobRecord& record);
 
   JobStore& store_;
-  const Log log_;
-  std::mutex mutex_;  // Held from each commit until its feed shows it.
-  std::condition_variable_any job_queued_;
-  // Of the unfinished jobs that have run or been watched. Guarded by mutex_.
-  std::map<std::string, std::shared_ptr<Feed>> feeds_;
+  const Options options_;
+  Feeds feeds_;
+
+  std::mutex mutex_;
+  std::condition_variable_any chance_;
+  std::atomic<int64_t> chances_ = 0;              // Rises under mutex_.
+  std::vector<std::weak_ptr<Attempt>> attempts_;  // Guarded by mutex_.
+
+  std::jthread heart_;  // Last, so that it is joined first.
 };
 
 }  // namespace nadir

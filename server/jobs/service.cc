@@ -104,10 +104,11 @@ absl::StatusOr<v1::Job> Service::Submit(const v1::SubmitJobRequest& request,
   v1::Dataset info;
   if (own_data == nullptr) {
     if (request.dataset().empty()) return Invalid("dataset: give a dataset's id, or the data");
-    NADIR_ASSIGN_OR_RETURN(info, store_.GetDataset(request.dataset()));
+    NADIR_ASSIGN_OR_RETURN(info, store_.GetDataset("", request.dataset()));
   }
-  NADIR_ASSIGN_OR_RETURN(const Dataset dataset,
-                         shelf_.LoadDataset(own_data ? own_data->id() : info.id()));
+  NADIR_ASSIGN_OR_RETURN(const Item item,
+                         own_data ? own_data->item() : store_.GetItem(DatasetName(info.id())));
+  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(item));
   NADIR_RETURN_IF_ERROR(Validate(request, dataset));
   if (own_data != nullptr) {
     info = DescribeDataset(dataset, own_data->id(), request.dataset_name());
@@ -117,9 +118,9 @@ absl::StatusOr<v1::Job> Service::Submit(const v1::SubmitJobRequest& request,
 
   const JobRecord record = NewRecord(request, info);
   NADIR_RETURN_IF_ERROR(keep_going());
+  const NewDataset own{info, own_data};
   NADIR_ASSIGN_OR_RETURN(const JobRecord stored,
-                         queue_.Add(record, request.warm_start(), own_data ? &info : nullptr));
-  if (own_data != nullptr && stored.job().id() == record.job().id()) own_data->Keep();
+                         queue_.Add(record, request.warm_start(), own_data ? &own : nullptr));
   if (stored.fingerprint() == record.fingerprint()) return stored.job();
   return absl::AlreadyExistsError(
       fmt::format("{}: job {} has it, with another request or other data; choose a new one",
@@ -127,32 +128,28 @@ absl::StatusOr<v1::Job> Service::Submit(const v1::SubmitJobRequest& request,
 }
 
 absl::StatusOr<v1::Job> Service::GetJob(const std::string& id) {
-  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob(id));
+  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob("", id));
   return record.job();
 }
 
 absl::StatusOr<v1::ListJobsResponse> Service::ListJobs(const v1::ListRequest& request) {
   NADIR_ASSIGN_OR_RETURN(const PageRequest page, ReadPage(request));
-  return store_.ListJobs(page);
+  return store_.ListJobs("", page);
 }
 
 absl::StatusOr<v1::Job> Service::Watch(const std::string& id, int64_t after_sequence,
                                        Feed::OnEvent on_event, Feed::KeepGoing keep_going) {
   if (after_sequence < 0) return Invalid("after_sequence: must not be negative");
-  NADIR_ASSIGN_OR_RETURN(const std::shared_ptr<const Feed> feed, queue_.Watch(id));
+  NADIR_ASSIGN_OR_RETURN(const std::shared_ptr<const Feed> feed, queue_.Watch("", id));
   return feed->Follow(after_sequence, on_event, keep_going);
 }
 
-absl::Status Service::DeleteJob(const std::string& id) {
-  NADIR_ASSIGN_OR_RETURN(const JobStore::Deleted deleted, store_.DeleteJob(id));
-  shelf_.RemoveModel(ModelName(deleted.job));
-  if (deleted.with_dataset) shelf_.RemoveDataset(deleted.job.dataset());
-  return absl::OkStatus();
-}
+absl::Status Service::DeleteJob(const std::string& id) { return store_.DeleteJob("", id); }
 
-absl::StatusOr<std::string> Service::FindModel(const std::string& job_id) {
-  NADIR_ASSIGN_OR_RETURN(const v1::Job job, GetJob(job_id));
-  if (job.has_summary()) return ModelName(job);
+absl::StatusOr<Item> Service::FindModel(const std::string& job_id) {
+  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob("", job_id));
+  const v1::Job& job = record.job();
+  if (job.has_summary()) return store_.GetItem(record.model());
   const std::string reason =
       job.has_error()        ? "it failed: " + job.error().message()
       : IsFinal(job.state()) ? "it was cancelled before it had one"
@@ -161,8 +158,8 @@ absl::StatusOr<std::string> Service::FindModel(const std::string& job_id) {
 }
 
 absl::StatusOr<std::shared_ptr<Model>> Service::LoadModel(const std::string& job_id) {
-  NADIR_ASSIGN_OR_RETURN(const std::string name, FindModel(job_id));
-  return shelf_.LoadModel(name);
+  NADIR_ASSIGN_OR_RETURN(const Item item, FindModel(job_id));
+  return shelf_.LoadModel(item);
 }
 
 absl::StatusOr<Predictions> Service::Predict(const v1::PredictRequest& request,
@@ -171,31 +168,26 @@ absl::StatusOr<Predictions> Service::Predict(const v1::PredictRequest& request,
   PredictOptions options{.score = request.score()};
   if (request.has_lambda()) options.lambda = request.lambda();
   if (dataset != nullptr) return options_.solver.predict(*model, *dataset, options);
-  NADIR_ASSIGN_OR_RETURN(const v1::Dataset info, store_.GetDataset(request.dataset()));
-  NADIR_ASSIGN_OR_RETURN(const Dataset stored, shelf_.LoadDataset(info.id()));
+  NADIR_ASSIGN_OR_RETURN(const v1::Dataset info, store_.GetDataset("", request.dataset()));
+  NADIR_ASSIGN_OR_RETURN(const Item item, store_.GetItem(DatasetName(info.id())));
+  NADIR_ASSIGN_OR_RETURN(const Dataset stored, shelf_.LoadDataset(item));
   return options_.solver.predict(*model, stored, options);
 }
 
 absl::StatusOr<v1::Dataset> Service::AddDataset(StagedDataset& data, const std::string& name,
                                                 Feed::KeepGoing keep_going) {
-  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(data.id()));
+  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(data.item()));
   v1::Dataset info = DescribeDataset(dataset, data.id(), name);
   info.set_sha256(Fingerprint(dataset));
   NADIR_RETURN_IF_ERROR(keep_going());
-  NADIR_ASSIGN_OR_RETURN(info, store_.AddDataset(info));
-  if (info.id() == data.id()) data.Keep();
-  return info;
+  return store_.AddDataset("", {info, &data});
 }
 
 absl::StatusOr<v1::ListDatasetsResponse> Service::ListDatasets(const v1::ListRequest& request) {
   NADIR_ASSIGN_OR_RETURN(const PageRequest page, ReadPage(request));
-  return store_.ListDatasets(page);
+  return store_.ListDatasets("", page);
 }
 
-absl::Status Service::DeleteDataset(const std::string& id) {
-  NADIR_RETURN_IF_ERROR(store_.DeleteDataset(id));
-  shelf_.RemoveDataset(id);
-  return absl::OkStatus();
-}
+absl::Status Service::DeleteDataset(const std::string& id) { return store_.DeleteDataset("", id); }
 
 }  // namespace nadir

@@ -36,11 +36,10 @@ class Service {
   // As Feed::Follow.
   absl::StatusOr<v1::Job> Watch(const std::string& id, int64_t after_sequence,
                                 Feed::OnEvent on_event, Feed::KeepGoing keep_going);
-  absl::StatusOr<v1::Job> Cancel(const std::string& id) { return queue_.Cancel(id); }
+  absl::StatusOr<v1::Job> Cancel(const std::string& id) { return queue_.Cancel("", id); }
   absl::Status DeleteJob(const std::string& id);
 
-  // The name on the shelf of a job's model.
-  absl::StatusOr<std::string> FindModel(const std::string& job_id);
+  absl::StatusOr<Item> FindModel(const std::string& job_id);
   absl::StatusOr<std::shared_ptr<Model>> LoadModel(const std::string& job_id);
   // The data is `dataset`, or where that is null the request's stored dataset.
   absl::StatusOr<Predictions> Predict(const v1::PredictRequest& request, const Dataset* dataset);

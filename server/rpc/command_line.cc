@@ -46,9 +46,9 @@ std::vector<Flag> ServerFlags(ServerOptions& options) {
          return url ? Invalid("give a folder, not a URL") : absl::OkStatus();
        }},
       {"workers", "N", "The most jobs to run at once (default: --cores)",
-       [&](const std::string& value) { return SetCount(value, options.workers); }},
+       [&](const std::string& value) { return SetCount(value, options.scheduler.workers); }},
       {"cores", "N", "The cores that running jobs share (default: all)",
-       [&](const std::string& value) { return SetCount(value, options.cores); }},
+       [&](const std::string& value) { return SetCount(value, options.scheduler.cores); }},
   };
   for (Flag& flag : AccessFlags(options.access)) flags.push_back(std::move(flag));
   return flags;
@@ -92,7 +92,7 @@ int Fail(const absl::Status& status, int code) {
 int ServerMain(int argc, char** argv, Solver solver) {
   if (argc == 3 && std::string_view(argv[1]) == kWorkerFlag) ServeAsWorker(solver, argv[2]);
 
-  ServerOptions options{.store = DefaultStore(), .workers = 0, .cores = AvailableCores()};
+  ServerOptions options{.store = DefaultStore(), .scheduler = {.workers = 0}};
   const std::vector<Flag> flags = ServerFlags(options);
   const std::vector<option> known = LongOptions(flags);
   for (int found = 0; (found = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
@@ -108,7 +108,7 @@ int ServerMain(int argc, char** argv, Solver solver) {
   }
   if (optind < argc) return Fail(Invalid("unexpected '{}'; see --help", argv[optind]), kBadUsage);
   if (options.store.empty()) return Fail(Invalid("--store: give a folder"), kBadUsage);
-  if (options.workers == 0) options.workers = options.cores;
+  if (options.scheduler.workers == 0) options.scheduler.workers = options.scheduler.cores;
   SetLogLevel(LogLevel::kInfo);
   const absl::Status served = Serve(options, solver);
   return served.ok() ? 0 : Fail(served, absl::IsInvalidArgument(served) ? kBadUsage : kFailure);

@@ -99,8 +99,9 @@ class GrpcService final : public v1::Nadir::Service {
   grpc::Status DownloadModel(Context* context, const v1::DownloadModelRequest* request,
                              grpc::ServerWriter<v1::ModelChunk>* stream) override {
     return Handle(*context, *request, [&]() -> absl::Status {
-      NADIR_ASSIGN_OR_RETURN(const std::string name, service_.FindModel(request->job()));
-      return SendModelFile(shelf_.ModelPath(name), request->offset(), WritingTo(stream));
+      NADIR_ASSIGN_OR_RETURN(const Item item, service_.FindModel(request->job()));
+      NADIR_ASSIGN_OR_RETURN(const MappedFile file, shelf_.Open(item));
+      return SendModelFile(file.bytes, request->offset(), WritingTo(stream));
     });
   }
 
@@ -125,7 +126,7 @@ class GrpcService final : public v1::Nadir::Service {
         NADIR_ASSIGN_OR_RETURN(dataset, FromProto(first.data()));
       } else if (!first.has_dataset()) {
         NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
-        NADIR_ASSIGN_OR_RETURN(dataset, shelf_.LoadDataset(staged.id()));
+        NADIR_ASSIGN_OR_RETURN(dataset, shelf_.LoadDataset(staged.item()));
       }
       if (v1::PredictRequest more; stream->Read(&more)) {
         return Invalid("chunk: cannot follow `dataset` or `data`");
@@ -197,20 +198,20 @@ class GrpcService final : public v1::Nadir::Service {
     return context.IsCancelled() ? ClientGone() : absl::OkStatus();
   }
 
-  absl::Status Store(const v1::InlineDataset& message, const StagedDataset& staged) const {
+  absl::Status Store(const v1::InlineDataset& message, StagedDataset& staged) const {
     NADIR_ASSIGN_OR_RETURN(const Dataset dataset, FromProto(message));
-    DatasetWriter writer(shelf_.DatasetPath(staged.id()));
+    DatasetWriter writer(shelf_.Path(staged.item().name()));
     absl::Status status;
     SendChunks(dataset, [&](v1::DatasetChunk& chunk) { return (status = writer.Add(chunk)).ok(); });
-    return status.ok() ? writer.Finish() : status;
+    return status.ok() ? staged.Set(writer.Finish()) : status;
   }
 
   // Stores the chunks of `first` and of the rest of the stream.
   template <class Request, class Stream>
   absl::Status Receive(const Context& context, const Request& first, Stream& stream,
-                       const StagedDataset& staged) const {
+                       StagedDataset& staged) const {
     stream.SendInitialMetadata();
-    DatasetWriter writer(shelf_.DatasetPath(staged.id()));
+    DatasetWriter writer(shelf_.Path(staged.item().name()));
     NADIR_RETURN_IF_ERROR(writer.Add(first.chunk()));
     for (Request request; stream.Read(&request);) {
       NADIR_RETURN_IF_ERROR(CheckMessage(request));
@@ -221,7 +222,7 @@ class GrpcService final : public v1::Nadir::Service {
       }
     }
     NADIR_RETURN_IF_ERROR(KeepGoing(context));
-    return writer.Finish();
+    return staged.Set(writer.Finish());
   }
 
   nadir::Service& service_;

@@ -4,20 +4,17 @@
 #include "proto/dataset.h"
 #include "proto/translate.h"
 #include "proto/wire.h"
-#include "server/store/files.h"
 
 namespace nadir {
 
-absl::Status SendModelFile(const std::filesystem::path& path, int64_t offset,
-                           Reply<v1::ModelChunk> reply) {
-  NADIR_ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
-  if (offset < 0 || offset > std::ssize(file.bytes)) {
-    return Invalid("offset: must be from 0 to the model's {} bytes", file.bytes.size());
+absl::Status SendModelFile(std::string_view file, int64_t offset, Reply<v1::ModelChunk> reply) {
+  if (offset < 0 || offset > std::ssize(file)) {
+    return Invalid("offset: must be from 0 to the model's {} bytes", file.size());
   }
   v1::ModelChunk chunk;
-  chunk.set_total_bytes(std::ssize(file.bytes));
-  for (size_t start = offset; start < file.bytes.size(); start += kChunkBytes) {
-    chunk.mutable_data()->assign(file.bytes.substr(start, kChunkBytes));
+  chunk.set_total_bytes(std::ssize(file));
+  for (size_t start = offset; start < file.size(); start += kChunkBytes) {
+    chunk.mutable_data()->assign(file.substr(start, kChunkBytes));
     NADIR_RETURN_IF_ERROR(reply(chunk));
   }
   return absl::OkStatus();

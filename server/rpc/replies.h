@@ -4,7 +4,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
-#include <filesystem>
+#include <string_view>
 
 #include "core/api/predict.h"
 #include "core/types/model.h"
@@ -16,8 +16,7 @@ namespace nadir {
 template <class Message>
 using Reply = absl::FunctionRef<absl::Status(const Message&)>;
 
-absl::Status SendModelFile(const std::filesystem::path& path, int64_t offset,
-                           Reply<v1::ModelChunk> reply);
+absl::Status SendModelFile(std::string_view file, int64_t offset, Reply<v1::ModelChunk> reply);
 absl::Status SendCoefficients(const Model& model, const v1::GetCoefficientsRequest& request,
                               Reply<v1::Coefficients> reply);
 absl::Status SendPredictions(const Predictions& predictions, Reply<v1::PredictResponse> reply);

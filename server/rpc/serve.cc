@@ -44,10 +44,11 @@ absl::Status TakeFolder(const std::filesystem::path& folder) {
                   folder.string()));
 }
 
-absl::StatusOr<std::unique_ptr<JobStore>> OpenStore(const std::filesystem::path& folder) {
+absl::StatusOr<std::unique_ptr<JobStore>> OpenStore(FolderShelf& shelf) {
+  const std::filesystem::path& folder = shelf.folder();
   NADIR_RETURN_IF_ERROR(TakeFolder(folder));
   const std::filesystem::path path = folder / "jobs.sqlite";
-  absl::StatusOr<std::unique_ptr<JobStore>> store = OpenSqliteStore(path);
+  absl::StatusOr<std::unique_ptr<JobStore>> store = OpenSqliteStore(path, shelf);
   if (store.ok()) return store;
   return absl::FailedPreconditionError(
       fmt::format("{}: {}", path.string(), std::string(store.status().message())));
@@ -69,8 +70,8 @@ sigset_t PrepareProcess() {
 v1::ServerInfo DescribeServer(const ServerOptions& options) {
   v1::ServerInfo info;
   info.set_version(NADIR_VERSION);
-  info.set_workers(options.workers);
-  info.set_cores(options.cores);
+  info.set_workers(options.scheduler.workers);
+  info.set_cores(options.scheduler.cores);
   return info;
 }
 
@@ -81,11 +82,12 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   NADIR_ASSIGN_OR_RETURN(const auto tokens, Tokens::Load(options.access.tokens_file));
   NADIR_RETURN_IF_ERROR(CheckExposure("--listen", options.listen, options.access, *tokens));
   const std::filesystem::path folder = std::filesystem::absolute(options.store);
-  NADIR_ASSIGN_OR_RETURN(const std::unique_ptr<JobStore> store, OpenStore(folder));
   FolderShelf shelf(folder);
-  JobQueue queue(*store, LogLine);
+  NADIR_ASSIGN_OR_RETURN(const std::unique_ptr<JobStore> store, OpenStore(shelf));
+  JobQueue queue(*store);
   NADIR_RETURN_IF_ERROR(queue.Recover());
   NADIR_RETURN_IF_ERROR(shelf.Sweep(*store));
+  Scheduler scheduler(*store, shelf, queue, options.scheduler);
 
   Service service(*store, shelf, queue, {.solver = solver});
   std::atomic<bool> closing = false;
@@ -93,21 +95,18 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
       MakeGrpcService(service, shelf, *tokens, DescribeServer(options), closing);
   Address address = options.listen;
   NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, options.access, *grpc_service));
-  const Scheduler scheduler(*store, shelf, queue,
-                            {.workers = options.workers,
-                             .cores = options.cores,
-                             .make_worker = [&] { return MakeProcessWorker(folder); },
-                             .log = LogLine});
+  scheduler.Start([&] { return MakeProcessWorker(folder); });
   std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
   std::fflush(stdout);
-  LogLine(fmt::format("store {}, workers {}, cores {}", folder.string(), options.workers,
-                      options.cores));
+  LogLine(fmt::format("store {}, workers {}, cores {}", folder.string(), options.scheduler.workers,
+                      options.scheduler.cores));
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
   LogLine("stopping; unfinished jobs will run again at the next start");
-  closing = true;
   server->GetHealthCheckService()->Shutdown();
+  scheduler.Drain();  // Calls are still served, so whoever waits for a job gets its result.
+  closing = true;
   server->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
   return absl::OkStatus();
 }

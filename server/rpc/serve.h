@@ -7,6 +7,7 @@
 
 #include "proto/wire.h"
 #include "server/access/access_options.h"
+#include "server/jobs/scheduler.h"
 #include "server/solver.h"
 
 namespace nadir {
@@ -14,8 +15,7 @@ namespace nadir {
 struct ServerOptions {
   Address listen{"127.0.0.1", 50051};
   std::filesystem::path store;
-  int workers = 1;
-  int cores = 1;
+  Scheduler::Options scheduler;
   AccessOptions access;
 };
 

@@ -23,7 +23,7 @@ int64_t Total(const std::vector<int64_t>& sizes) {
 
 absl::Status DatasetWriter::Add(const v1::DatasetChunk& chunk) {
   if (chunk.has_schema()) {
-    if (file_) return Invalid("chunk.schema: must come before all of the data");
+    if (has_schema_) return Invalid("chunk.schema: must come before all of the data");
     schema_bytes_ += static_cast<int64_t>(chunk.schema().ByteSizeLong());
     if (schema_bytes_ > kMaxSchemaBytes) {
       return Invalid("chunk.schema: names and levels are over {} GiB", kMaxSchemaBytes >> 30);
@@ -31,56 +31,52 @@ absl::Status DatasetWriter::Add(const v1::DatasetChunk& chunk) {
     schema_.MergeFrom(chunk.schema());
   }
   if (chunk.data().empty()) return absl::OkStatus();
-  if (!file_) NADIR_RETURN_IF_ERROR(WriteSchema());
+  if (!has_schema_) NADIR_RETURN_IF_ERROR(WriteSchema());
   return WriteData(chunk.data());
 }
 
-absl::Status DatasetWriter::Finish() {
-  if (!file_) NADIR_RETURN_IF_ERROR(WriteSchema());
+absl::StatusOr<records::Item> DatasetWriter::Finish() {
+  if (!has_schema_) NADIR_RETURN_IF_ERROR(WriteSchema());
   if (const int64_t missing = Total(missing_); missing > 0) {
     return Invalid("chunk.data: ends {} bytes short of what the schema announces", missing);
   }
-  return file_->Sync();
+  return file_.Finish();
 }
 
 absl::Status DatasetWriter::WriteSchema() {
   NADIR_ASSIGN_OR_RETURN(missing_, ArraySizes(schema_));
   std::error_code unknown;
-  const uintmax_t room = std::filesystem::space(path_.parent_path(), unknown).available;
+  const uintmax_t room = std::filesystem::space(file_.path().parent_path(), unknown).available;
   if (std::cmp_greater(Total(missing_), room)) {
     return absl::ResourceExhaustedError(
         fmt::format("the data needs {} MiB, and the server's disk has {} MiB free",
                     Total(missing_) >> 20, room >> 20));
   }
-  NADIR_ASSIGN_OR_RETURN(file_, DurableFile::Create(path_));
+  has_schema_ = true;
   std::string header = kDatasetMark.Bytes() + Encode<uint64_t>(schema_.ByteSizeLong());
   schema_.AppendToString(&header);
   header.append(Padding(header.size()), '\0');
-  written_ = std::ssize(header);
-  return file_->Write(header);
+  return file_.Write(header);
 }
 
 absl::Status DatasetWriter::WriteData(std::string_view data) {
   while (!data.empty()) {
     if (array_ == missing_.size()) return Invalid("chunk.data: is more than the schema announces");
     const std::string_view part = data.substr(0, missing_[array_]);
-    NADIR_RETURN_IF_ERROR(file_->Write(part));
+    NADIR_RETURN_IF_ERROR(file_.Write(part));
     data.remove_prefix(part.size());
-    written_ += std::ssize(part);
     missing_[array_] -= std::ssize(part);
     if (missing_[array_] > 0) break;
-    const std::string padding(Padding(written_), '\0');
-    NADIR_RETURN_IF_ERROR(file_->Write(padding));
-    written_ += std::ssize(padding);
+    const std::string padding(Padding(file_.written()), '\0');
+    NADIR_RETURN_IF_ERROR(file_.Write(padding));
     ++array_;
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Dataset> MapDataset(const std::filesystem::path& path) {
-  NADIR_ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
+absl::StatusOr<Dataset> ViewDataset(const MappedFile& file, const std::string& name) {
   const std::string_view bytes = file.bytes;
-  const auto damaged = [&] { return absl::DataLossError(path.string() + " is damaged"); };
+  const auto damaged = [&] { return absl::DataLossError(name + " is damaged"); };
   if (!kDatasetMark.Check(bytes).ok() || bytes.size() < kSchemaStart) return damaged();
   const std::string_view message =
       bytes.substr(kSchemaStart, Decode<uint64_t>(bytes.substr(FileMark::kSize)));

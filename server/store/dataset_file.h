@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 #include "core/types/dataset.h"
@@ -20,26 +19,25 @@ namespace nadir {
 // Writes an upload as it arrives. An upload that does not match its schema is INVALID_ARGUMENT.
 class DatasetWriter {
  public:
-  explicit DatasetWriter(std::filesystem::path path) : path_(std::move(path)) {}
+  explicit DatasetWriter(std::filesystem::path path) : file_(std::move(path)) {}
 
   absl::Status Add(const v1::DatasetChunk& chunk);
-  // Returns once the file is on the disk.
-  absl::Status Finish();
+  // As ItemWriter::Finish.
+  absl::StatusOr<records::Item> Finish();
 
  private:
   absl::Status WriteSchema();
   absl::Status WriteData(std::string_view data);
 
-  std::filesystem::path path_;
+  ItemWriter file_;
   v1::DatasetSchema schema_;
   int64_t schema_bytes_ = 0;
-  std::optional<DurableFile> file_;  // Once the schema is complete.
-  std::vector<int64_t> missing_;     // The bytes that each array still lacks.
-  size_t array_ = 0;                 // The first that lacks any.
-  int64_t written_ = 0;
+  bool has_schema_ = false;       // All of it, in the file.
+  std::vector<int64_t> missing_;  // The bytes that each array still lacks.
+  size_t array_ = 0;              // The first that lacks any.
 };
 
 // INVALID_ARGUMENT if the arrays do not pass CheckStructure.
-absl::StatusOr<Dataset> MapDataset(const std::filesystem::path& path);
+absl::StatusOr<Dataset> ViewDataset(const MappedFile& file, const std::string& name);
 
 }  // namespace nadir

@@ -10,38 +10,47 @@
 #include <system_error>
 
 #include "core/types/status.h"
+#include "server/store/shelf.h"
 
 namespace nadir {
 
+bool MeansFullDisk(int error_number) {
+  return error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG;
+}
+
 absl::Status FileError(std::string_view action, const std::filesystem::path& path) {
   const int error = errno;
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  return {full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
+  return {MeansFullDisk(error) ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
           fmt::format("cannot {} {}: {}", action, path.string(),
                       std::generic_category().message(error))};
 }
 
-DurableFile::DurableFile(std::FILE* stream, std::filesystem::path path)
-    : stream_(stream, std::fclose), path_(std::move(path)) {}
-
-absl::StatusOr<DurableFile> DurableFile::Create(const std::filesystem::path& path) {
-  std::FILE* stream = std::fopen(path.c_str(), "wbxe");
-  if (stream == nullptr) return FileError("create", path);
-  return DurableFile(stream, path);
-}
-
-absl::Status DurableFile::Write(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) == bytes.size()) {
+absl::Status ItemWriter::Write(std::string_view bytes) {
+  written_ += std::ssize(bytes);
+  if (written_ <= kSmallBytes) {
+    small_ += bytes;
     return absl::OkStatus();
   }
-  return FileError("write", path_);
+  if (stream_ == nullptr) {
+    stream_.reset(std::fopen(path_.c_str(), "wbxe"));
+    if (stream_ == nullptr) return FileError("create", path_);
+    NADIR_RETURN_IF_ERROR(Append(small_));
+  }
+  return Append(bytes);
 }
 
-absl::Status DurableFile::Sync() {
+absl::Status ItemWriter::Append(std::string_view bytes) {
+  const size_t count = std::fwrite(bytes.data(), 1, bytes.size(), stream_.get());
+  return count == bytes.size() ? absl::OkStatus() : FileError("write", path_);
+}
+
+absl::StatusOr<Item> ItemWriter::Finish() {
+  if (stream_ == nullptr) return InnerItem(path_.filename(), std::move(small_));
   if (std::fflush(stream_.get()) != 0 || fsync(fileno(stream_.get())) != 0) {
     return FileError("write", path_);
   }
-  return SyncFolder(path_.parent_path());
+  NADIR_RETURN_IF_ERROR(SyncFolder(path_.parent_path()));
+  return OuterItem(path_.filename(), written_);
 }
 
 absl::Status SyncFolder(const std::filesystem::path& folder) {

@@ -8,26 +8,41 @@
 #include <memory>
 #include <string_view>
 
+#include "server/store/records.pb.h"
+
 namespace nadir {
+
+inline constexpr const char* kFullDiskMessage =
+    "the server's disk is full; delete jobs or datasets, or free some room on it";
+
+bool MeansFullDisk(int error_number);
 
 // From errno: "cannot ACTION PATH: reason". A full disk is RESOURCE_EXHAUSTED, and the rest
 // INTERNAL.
 absl::Status FileError(std::string_view action, const std::filesystem::path& path);
 
-// A file that did not exist before.
-class DurableFile {
+// Writes a new item. A small one never becomes a file: the database takes it in the same commit as
+// its job, which saves two syncs.
+class ItemWriter {
  public:
-  static absl::StatusOr<DurableFile> Create(const std::filesystem::path& path);
+  static constexpr int64_t kSmallBytes = 32 << 10;
+
+  explicit ItemWriter(std::filesystem::path path) : path_(std::move(path)) {}
 
   absl::Status Write(std::string_view bytes);
-  // Returns once the content and the name are on the disk.
-  absl::Status Sync();
+  // If there is a file, returns once its content and its name are on the disk.
+  absl::StatusOr<records::Item> Finish();
+
+  const std::filesystem::path& path() const { return path_; }
+  int64_t written() const { return written_; }
 
  private:
-  DurableFile(std::FILE* stream, std::filesystem::path path);
+  absl::Status Append(std::string_view bytes);
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
   std::filesystem::path path_;
+  int64_t written_ = 0;
+  std::string small_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, std::fclose};
 };
 
 // Returns once the names in `folder` are on the disk.

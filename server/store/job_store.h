@@ -1,10 +1,12 @@
-// The durable record of jobs and datasets. Their bulk, data and models, is on a Shelf.
+// The durable record of jobs and datasets, on any Database. Several servers may share one.
 #pragma once
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -15,51 +17,150 @@
 
 namespace nadir {
 
+class Database;
+class Ledger;
+class Shelf;
+class StagedDataset;
+using records::Item;
 using records::JobRecord;
+
+inline constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
 
 // The newest `size` entries that are older than the one numbered `before`.
 struct PageRequest {
-  int64_t before = std::numeric_limits<int64_t>::max();
+  int64_t before = kUnlimited;
   int size = 100;
 };
 
-// Safe to use from many threads. Each call is one transaction, which is on the disk when the call
-// returns. An unknown id is NOT_FOUND.
-class JobStore {
- public:
-  using Change = absl::FunctionRef<void(JobRecord&)>;
+struct Usage {
+  int64_t bytes = 0;  // Of datasets, specs, warm starts, checkpoints and models.
+  // Jobs by state.
+  int64_t queued = 0;
+  int64_t running = 0;
+  int64_t succeeded = 0;
+  int64_t failed = 0;
+  int64_t cancelled = 0;
 
-  virtual ~JobStore() = default;
-
-  // If a job has this identity, returns that job and changes nothing. Otherwise adds the job, and
-  // with it `own_dataset`; where that is null, the job's dataset must exist.
-  virtual absl::StatusOr<JobRecord> AddJob(const JobRecord& record, const std::string& warm_start,
-                                           const v1::Dataset* own_dataset) = 0;
-  virtual absl::StatusOr<JobRecord> GetJob(const std::string& id) = 0;
-  virtual absl::StatusOr<std::string> GetWarmStart(const std::string& id) = 0;
-  // Returns the changed record.
-  virtual absl::StatusOr<JobRecord> UpdateJob(const std::string& id, Change change) = 0;
-  // The same for the queued job of highest priority, and among equals the oldest, if there is one.
-  virtual absl::StatusOr<std::optional<JobRecord>> UpdateNextJob(Change change) = 0;
-  virtual absl::StatusOr<std::vector<std::string>> RunningJobs() = 0;
-  virtual absl::StatusOr<v1::ListJobsResponse> ListJobs(PageRequest page) = 0;
-
-  struct Deleted {
-    v1::Job job;
-    bool with_dataset = false;  // It was temporary, and no other job refers to it.
-  };
-  // FAILED_PRECONDITION unless the job is final.
-  virtual absl::StatusOr<Deleted> DeleteJob(const std::string& id) = 0;
-
-  // If a lasting dataset has this hash and name, returns that one and changes nothing.
-  virtual absl::StatusOr<v1::Dataset> AddDataset(const v1::Dataset& dataset) = 0;
-  virtual absl::StatusOr<v1::Dataset> GetDataset(const std::string& id) = 0;
-  virtual absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(PageRequest page) = 0;
-  // FAILED_PRECONDITION while a queued or running job needs it.
-  virtual absl::Status DeleteDataset(const std::string& id) = 0;
+  bool operator==(const Usage&) const = default;
 };
 
-// Creates the file if need be. ":memory:" keeps nothing.
-absl::StatusOr<std::unique_ptr<JobStore>> OpenSqliteStore(const std::string& path);
+// What one owner may add. A job that was accepted keeps its model even beyond it.
+struct Quota {
+  int64_t bytes = kUnlimited;
+  int64_t queued_jobs = kUnlimited;
+
+  // RESOURCE_EXHAUSTED unless there is room for so much more.
+  absl::Status Check(const Usage& usage, int64_t more_bytes, int64_t more_jobs) const;
+};
+
+// A dataset on its way into the store, which keeps `data` if it adds the dataset.
+struct NewDataset {
+  const v1::Dataset& info;
+  StagedDataset* data;
+};
+
+// One attempt's right to write. It ends when the job stops running under that number.
+struct Fence {
+  std::string job;
+  int attempt = 0;
+};
+
+struct ClaimRequest {
+  // Jobs that need more memory are passed over.
+  int64_t most_memory = kUnlimited;
+  // A job that has been queued for this long goes first, whatever its priority.
+  std::optional<absl::Duration> overdue;
+  // If not empty, only this job's tasks are considered.
+  std::string parent;
+  // If set, it is asked inside the transaction whether the next job may start, maybe more than
+  // once.
+  std::function<bool(const JobRecord&)> admit;
+};
+
+// A job that has just started, and its inputs. One that it does not have has no name.
+struct Claim {
+  JobRecord record;
+  Item dataset;
+  Item warm_start;
+  Item checkpoint;
+};
+
+// Safe to use from many threads. Each call is one transaction, which is on the disk when the call
+// returns. An unknown id is NOT_FOUND, and so is another owner's. Items are put on the shelf before
+// the store refers to them, and taken off once it has let them go.
+class JobStore {
+ public:
+  // May be run more than once, each time on the record as it is stored.
+  using Change = absl::FunctionRef<void(JobRecord&)>;
+
+  JobStore(std::unique_ptr<Database> database, Shelf& shelf);
+  ~JobStore();
+
+  // --- For users. Their cost does not grow with the number of jobs.
+
+  // If the record's owner has a job of this identity, returns that job and changes nothing.
+  // Otherwise adds the job, and with it `own_dataset`; where that is null, its dataset must exist.
+  absl::StatusOr<JobRecord> AddJob(const JobRecord& record, const std::string& warm_start,
+                                   const NewDataset* own_dataset, const Quota& quota = {});
+  absl::StatusOr<JobRecord> GetJob(const std::string& owner, const std::string& id);
+  // Returns the changed record.
+  absl::StatusOr<JobRecord> UpdateJob(const std::string& owner, const std::string& id,
+                                      Change change);
+  absl::StatusOr<v1::ListJobsResponse> ListJobs(const std::string& owner, PageRequest page);
+  // FAILED_PRECONDITION unless the job is final. A temporary dataset goes with its last job.
+  absl::Status DeleteJob(const std::string& owner, const std::string& id);
+
+  // If the owner has a lasting dataset of this hash and name, returns that one instead.
+  absl::StatusOr<v1::Dataset> AddDataset(const std::string& owner, const NewDataset& dataset,
+                                         const Quota& quota = {});
+  absl::StatusOr<v1::Dataset> GetDataset(const std::string& owner, const std::string& id);
+  absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(const std::string& owner, PageRequest page);
+  // FAILED_PRECONDITION while a queued or running job needs it.
+  absl::Status DeleteDataset(const std::string& owner, const std::string& id);
+
+  absl::StatusOr<Usage> GetUsage(const std::string& owner);
+
+  // --- For servers. These see every owner's jobs, and tasks too.
+
+  absl::StatusOr<Usage> GetTotalUsage();
+  absl::StatusOr<JobRecord> GetAnyJob(const std::string& id);
+  // By a record's name for it, or by DatasetName.
+  absl::StatusOr<Item> GetItem(const std::string& name);
+
+  // Starts the next attempt of the queued job of highest priority, and among equals the oldest.
+  // `start` sees it as running.
+  absl::StatusOr<std::optional<Claim>> ClaimJob(const ClaimRequest& request, absl::Duration lease,
+                                                Change start);
+  // ABORTED if the fence has ended. A job that stays running gets a new `lease`. `item` is added if
+  // the changed record names it.
+  absl::StatusOr<JobRecord> UpdateAttempt(const Fence& fence, absl::Duration lease, Change change,
+                                          const Item* item = nullptr);
+  // Lets `put_back` end the attempts whose leases have run out, or all of them.
+  enum class Attempts { kExpired, kAll };
+  absl::StatusOr<std::vector<JobRecord>> Recover(Attempts which, Change put_back);
+
+  // Adds parts of the fenced job, but for those whose identity is there already. They outlast the
+  // attempt, and are deleted when the job becomes final.
+  absl::Status AddTasks(const Fence& fence, const std::vector<JobRecord>& tasks);
+  absl::StatusOr<std::vector<JobRecord>> ListTasks(const std::string& job);
+
+  // Deletes some of the jobs that ended over `age` ago, and of the datasets that no job refers to
+  // and none has been given for as long. Returns how many; 0 means that none is left.
+  absl::StatusOr<int> Expire(absl::Duration age);
+  // Takes a file off the shelf, unless the store refers to it.
+  absl::Status Discard(const std::string& name);
+
+ private:
+  using Body = absl::FunctionRef<absl::Status(Ledger&)>;
+  absl::Status Read(Body body);
+  absl::Status Write(Body body, bool new_work = false);
+  absl::Status WriteWith(const NewDataset* dataset, Body body);
+
+  const std::unique_ptr<Database> database_;
+  Shelf& shelf_;
+};
+
+// Creates the file if need be, and upgrades one of an earlier format. ":memory:" keeps nothing.
+absl::StatusOr<std::unique_ptr<JobStore>> OpenSqliteStore(const std::string& path, Shelf& shelf);
 
 }  // namespace nadir

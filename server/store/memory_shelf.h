@@ -10,28 +10,35 @@ namespace nadir {
 
 class MemoryShelf final : public Shelf {
  public:
-  void PutDataset(const std::string& id, const Dataset& dataset) { datasets_.Put(id, dataset); }
-  absl::StatusOr<Dataset> LoadDataset(const std::string& id) override { return datasets_.Get(id); }
-  void RemoveDataset(const std::string& id) override { datasets_.Remove(id); }
+  void PutDataset(const StagedDataset& staged, const Dataset& dataset) {
+    datasets_.Put(staged.item().name(), dataset);
+  }
+  absl::StatusOr<Dataset> LoadDataset(const Item& item) override {
+    return datasets_.Get(item.name());
+  }
 
-  absl::Status SaveModel(const std::string& name, Model model) override {
+  absl::StatusOr<Item> SaveModel(const std::string& name, Model model) override {
     models_.Put(name, std::make_shared<Model>(std::move(model)));
-    return absl::OkStatus();
+    return OuterItem(name, 0);
   }
-  absl::StatusOr<std::shared_ptr<Model>> LoadModel(const std::string& name) override {
-    return models_.Get(name);
+  absl::StatusOr<std::shared_ptr<Model>> LoadModel(const Item& item) override {
+    return models_.Get(item.name());
   }
-  void RemoveModel(const std::string& name) override { models_.Remove(name); }
+
+  void Remove(const std::string& name) override {
+    datasets_.Remove(name);
+    models_.Remove(name);
+  }
 
  private:
-  template <class Item>
+  template <class Value>
   class Items {
    public:
-    void Put(const std::string& name, Item item) {
+    void Put(const std::string& name, Value item) {
       const std::lock_guard lock(mutex_);
       items_[name] = std::move(item);
     }
-    absl::StatusOr<Item> Get(const std::string& name) {
+    absl::StatusOr<Value> Get(const std::string& name) {
       const std::lock_guard lock(mutex_);
       if (const auto found = items_.find(name); found != items_.end()) return found->second;
       return absl::NotFoundError(name + " has been deleted");
@@ -43,7 +50,7 @@ class MemoryShelf final : public Shelf {
 
    private:
     std::mutex mutex_;
-    std::map<std::string, Item> items_;  // Guarded by mutex_.
+    std::map<std::string, Value> items_;  // Guarded by mutex_.
   };
 
   Items<Dataset> datasets_;

@@ -1,10 +1,13 @@
 #include "server/store/sqlite.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/time/clock.h>
 #include <sqlite3.h>
 
-#include <vector>
+#include <algorithm>
 
 #include "core/types/status.h"
+#include "server/store/files.h"
 
 namespace nadir {
 namespace {
@@ -14,77 +17,95 @@ int Bind(sqlite3_stmt* statement, int position, int64_t number) {
 }
 
 int Bind(sqlite3_stmt* statement, int position, std::string_view bytes) {
-  return sqlite3_bind_blob64(statement, position, bytes.data(), bytes.size(), SQLITE_STATIC);
+  // A null pointer would bind NULL.
+  return sqlite3_bind_blob64(statement, position, bytes.empty() ? "" : bytes.data(), bytes.size(),
+                             SQLITE_STATIC);
 }
+
+void NowMs(sqlite3_context* context, int /*count*/, sqlite3_value** /*arguments*/) {
+  sqlite3_result_int64(context, absl::ToUnixMillis(absl::Now()));
+}
+
+class SqliteRow final : public Sql::Row {
+ public:
+  explicit SqliteRow(sqlite3_stmt* statement) : statement_(statement) {}
+
+  int64_t Number(int column) const override { return sqlite3_column_int64(statement_, column); }
+  std::string_view Bytes(int column) const override {
+    const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+    return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+  }
+
+ private:
+  sqlite3_stmt* statement_;
+};
 
 }  // namespace
 
 Sqlite::Sqlite(sqlite3* handle) : handle_(handle, sqlite3_close) {}
 
-absl::StatusOr<Sqlite> Sqlite::Open(const std::string& path) {
+absl::StatusOr<std::unique_ptr<Sqlite>> Sqlite::Open(const std::string& path) {
   sqlite3* handle = nullptr;
-  const int code = sqlite3_open(path.c_str(), &handle);
-  Sqlite database(handle);
-  NADIR_RETURN_IF_ERROR(database.Check(code));
+  const int code = sqlite3_open_v2(
+      path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, {});
+  std::unique_ptr<Sqlite> connection(new Sqlite(handle));
+  NADIR_RETURN_IF_ERROR(connection->Check(code));
   constexpr int kBusyMilliseconds = 5000;  // A backup may hold the file for a moment.
   sqlite3_busy_timeout(handle, kBusyMilliseconds);
-  return database;
+  NADIR_RETURN_IF_ERROR(connection->Check(
+      sqlite3_create_function(handle, "now_ms", 0, SQLITE_UTF8, nullptr, NowMs, nullptr, nullptr)));
+  return connection;
 }
 
 absl::Status Sqlite::Check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return absl::OkStatus();
-  return {code == SQLITE_FULL ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
-          fmt::format("the job store failed: {}", sqlite3_errmsg(handle_.get()))};
+  const bool full = code == SQLITE_FULL ||
+                    (code == SQLITE_IOERR && MeansFullDisk(sqlite3_system_errno(handle_.get())));
+  if (full) return absl::ResourceExhaustedError(kFullDiskMessage);
+  return absl::InternalError(
+      fmt::format("the job store failed: {}", sqlite3_errmsg(handle_.get())));
 }
 
-absl::Status Sqlite::Script(const char* sql) {
-  return Check(sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr));
+absl::Status Sqlite::Script(const std::string& sql) {
+  return Check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-absl::Status Sqlite::Each(const std::string& sql, Arguments arguments,
-                          absl::FunctionRef<bool(Row)> on_row) {
+absl::StatusOr<sqlite3_stmt*> Sqlite::Prepare(std::string_view sql) {
+  if (const auto found = prepared_.find(sql); found != prepared_.end()) return found->second.get();
+  std::string own(sql.substr(0, sql.find(" FOR UPDATE")));  // There is one writer at a time.
+  std::replace(own.begin(), own.end(), '$', '?');
   sqlite3_stmt* statement = nullptr;
-  NADIR_RETURN_IF_ERROR(
-      Check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, nullptr)));
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  NADIR_RETURN_IF_ERROR(Check(sqlite3_prepare_v3(handle_.get(), own.c_str(), -1,
+                                                 SQLITE_PREPARE_PERSISTENT, &statement, nullptr)));
+  prepared_.emplace(sql, Statement(statement, sqlite3_finalize));
+  return statement;
+}
+
+absl::Status Sqlite::Each(std::string_view sql, Arguments arguments, OnRow on_row) {
+  NADIR_ASSIGN_OR_RETURN(sqlite3_stmt* const statement, Prepare(sql));
+  const absl::Cleanup reset = [&] { sqlite3_reset(statement); };
   int position = 0;
   for (const auto& argument : arguments) {
     const auto bind = [&](auto value) { return Bind(statement, ++position, value); };
     NADIR_RETURN_IF_ERROR(Check(std::visit(bind, argument)));
   }
-  std::vector<std::string_view> row(sqlite3_column_count(statement));
   int code = SQLITE_OK;
   while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-    for (int k = 0; k < std::ssize(row); ++k) {
-      const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement, k));
-      row[k] = {bytes, static_cast<size_t>(sqlite3_column_bytes(statement, k))};
-    }
-    if (!on_row(row)) break;
+    NADIR_RETURN_IF_ERROR(on_row(SqliteRow(statement)));
   }
   return Check(code);
 }
 
-absl::Status Sqlite::Run(const std::string& sql, Arguments arguments) {
-  return Each(sql, arguments, [](Row) { return true; });
-}
-
-absl::StatusOr<std::optional<std::string>> Sqlite::First(const std::string& sql,
-                                                         Arguments arguments) {
-  std::optional<std::string> cell;
-  NADIR_RETURN_IF_ERROR(Each(sql, arguments, [&](Row row) {
-    cell = row[0];
-    return false;
-  }));
-  return cell;
-}
-
 absl::Status Sqlite::Transaction(absl::FunctionRef<absl::Status()> body) {
-  NADIR_RETURN_IF_ERROR(Script("BEGIN IMMEDIATE"));
+  NADIR_RETURN_IF_ERROR(Run("BEGIN IMMEDIATE", {}));
   absl::Status status = body();
-  if (status.ok()) status = Script("COMMIT");
-  // SQLite itself rolls back after some errors, and then this fails.
-  if (!status.ok()) Script("ROLLBACK").IgnoreError();
+  if (status.ok()) status = Run("COMMIT", {});
+  if (InTransaction()) Run("ROLLBACK", {}).IgnoreError();
   return status;
 }
+
+int64_t Sqlite::Changes() const { return sqlite3_total_changes64(handle_.get()); }
+
+bool Sqlite::InTransaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
 
 }  // namespace nadir

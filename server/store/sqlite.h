@@ -1,46 +1,41 @@
 // A SQLite connection. One thread at a time.
 #pragma once
 
-#include <absl/functional/function_ref.h>
-#include <absl/status/statusor.h>
-
-#include <cstdint>
-#include <initializer_list>
+#include <map>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
-#include <string_view>
-#include <variant>
+
+#include "server/store/database.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace nadir {
 
-class Sqlite {
+class Sqlite final : public Sql {
  public:
-  // Strings are bound as blobs, so any bytes go.
-  using Arguments = std::initializer_list<std::variant<int64_t, std::string_view>>;
-  using Row = std::span<const std::string_view>;  // Numbers come in decimal.
+  static absl::StatusOr<std::unique_ptr<Sqlite>> Open(const std::string& path);
 
-  static absl::StatusOr<Sqlite> Open(const std::string& path);
-
+  absl::Status Each(std::string_view sql, Arguments arguments, OnRow on_row) override;
   // Statements without arguments or results.
-  absl::Status Script(const char* sql);
-  // One statement. Passes on its rows while `on_row` returns true.
-  absl::Status Each(const std::string& sql, Arguments arguments,
-                    absl::FunctionRef<bool(Row)> on_row);
-  absl::Status Run(const std::string& sql, Arguments arguments);
-  // The first cell of the result, if it has one.
-  absl::StatusOr<std::optional<std::string>> First(const std::string& sql, Arguments arguments);
+  absl::Status Script(const std::string& sql);
   // Commits what `body` does if it returns OK, and undoes it otherwise.
   absl::Status Transaction(absl::FunctionRef<absl::Status()> body);
 
+  // Rises with every row that is written.
+  int64_t Changes() const;
+  // False once an error has undone the transaction.
+  bool InTransaction() const;
+
  private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
   explicit Sqlite(sqlite3* handle);
   absl::Status Check(int code) const;
+  absl::StatusOr<sqlite3_stmt*> Prepare(std::string_view sql);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+  std::map<std::string, Statement, std::less<>> prepared_;
 };
 
 }  // namespace nadir

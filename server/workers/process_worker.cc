@@ -47,6 +47,39 @@ bool Receive(int socket, google::protobuf::Message& message) {
   return google::protobuf::util::ParseDelimitedFromZeroCopyStream(&message, &stream, nullptr);
 }
 
+absl::Status CannotStart() {
+  return absl::UnavailableError(FileError("start", "a worker").message());
+}
+
+// Short of memory, the kernel should take a job that is over its estimate, then any other job, and
+// the server last.
+class KillOrder {
+ public:
+  void Start(int64_t estimate) {
+    estimate_ = estimate;
+    Set(kWithinEstimate);
+  }
+
+  void Update() {
+    int64_t size = 0;
+    int64_t resident = 0;
+    std::ifstream("/proc/self/statm") >> size >> resident;
+    Set(resident * getpagesize() > estimate_ + kProgramBytes ? kOverEstimate : kWithinEstimate);
+  }
+
+ private:
+  static constexpr int kWithinEstimate = 500;
+  static constexpr int kOverEstimate = 1000;
+  static constexpr int64_t kProgramBytes = 64 << 20;
+
+  void Set(int score) {
+    if (std::exchange(score_, score) != score) std::ofstream("/proc/self/oom_score_adj") << score;
+  }
+
+  int64_t estimate_ = 0;
+  int score_ = 0;
+};
+
 class ProcessWorker final : public Worker {
  public:
   explicit ProcessWorker(std::string folder) : folder_(std::move(folder)) {}
@@ -81,7 +114,7 @@ class ProcessWorker final : public Worker {
     constexpr const char* kProgram = "/proc/self/exe";  // The same code, even after an upgrade.
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      return FileError("start", "a worker");
+      return CannotStart();
     }
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -95,11 +128,13 @@ class ProcessWorker final : public Worker {
     if (error != 0) {
       close(ends[0]);
       errno = error;
-      return FileError("start", "a worker");
+      return CannotStart();
     }
     socket_ = ends[0];
     const timeval timeout{.tv_usec = std::chrono::microseconds(kPatience).count()};
     setsockopt(socket_, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    const timeval half_a_report{.tv_sec = 10};  // A worker that froze within one counts as dead.
+    setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &half_a_report, sizeof half_a_report);
     return absl::OkStatus();
   }
 
@@ -146,16 +181,21 @@ std::unique_ptr<Worker> MakeProcessWorker(const std::filesystem::path& folder) {
 void ServeAsWorker(Solver solver, const std::filesystem::path& folder) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A worker that is stuck would not see its socket close.
   prctl(PR_SET_NAME, "nadir-worker");
-  // Short of memory, the kernel should take one job rather than the server.
-  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  KillOrder kill_order;
   FolderShelf shelf(folder);
   const std::unique_ptr<Worker> worker = MakeThreadWorker(solver, shelf);
   for (Order order; Receive(STDIN_FILENO, order);) {
+    if (order.has_assignment()) {
+      kill_order.Start(order.assignment().memory());
+    } else {
+      kill_order.Update();
+    }
     const absl::StatusOr<Report> report = worker->Exchange(order);
     if (!report.ok() ||
         !google::protobuf::util::SerializeDelimitedToFileDescriptor(*report, STDIN_FILENO))
       break;
-    if (report->phase() == Report::DONE) malloc_trim(0);
+    // A job that ends within its first tick has taken too little memory to be worth a trim.
+    if (report->phase() == Report::DONE && !order.has_assignment()) malloc_trim(0);
   }
   _exit(0);  // Without waiting for the solve.
 }

@@ -25,11 +25,16 @@ class Worker {
   virtual ~Worker() = default;
 
   // Passes on the order. Returns as soon as the job is done, and otherwise after about a tick. An
-  // error means that the worker died; it comes back for the next assignment.
+  // error means that the worker died, or if UNAVAILABLE that it could not be started. It comes back
+  // for the next assignment.
   virtual absl::StatusOr<Report> Exchange(const Order& order) = 0;
   // Ends the job by force. False if this kind of worker cannot.
   virtual bool Kill() = 0;
 };
+
+// Turns a model that was stopped on request into one that its time limit stopped.
+void MarkTimeLimit(Model& model);
+absl::StatusOr<workers::SavedModel> Save(Shelf& shelf, const std::string& name, Model model);
 
 std::unique_ptr<Worker> MakeThreadWorker(Solver solver, Shelf& shelf);
 

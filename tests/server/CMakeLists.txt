@@ -15,3 +15,4 @@ add_dependencies(server_fixture fake-server)
 nadir_test(server_test server_fixture nadir_rpc)
 target_compile_definitions(server_test PRIVATE
   NADIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+add_subdirectory(store)

@@ -161,7 +161,7 @@ TEST_F(Faults, ARestartRemovesLeftoversAndNothingElse) {
 }
 
 TEST_F(Faults, DamagedFilesGiveErrors) {
-  const Model model = Must(client().Solve(FakeSpec("quick"), Ramp(100)));
+  const Model model = Must(client().Solve(FakeSpec("wide"), Ramp(100'000)));
   const std::string dataset = Must(client().GetJob(model.job)).dataset;
   std::filesystem::resize_file(store() / (model.job + "-1.stored-model"), 50);
   std::filesystem::resize_file(store() / (dataset + ".stored-dataset"), 100);
@@ -186,10 +186,10 @@ TEST_F(Faults, TheStoreIsPrivateAndANewerOneIsRefused) {
   using std::filesystem::perms;
   EXPECT_EQ(std::filesystem::status(store()).permissions() & ~perms::owner_all, perms::none);
   Stop(SIGTERM);
-  ASSERT_TRUE(Must(Sqlite::Open(store() / "jobs.sqlite")).Script("PRAGMA user_version = 2").ok());
+  ASSERT_TRUE(Must(Sqlite::Open(store() / "jobs.sqlite"))->Script("PRAGMA user_version = 99").ok());
   const CommandResult newer = RunAnother("127.0.0.1:0", store());
   EXPECT_EQ(newer.exit_code, 1);
-  EXPECT_NE(newer.output.find("format version 2"), std::string::npos);
+  EXPECT_NE(newer.output.find("format version 99"), std::string::npos);
 }
 
 using FullDisk = ServerFixture;

@@ -4,6 +4,7 @@
 
 #include "server/jobs/job_queue.h"
 #include "server/local_server.h"
+#include "server/store/memory_shelf.h"
 #include "tests/server/harness/server_fixture.h"
 
 namespace nadir {
@@ -80,29 +81,31 @@ TEST(Embedded, AStoppedSolveEndsItsJobBeforeTheCallerFreesTheData) {
 
 TEST(JobQueue, ALongRunIsThinnedAndItsNumbersAreNeverReused) {
   constexpr int kReports = 25'000;
-  const auto store = Must(OpenSqliteStore(":memory:"));
-  const Log silent = [](const std::string&) {};
-  JobQueue queue(*store, silent);
+  MemoryShelf shelf;
+  const auto store = Must(OpenSqliteStore(":memory:", shelf));
+  JobQueue queue(*store);
+  StagedDataset staged(shelf);
   JobRecord record;
   record.mutable_job()->set_id("j");
-  record.mutable_job()->set_dataset("d");
+  record.mutable_job()->set_dataset(staged.id());
   record.set_identity("j");
   v1::Dataset dataset;
-  dataset.set_id("d");
-  Must(queue.Add(record, "", &dataset));
-  Attempt attempt = Must(queue.Claim({}));
-  for (int k = 0; k < kReports; ++k) queue.AddProgress(attempt, {});
+  dataset.set_id(staged.id());
+  const NewDataset own{dataset, &staged};
+  Must(queue.Add(record, "", &own));
+  const std::shared_ptr<Attempt> attempt = Must(queue.Claim({}));
+  for (int k = 0; k < kReports; ++k) queue.AddProgress(*attempt, {});
 
-  const Events events = attempt.feed->events();
+  const Events events = attempt->feed->events();
   EXPECT_LE(events.size(), 128);
   EXPECT_EQ(events[0].state(), v1::JOB_STATE_QUEUED);
   EXPECT_EQ(events[1].sequence(), 2);
   EXPECT_EQ(events.rbegin()->sequence(), 2 + kReports);
   EXPECT_EQ(events.rbegin()[30].sequence(), 2 + kReports - 30);
 
-  JobQueue restarted(*store, silent);
+  JobQueue restarted(*store);
   ASSERT_TRUE(restarted.Recover().ok());
-  EXPECT_GT(Must(restarted.Watch("j"))->last_sequence(), 2 + kReports);
+  EXPECT_GT(Must(restarted.Watch("", "j"))->last_sequence(), 2 + kReports);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "proto/wire.h"
+#include "server/store/sqlite.h"
 
 namespace nadir {
 namespace {
@@ -99,7 +100,9 @@ int ServerFixture::Stop(int signal) {
 }
 
 int ServerFixture::StoredFiles() const {
-  int count = 0;
+  const auto inside = Must(Sqlite::Open(store() / "jobs.sqlite"))
+                          ->Number("SELECT count(*) FROM items WHERE length(content) > 0", {});
+  int count = static_cast<int>(Must(inside).value_or(0));
   for (const auto& entry : std::filesystem::directory_iterator(store())) {
     count += entry.path().extension().string().starts_with(".stored-") ? 1 : 0;
   }

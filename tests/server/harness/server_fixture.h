@@ -52,7 +52,7 @@ class ServerFixture : public testing::Test {
   const Client& client() const { return client_.value(); }  // NOLINT: throws before Start.
   const std::string& address() const { return address_; }
   std::filesystem::path store() const { return folder_ / "store"; }
-  // How many of the store's files are datasets or models.
+  // How many datasets and models the store has, in its folder or inside its database.
   int StoredFiles() const;
 
   // Gated jobs finish once OpenGate has been called.
