@@ -14,7 +14,7 @@ bool IsPacked(const Design& design) { return design.storage().EntryBytes() < 1; 
 
 bool ModelKeeper::GramPays(Index size) const {
   const Design& design = form_.design;
-  if (style_ == NewtonStyle::kOneSweep || size > (IsPacked(design) ? 2048 : 4096)) return false;
+  if (size > (IsPacked(design) ? 2048 : 4096)) return false;
   if (size <= always_gram_) return true;
   // Otherwise the Hessian must not be much more to read than the columns are.
   const double share = design.IsSparse() ? 0.1 : (IsPacked(design) ? 0.25 : 2);
@@ -42,8 +42,7 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
     const bool is_double = is_quadratic || is_trivial || is_sharp_ || form_.design.IsSparse();
     model_ = gram ? MakeGramModel(form_, std::move(curvature),
                                   is_double ? Precision::kDouble : Precision::kSingle)
-                  : MakeSweepModel(form_, std::move(curvature),
-                                   style_ == NewtonStyle::kOneSweep ? 1 : 1000, stiff_);
+                  : MakeSweepModel(form_, std::move(curvature), stiff_);
     uses_gram_ = gram;
     uses_ = 0;
     work_lost_ = 0;
@@ -61,7 +60,7 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
 void ModelKeeper::Review(double length, double contraction, double step_work) {
   // A new Hessian would have cut the violation about this much.
   constexpr double kNewtonContraction = 0.02;
-  caution_ = length < 0.5 ? std::clamp(10 * caution_, 1e-3, 1.0) : std::max(caution_ / 10, 1e-6);
+  caution_ = NextCaution(caution_, length);
   if (length < 1) work_lost_ = kInfinity;
   if (contraction > kNewtonContraction) {
     work_lost_ +=

@@ -8,8 +8,7 @@ namespace nadir {
 
 enum class NewtonStyle {
   kFastest,  // Keeps a Hessian while it serves.
-  kFresh,    // A new Hessian at every step.
-  kOneSweep  // A step is one pass of coordinate descent.
+  kFresh     // A new Hessian at every step.
 };
 
 class ModelKeeper {

@@ -229,7 +229,7 @@ bool ProximalNewton::IsProgressing() {
   best_gap_ = std::min(best_gap_, gap);
   idle_steps_ = improved ? 0 : idle_steps_ + 1;
   if (idle_steps_ == 2) keeper_.Sharpen();
-  return idle_steps_ < (style_ == NewtonStyle::kOneSweep ? 50 : 5) + steps_ / 4;
+  return idle_steps_ < 5 + steps_ / 4;
 }
 
 }  // namespace nadir

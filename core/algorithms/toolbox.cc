@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/coordinate/coordinate_methods.h"
 #include "core/gradient/gradient_methods.h"
 
 namespace nadir {
@@ -18,6 +19,10 @@ std::unique_ptr<Algorithm> MakeFromToolbox(std::string_view name, const Forms& f
       {"fista", MakeFista},
       // Stochastic.
       // Coordinate.
+      {"coordinate", MakeCoordinate},
+      {"async-coordinate", MakeAsyncCoordinate},
+      {"kaczmarz", MakeKaczmarz},
+      {"async-kaczmarz", MakeAsyncKaczmarz},
       // Higher order.
       {"newton-cg", MakeNewtonCg},
       {"gauss-newton", MakeGaussNewton},

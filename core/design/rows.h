@@ -1,9 +1,8 @@
 // A design's features row by row, for algorithms that visit rows in any order.
 #pragma once
 
-#include <atomic>
-
 #include "core/design/design.h"
+#include "core/linalg/lock_free.h"
 
 namespace nadir {
 
@@ -53,33 +52,9 @@ class Rows {
 // their own precision. Sparse values that are scaled, or are floats, are copied too.
 std::unique_ptr<Rows> MakeRows(const Design& design);
 
-// Ways to reach a vector's entries. One thread's:
-struct Plain {
-  static double Load(const double& entry) { return entry; }
-  static void Add(double& entry, double amount) { entry += amount; }
-};
-// Several threads', where of two additions at the same instant one may be lost:
-struct Relaxed {
-  static double Load(const double& entry) {
-    double value;
-    __atomic_load(&entry, &value, __ATOMIC_RELAXED);
-    return value;
-  }
-  static void Store(double& entry, double value) {
-    __atomic_store(&entry, &value, __ATOMIC_RELAXED);
-  }
-  static void Add(double& entry, double amount) { Store(entry, Load(entry) + amount); }
-};
-// Several threads', where none is lost. An addition costs several times as much.
-struct Lossless : Relaxed {
-  static void Add(double& entry, double amount) {
-    std::atomic_ref(entry).fetch_add(amount, std::memory_order_relaxed);
-  }
-};
-
-template <class Access = Plain>
+template <class Access = OwnAccess>
 double Dot(const Row& row, const double* x) {
-  if (std::is_same_v<Access, Plain> && row.columns == nullptr) {
+  if (std::is_same_v<Access, OwnAccess> && row.columns == nullptr) {
     return Eigen::Map<const Vector>(row.values, row.size)
         .dot(Eigen::Map<const Vector>(x, row.size));
   }
@@ -96,7 +71,7 @@ double Dot(const Row& row, const double* x) {
 }
 
 // x += step row.
-template <class Access = Plain>
+template <class Access = OwnAccess>
 void Axpy(double step, const Row& row, double* __restrict x) {
   if (row.columns == nullptr) {
     for (Index k = 0; k < row.size; ++k) Access::Add(x[k], step * row.values[k]);

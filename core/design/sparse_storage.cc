@@ -1,8 +1,9 @@
 // Sparse matrices, copied into compressed columns.
 #include <algorithm>
 
-#include "core/design/storage.h"
+#include "core/design/shared_columns.h"
 #include "core/linalg/buffer.h"
+#include "core/linalg/lock_free.h"
 #include "core/linalg/share_out.h"
 
 namespace nadir {
@@ -18,22 +19,29 @@ struct Compressed {
     values = Buffer<T>(starts.back());
   }
 
+  // As locals: the compiler would load the members again after every atomic access.
+  std::pair<const int32_t*, const T*> Arrays() const { return {positions.data(), values.data()}; }
+
+  template <class Access = OwnAccess>
   T Dot(Index line, const T* vector) const {
+    const auto [rows, entries] = Arrays();
     T sums[4] = {};
     Index k = starts[line];
     const Index end = starts[line + 1];
     for (; k + 4 <= end; k += 4) {
-      __builtin_prefetch(&values[k] + 256, 0, 3);
-      __builtin_prefetch(&positions[k] + 256, 0, 3);
-      for (int u = 0; u < 4; ++u) sums[u] += values[k + u] * vector[positions[k + u]];
+      __builtin_prefetch(entries + k + 256, 0, 3);
+      __builtin_prefetch(rows + k + 256, 0, 3);
+      for (int u = 0; u < 4; ++u) sums[u] += entries[k + u] * Access::Load(vector[rows[k + u]]);
     }
-    for (; k < end; ++k) sums[0] += values[k] * vector[positions[k]];
+    for (; k < end; ++k) sums[0] += entries[k] * Access::Load(vector[rows[k]]);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
+  template <class Access = OwnAccess>
   void Add(Index line, T step, T* __restrict vector) const {
+    const auto [rows, entries] = Arrays();
     for (Index k = starts[line], end = starts[line + 1]; k < end; ++k) {
-      vector[positions[k]] += step * values[k];
+      Access::Add(vector[rows[k]], step * entries[k]);
     }
   }
 
@@ -48,12 +56,18 @@ struct Compressed {
   Buffer<T> values;
 };
 
-struct SparseFloatColumns final : FloatColumns {
+struct SparseFloatColumns final : SharedColumns {
   explicit SparseFloatColumns(Indices counts)
-      : FloatColumns(std::ssize(counts) - 1), columns(std::move(counts)) {}
+      : SharedColumns(std::ssize(counts) - 1), columns(std::move(counts)) {}
 
   float Dot(Index s, const float* vector) const override { return columns.Dot(s, vector); }
   void Add(Index s, float step, float* vector) const override { columns.Add(s, step, vector); }
+  float SharedDot(Index s, const float* vector) const override {
+    return columns.Dot<SharedAccess>(s, vector);
+  }
+  void SharedAdd(Index s, float step, float* vector) const override {
+    columns.Add<SharedAccess>(s, step, vector);
+  }
 
   Compressed<float> columns;
 };

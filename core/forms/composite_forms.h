@@ -16,6 +16,7 @@ class CompositeForms final : public Forms {
   std::shared_ptr<SmoothForm> Smooth() const override;
   std::shared_ptr<ProximalForm> Proximal() const override;
   std::shared_ptr<ResidualForm> Residuals() const override;
+  std::shared_ptr<CoordinateForm> Coordinates() const override;
 
  private:
   Composite form_;

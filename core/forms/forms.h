@@ -8,6 +8,8 @@
 namespace nadir {
 
 class FiniteSum;
+class CoordinateForm;
+class EquationsForm;
 class SmoothForm;
 class ProximalForm;
 class ResidualForm;
@@ -33,6 +35,8 @@ class Forms {
   virtual std::shared_ptr<SplitForm> Split() const { return nullptr; }
   virtual std::shared_ptr<SplitForm> SmoothSplit() const { return nullptr; }
   virtual std::shared_ptr<EqualityForm> Equality() const { return nullptr; }
+  virtual std::shared_ptr<CoordinateForm> Coordinates() const { return nullptr; }
+  virtual std::shared_ptr<EquationsForm> Equations() const { return nullptr; }
 };
 
 }  // namespace nadir

@@ -51,7 +51,6 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite&
   if (name == "interior-point") return MakeSifting(form, std::move(start));
   if (name == "direct" || name == "lanczos")
     return MakeRidge(form, std::move(start), name == "direct");
-  if (name == "coordinate") return MakeWorkingSet(form, std::move(start), NewtonStyle::kOneSweep);
   if (name == "newton" || name == "prox-newton") {
     return MakeWorkingSet(form, std::move(start), NewtonStyle::kFresh);
   }

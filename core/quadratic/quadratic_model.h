@@ -26,6 +26,11 @@ struct Subproblem {
   std::function<double(Index s, double value)> l1_at;
 };
 
+// The caution of Loss::CurvatureAt, after a line search has given a step this length.
+inline double NextCaution(double caution, double length) {
+  return length < 0.5 ? std::clamp(10 * caution, 1e-3, 1.0) : std::max(caution / 10, 1e-6);
+}
+
 // Holds H, the Hessian of the loss term under one curvature.
 class QuadraticModel {
  public:
@@ -42,10 +47,10 @@ std::unique_ptr<QuadraticModel> MakeGramModel(const Composite& form,
                                               std::shared_ptr<const Curvature> curvature,
                                               Precision precision);
 
-// Coordinate descent on the columns, for at most `most_sweeps` passes. `stiff` is where it
-// remembers, for each output and from one model to the next, the variables that it found slow.
+// Coordinate descent on the columns. `stiff` is where it remembers, for each output and from one
+// model to the next, the variables that it found slow.
 std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form,
                                                std::shared_ptr<const Curvature> curvature,
-                                               Index most_sweeps, std::span<Indices> stiff);
+                                               std::span<Indices> stiff);
 
 }  // namespace nadir

@@ -6,12 +6,9 @@ namespace {
 
 class SweepModel final : public QuadraticModel {
  public:
-  SweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature, Index most_sweeps,
+  SweepModel(const Composite& form, std::shared_ptr<const Curvature> curvature,
              std::span<Indices> stiff)
-      : form_(form),
-        curvature_(std::move(curvature)),
-        most_sweeps_(most_sweeps),
-        outputs_(form.outputs()) {
+      : form_(form), curvature_(std::move(curvature)), outputs_(form.outputs()) {
     for (size_t k = 0; k < outputs_.size(); ++k) {
       outputs_[k].block = {&stiff[k], MakeGramModel(form, curvature_, Precision::kDouble)};
     }
@@ -43,8 +40,7 @@ class SweepModel final : public QuadraticModel {
       Indices variables = part.columns;
       for (Index& variable : variables) variable += k * form_.design.columns();
       const Vector found = output.sweeper->Minimize(
-          {variables, start, gradient, terms, problem.needed, problem.useful, guess}, most_sweeps_,
-          output.block);
+          {variables, start, gradient, terms, problem.needed, problem.useful, guess}, output.block);
       for (Index s = 0; s < found.size(); ++s) solution[part.positions[s]] = found[s];
       work_ += output.sweeper->work();
       if (k + 1 < form_.outputs()) {
@@ -67,7 +63,6 @@ class SweepModel final : public QuadraticModel {
 
   Composite form_;
   std::shared_ptr<const Curvature> curvature_;
-  Index most_sweeps_;
   std::vector<Output> outputs_;
   double work_ = 0;
 };
@@ -76,8 +71,8 @@ class SweepModel final : public QuadraticModel {
 
 std::unique_ptr<QuadraticModel> MakeSweepModel(const Composite& form,
                                                std::shared_ptr<const Curvature> curvature,
-                                               Index most_sweeps, std::span<Indices> stiff) {
-  return std::make_unique<SweepModel>(form, std::move(curvature), most_sweeps, stiff);
+                                               std::span<Indices> stiff) {
+  return std::make_unique<SweepModel>(form, std::move(curvature), stiff);
 }
 
 }  // namespace nadir

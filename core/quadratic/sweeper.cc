@@ -10,62 +10,42 @@
 namespace nadir {
 namespace {
 
-constexpr double kVisitWork = 20;  // What a visit costs apart from the column's entries.
+constexpr Index kMostSweeps = 1000;
+
+Index PositionOf(Index column, IndexSpan columns) {
+  const auto found = std::find(columns.begin(), columns.end(), column);
+  return found != columns.end() ? found - columns.begin() : -1;
+}
 
 }  // namespace
 
 Sweeper::Sweeper(const Design& design, const Vector& weights, IndexSpan columns)
     : design_(design),
-      roots_(weights.cwiseSqrt().cast<float>()),
-      total_weight_(std::max(weights.sum(), std::numeric_limits<double>::min())) {
-  // Columns of one length go together, so that branches are predictable. Among them the order is
-  // scrambled: neighbours in a file are often correlated, and visiting them in turn is slow.
-  std::vector<std::pair<uint64_t, Index>> order;
-  for (Index s = 0; s < std::ssize(columns); ++s) {
-    if (columns[s] == design.ones()) {
-      intercept_ = s;
-      continue;
-    }
-    const auto entries = static_cast<uint64_t>(design.Entries(columns.subspan(s, 1)));
-    const uint64_t hash = static_cast<uint64_t>(columns[s]) * 0x9E3779B97F4A7C15 >> 32;
-    order.emplace_back(entries << 32 | hash, s);
-  }
-  std::sort(order.begin(), order.end());
-  for (const auto& [key, s] : order) {
-    positions_.push_back(s);
-    columns_.push_back(columns[s]);
-  }
-  floats_ = design.ToFloat(columns_, roots_);
+      intercept_(PositionOf(design.ones(), columns)),
+      positions_(SweepOrder(design, columns)),
+      columns_(design, weights, columns, positions_, intercept_ >= 0) {
   // So that solving the block costs less than a sweep.
-  const double work = design.Entries(columns_) * (design.IsSparse() ? 0.4 : 0.02);
+  const double work = design.Entries(columns_.columns()) * (design.IsSparse() ? 0.4 : 0.02);
   capacity_ = std::clamp<Index>(static_cast<Index>(std::sqrt(work)), 64, 1000);
-  coordinates_.resize(order.size());
-  for (Index slot = 0; slot < std::ssize(order); ++slot) {
-    Coordinate& coordinate = coordinates_[slot];
-    const double square = floats_->squares[slot];
-    const double floor = 1e-6 * square + 1e-10 * std::pow(design.norms()[columns_[slot]], 2);
-    coordinate.sum = intercept_ < 0 ? 0 : floats_->sums[slot];
-    coordinate.curvature =
-        std::max(square - coordinate.sum * coordinate.sum / total_weight_, floor);
-    coordinate.work = static_cast<double>(order[slot].first >> 32) + kVisitWork;
+  coordinates_.reserve(positions_.size());
+  for (Index slot = 0; slot < std::ssize(positions_); ++slot) {
+    coordinates_.push_back({.curvature = columns_.Curvature(slot),
+                            .sum = columns_.Sum(slot),
+                            .work = columns_.Work(slot)});
   }
 }
 
-Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBlock& block) {
+Vector Sweeper::Minimize(const Subproblem& problem, StiffBlock& block) {
   const Indices all = Consecutive(std::ssize(positions_));
   const double intercept_gradient = intercept_ < 0 ? 0 : problem.gradient[intercept_];
-  // The weighted mean of a column of Z.
-  const auto mean_of = [&](Index slot) {
-    return coordinates_[slot].sum / total_weight_ + design_.FloatOffset(columns_[slot]);
-  };
   for (const Index slot : all) {
     coordinates_[slot].term = problem.terms[positions_[slot]];
     coordinates_[slot].gradient =
-        problem.gradient[positions_[slot]] - mean_of(slot) * intercept_gradient;
+        problem.gradient[positions_[slot]] - columns_.Mean(slot) * intercept_gradient;
   }
   x_ = start_ = Gather(problem.start, positions_);
   violations_.setZero(x_.size());
-  combined_.setZero(roots_.size());
+  combined_.setZero(design_.rows());
   mean_ = work_ = 0;
   if (problem.guess.size() > 0) Try(all, Gather(problem.guess, positions_));
 
@@ -80,11 +60,11 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBloc
   double last_violation = kInfinity;
   double cycle_violation = kInfinity;
   bool is_slow = false;
-  for (Index sweep = 0; sweep < most_sweeps; ++sweep) {
+  for (Index sweep = 0; sweep < kMostSweeps; ++sweep) {
     const Vector before = x_;
     if (!block_slots_.empty()) SolveBlock(problem, block);
     const double ignored = std::max(0.2 * problem.useful, sweep > 0 ? 0.002 * last_violation : 0);
-    const double violation = Sweep(slots, most_sweeps > 1 ? ignored : 0);
+    const double violation = Sweep(slots, ignored);
     if (violation <= problem.useful) break;
     history.Add(x_, x_ - before);
     if (sweep > 2 && violation > 0.6 * last_violation) UpdateBlock(problem, violation, block);
@@ -101,15 +81,15 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBloc
     is_slow |= violation > kSlowCycle * std::exchange(cycle_violation, violation) && is_widespread;
     if (is_slow) {
       sweep +=
-          ConjugateSteps(slots, problem.useful, std::min(kMostConjugateSteps, most_sweeps - sweep));
+          ConjugateSteps(slots, problem.useful, std::min(kMostConjugateSteps, kMostSweeps - sweep));
     }
   }
 
   Vector solution = problem.start;
-  double intercept_step = -intercept_gradient / total_weight_;
+  double intercept_step = -intercept_gradient / columns_.total_weight();
   for (const Index slot : all) {
     solution[positions_[slot]] = x_[slot];
-    intercept_step -= mean_of(slot) * (x_[slot] - start_[slot]);
+    intercept_step -= columns_.Mean(slot) * (x_[slot] - start_[slot]);
   }
   if (intercept_ >= 0) solution[intercept_] += intercept_step;
   return solution;
@@ -117,7 +97,7 @@ Vector Sweeper::Minimize(const Subproblem& problem, Index most_sweeps, StiffBloc
 
 double Sweeper::GradientAt(Index slot) const {
   const Coordinate& c = coordinates_[slot];
-  return c.gradient + floats_->Dot(slot, combined_.data()) - c.sum * mean_;
+  return c.gradient + columns_.floats().Dot(slot, combined_.data()) - c.sum * mean_;
 }
 
 void Sweeper::MoveTo(Index slot, double value) {
@@ -126,8 +106,8 @@ void Sweeper::MoveTo(Index slot, double value) {
 }
 
 void Sweeper::Move(Index slot, double step) {
-  floats_->Add(slot, static_cast<float>(step), combined_.data());
-  mean_ += coordinates_[slot].sum * step / total_weight_;
+  columns_.floats().Add(slot, static_cast<float>(step), combined_.data());
+  mean_ += coordinates_[slot].sum * step / columns_.total_weight();
   work_ += coordinates_[slot].work;
 }
 
@@ -212,8 +192,9 @@ void Sweeper::Try(IndexSpan slots, const Vector& values) {
   const Eigen::VectorXf change = combined_ - old_combined;
   const double mean_change = mean_ - old_mean;
   slope += change.cast<double>().dot(old_combined.cast<double>()) -
-           total_weight_ * mean_change * old_mean;
-  curvature += change.cast<double>().squaredNorm() - total_weight_ * mean_change * mean_change;
+           columns_.total_weight() * mean_change * old_mean;
+  curvature +=
+      change.cast<double>().squaredNorm() - columns_.total_weight() * mean_change * mean_change;
   const double best = slope < 0 && curvature > 0 ? -slope / curvature : 0;
   const double length = best > 0.7 ? 1 : best;
   for (Index k = 0; k < values.size(); ++k) {

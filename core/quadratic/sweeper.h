@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/quadratic/quadratic_model.h"
+#include "core/quadratic/sweep_columns.h"
 
 namespace nadir {
 
@@ -21,7 +22,7 @@ class Sweeper {
   Sweeper(const Design& design, const Vector& weights, IndexSpan columns);
 
   // The problem's variables are those of the columns given to the constructor. Interruptible.
-  Vector Minimize(const Subproblem& problem, Index most_sweeps, StiffBlock& block);
+  Vector Minimize(const Subproblem& problem, StiffBlock& block);
   // The multiply-adds of the last call.
   double work() const { return work_; }
 
@@ -54,12 +55,9 @@ class Sweeper {
   void Move(Index slot, double step);
 
   const Design& design_;
-  Eigen::VectorXf roots_;
-  double total_weight_;
-  Index intercept_ = -1;  // Its position in the problem, if it is there.
-  Indices positions_;     // Of each slot in the problem.
-  Indices columns_;
-  std::unique_ptr<FloatColumns> floats_;
+  Index intercept_;    // Its position in the problem, or -1.
+  Indices positions_;  // Of each slot in the problem.
+  SweepColumns columns_;
   std::vector<Coordinate> coordinates_;
   Index capacity_;  // Of the stiff block.
 

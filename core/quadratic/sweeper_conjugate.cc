@@ -19,9 +19,10 @@ Vector Sweeper::Slopes(IndexSpan slots, double work) const {
 
 Eigen::VectorXf Sweeper::Combine(IndexSpan slots, const Vector& steps, double work) const {
   const int parts = PartsFor(work);
-  Eigen::MatrixXf partial = Eigen::MatrixXf::Zero(roots_.size(), parts);
+  Eigen::MatrixXf partial = Eigen::MatrixXf::Zero(design_.rows(), parts);
   ShareOut(steps.size(), parts, [&](int part, Index k) {
-    if (steps[k] != 0) floats_->Add(slots[k], static_cast<float>(steps[k]), &partial(0, part));
+    if (steps[k] != 0)
+      columns_.floats().Add(slots[k], static_cast<float>(steps[k]), &partial(0, part));
   });
   return partial.rowwise().sum();
 }
@@ -60,9 +61,9 @@ Index Sweeper::ConjugateSteps(IndexSpan slots, double accuracy, Index most_steps
     last_size = size;
 
     const Eigen::VectorXf change = Combine(slots, direction, work);
-    const double mean_change = sums.dot(direction) / total_weight_;
+    const double mean_change = sums.dot(direction) / columns_.total_weight();
     const double curvature = change.cast<double>().squaredNorm() + l2.dot(direction.cwiseAbs2()) -
-                             total_weight_ * mean_change * mean_change;
+                             columns_.total_weight() * mean_change * mean_change;
     const double length = -slopes.dot(direction) / curvature;
     if (!(length > 0 && curvature > 0)) break;
     combined_ += static_cast<float>(length) * change;

@@ -15,6 +15,9 @@ Point FactoredSolution(const Constrained& problem);
 // For linear-system.
 std::unique_ptr<Algorithm> MakeDirectSystem(const Constrained& problem);
 std::unique_ptr<Algorithm> MakeConjugateGradientSystem(const Constrained& problem);
+// The same algorithm, but that it ends with the proof when the system has no solution.
+std::unique_ptr<Algorithm> WithFeasibilityWatch(const Constrained& problem,
+                                                std::unique_ptr<Algorithm> algorithm);
 
 // For l1-ball and basis-pursuit.
 std::unique_ptr<Algorithm> MakeHomotopy(const Constrained& problem, Point start,

@@ -13,6 +13,8 @@ class ConstrainedForms final : public Forms {
   // The last variable is the unused intercept, which stays at 0.
   Index size() const override { return problem_.form.size(); }
 
+  std::shared_ptr<EquationsForm> Equations() const override;
+
  private:
   const Constrained& problem_;
 };

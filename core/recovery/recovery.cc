@@ -23,7 +23,9 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Constraine
   if (name == "homotopy") return MakeHomotopy(problem, std::move(start.point), monitor);
   if (name == "direct") return MakeDirectSystem(problem);
   if (name == "conjugate-gradient") return MakeConjugateGradientSystem(problem);
-  return MakeFromToolbox(name, ConstrainedForms(problem), start);
+  auto algorithm = MakeFromToolbox(name, ConstrainedForms(problem), start);
+  if (problem.kind != Constrained::Kind::kLinearSystem) return algorithm;
+  return WithFeasibilityWatch(problem, std::move(algorithm));
 }
 
 std::string InfeasibleNote(const Constrained& problem, const Point& point) {

@@ -37,7 +37,14 @@ std::span<const AlgorithmInfo> Algorithms() {
       // Stochastic.
 
       // Coordinate.
-      {"coordinate", "Cyclic coordinate descent", {kCoordinates}},
+      {"coordinate", "Coordinate descent: cyclic, shuffled, random or by blocks",
+       {kCoordinates}, kNothing, {"order", "block_size"}},
+      {"async-coordinate", "Coordinate descent on several threads without locks, for sparse data",
+       {kCoordinates}, kNothing, {"order"}},
+      {"kaczmarz", "Projections onto one equation after another",
+       {kLinearSystem}, kNothing, {"order"}},
+      {"async-kaczmarz", "Kaczmarz's method on several threads without locks, for sparse data",
+       {kLinearSystem}, kNothing, {"order"}},
 
       // Higher order.
       {"newton", "Newton's method with a line search", {kSmoothLoss}, kDifferentiable},

@@ -14,6 +14,7 @@ constexpr NumberRule kShare{[](double v) { return v >= 0 && v <= 1; }, "from 0 t
 constexpr NumberRule kProperShare{[](double v) { return v > 0 && v < 1; }, "above 0 and below 1"};
 constexpr NumberRule kBelowOne{[](double v) { return v >= 0 && v < 1; }, "0 or more, and below 1"};
 constexpr NumberRule kHistory{[](double v) { return v >= 1 && v <= 100; }, "from 1 to 100"};
+constexpr NumberRule kBlockSize{[](double v) { return v >= 1 && v <= 512; }, "from 1 to 512"};
 constexpr NumberRule kPathLength{[](double v) { return v >= 1 && v <= 1e4; }, "from 1 to 10000"};
 constexpr NumberRule kFoldCount{[](double v) { return v >= 2 && v <= 1e4; }, "from 2 to 10000"};
 constexpr NumberRule kThreadCount{[](double v) { return v >= 1 && v <= 1024; }, "from 1 to 1024"};
@@ -98,10 +99,11 @@ std::span<const OptionInfo> Options() {
       {NADIR_FIELD(method, batch), "N", "The rows in a stochastic step", kPositive},
       {NADIR_FIELD(method, averaging), "RULE", "Which mean of the iterates to return"},
 
-      {NADIR_FIELD(method, order), "RULE", "The order of coordinates or rows",
+      {NADIR_FIELD(method, order), "RULE",
+       "The order of coordinates (default cyclic) or of rows (default shuffled)",
        {}, {"cyclic", "shuffled", "random"}},
       {NADIR_FIELD(method, block_size), "N", "The coordinates that move together (default 1)",
-       kPositive},
+       kBlockSize},
 
       {NADIR_FIELD(method, rho), "R", "The penalty of a splitting method, or its first value",
        kPositive},

@@ -1,0 +1,156 @@
+// Coordinate descent: cyclic, random, by blocks, and asynchronous (Liu, Wright and others).
+//
+// What a pass ends with is only the coordinates' values. Their step is measured on the data, and
+// shortened if it overshoots, so stale reads and lost updates can slow a pass but not mislead it.
+#include <random>
+
+#include "core/coordinate/check_trigger.h"
+#include "core/coordinate/coordinate_methods.h"
+#include "core/coordinate/sweeps.h"
+#include "core/linalg/interrupt.h"
+#include "core/linalg/parallel.h"
+
+namespace nadir {
+namespace {
+
+// The relative change in an objective that rounding can explain.
+constexpr double kNoise = 1e-14;
+
+// About the duality gap at the start of a pass. It is of first order in the violations under an L1
+// weight alone, and of second order otherwise.
+class GapEstimate {
+ public:
+  void Add(const Coordinate& c) {
+    const double violation = std::abs(c.term.Violation(c.value, c.slope));
+    if (c.term.l1 > 0 && c.term.l2 == 0) {
+      largest_ = std::max(largest_, violation);
+      size_ += std::abs(c.value) + violation / c.curvature;
+    } else {
+      squares_ += violation / (c.term.l2 > 0 ? c.term.l2 : c.curvature) * violation;
+    }
+  }
+  double Total() const { return largest_ * size_ + squares_ / 2; }
+
+ private:
+  double largest_ = 0;
+  double size_ = 0;
+  double squares_ = 0;
+};
+
+// slope d + g(x + d) - g(x), arranged so that a short step d keeps its digits.
+double LinearChange(const Coordinate& c, double end) {
+  return (c.slope + c.term.l2 * (c.value + end) / 2) * (end - c.value) +
+         c.term.l1 * (std::abs(end) - std::abs(c.value));
+}
+
+class CoordinateDescent final : public Algorithm {
+ public:
+  CoordinateDescent(std::shared_ptr<CoordinateForm> form, const Start& start, int most_threads)
+      : form_(std::move(form)),
+        order_(OrderNamed(start.method.order, Order::kCyclic)),
+        block_size_(start.method.block_size.value_or(1)),
+        seeds_(start.seed),
+        most_threads_(most_threads) {
+    form_->MoveTo(start.point);
+  }
+
+  void Begin(std::span<const Goal> goals) override {
+    lambda_ = goals[0].lambda;
+    trigger_.Begin(goals[0].tolerance);
+    threads_ = most_threads_;
+    passes_ = idle_passes_ = 0;
+    best_objective_ = best_gap_ = kInfinity;
+  }
+
+  StepResult Step() override {
+    if (passes_++ == 0) objective_ = form_->Objective(lambda_);
+    GapEstimate estimate;
+    double predicted = 0;
+    for (Index group = 0; group < form_->groups(); ++group) {
+      CheckInterrupt();
+      predicted += Descend(form_->Expand(group, lambda_), estimate);
+    }
+    Search(predicted);
+    const double gap = objective_ != 0 ? estimate.Total() / std::abs(objective_) : 0;
+    return {objective_, trigger_.IsDue(gap), HasStalled(gap)};
+  }
+
+  Point point() const override { return form_->point(); }
+
+ private:
+  // Sweeps the model and proposes a step. Returns its LinearChange.
+  double Descend(CoordinateModel& model, GapEstimate& estimate) {
+    const auto work = static_cast<double>(model.work_before().back());
+    const int threads = model.Open(std::min(threads_, PartsFor(work)));
+    Vector values = block_size_ > 1 ? SweepBlocks(model, order_, seeds_(), block_size_)
+                                    : SweepSingly(model, order_, seeds_(), threads);
+    const std::span<const Coordinate> coordinates = model.coordinates();
+    double change = 0;
+    for (Index slot = 0; slot < values.size(); ++slot) {
+      estimate.Add(coordinates[slot]);
+      change += LinearChange(coordinates[slot], values[slot]);
+    }
+    if (!(change < 0 && std::isfinite(change))) {
+      for (Index slot = 0; slot < values.size(); ++slot) values[slot] = coordinates[slot].value;
+      change = 0;
+    }
+    // The whole step lowers the model if the best share of it is a half or more, as it is for one
+    // thread. Far less means that the threads undo each other's work.
+    const double bend = model.Bend(values);
+    const double best_share = bend > 0 ? -change / bend : (change < 0 ? 1 : 0);
+    if (best_share < 0.25 && threads > 1) threads_ = threads / 2;
+    const double share = best_share >= 0.5 || change == 0 ? 1 : best_share;
+    model.Propose(share);
+    return share * change;
+  }
+
+  void Search(double predicted) {
+    const double ceiling = objective_ + kNoise * std::abs(objective_);
+    for (double share = 1; share > 1e-16; share /= share > 0.1 ? 2 : 8) {
+      const double found = form_->Try(share, lambda_);
+      if (found <= ceiling + 1e-4 * share * predicted ||
+          (form_->IsQuadratic() && std::isfinite(found))) {
+        form_->Accept();
+        objective_ = found;
+        return;
+      }
+    }
+  }
+
+  bool HasStalled(double gap) {
+    const bool improved =
+        objective_ + kNoise * std::abs(objective_) < best_objective_ || gap < 0.99 * best_gap_;
+    best_objective_ = std::min(best_objective_, objective_);
+    best_gap_ = std::min(best_gap_, gap);
+    idle_passes_ = improved ? 0 : idle_passes_ + 1;
+    return idle_passes_ >= 50 + passes_ / 4;
+  }
+
+  std::shared_ptr<CoordinateForm> form_;
+  Order order_;
+  Index block_size_;
+  std::mt19937_64 seeds_;  // One for each sweep.
+  int most_threads_;
+  CheckTrigger trigger_;
+  double lambda_ = 0;
+  double objective_ = 0;
+
+  // Since the goal was set.
+  int threads_ = 1;
+  Index passes_ = 0;
+  Index idle_passes_ = 0;
+  double best_objective_ = kInfinity;
+  double best_gap_ = kInfinity;
+};
+
+}  // namespace
+
+std::unique_ptr<Algorithm> MakeCoordinate(const Forms& forms, const Start& start) {
+  return std::make_unique<CoordinateDescent>(forms.Coordinates(), start, 1);
+}
+
+std::unique_ptr<Algorithm> MakeAsyncCoordinate(const Forms& forms, const Start& start) {
+  return std::make_unique<CoordinateDescent>(forms.Coordinates(), start, Processors());
+}
+
+}  // namespace nadir
