@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(nadir ${sources})
 target_link_libraries(nadir PRIVATE
-  nadir_core nadir_io nadir_server nlohmann_json::nlohmann_json)
+  nadir_core nadir_io nadir_plot nadir_server nlohmann_json::nlohmann_json)
 target_precompile_headers(nadir PRIVATE
   <absl/status/statusor.h> <absl/time/time.h> <fmt/format.h> <filesystem> <functional> <span>
   <stop_token> <variant>)

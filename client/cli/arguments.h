@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/types/spec.h"
 
@@ -39,6 +40,12 @@ struct Arguments {
   Word model;
   std::optional<double> lambda;
   bool score = false;
+
+  std::vector<std::string> algorithms;
+  Word plot;
+  Word kind;
+  Word against;
+  Word title;
 
   Word output;
   Word trace;

@@ -9,6 +9,9 @@ Parameter Json(Arguments& a) { return {"--json", &a.json, "", "Print JSON"}; }
 Parameter Quiet(Arguments& a) { return {"-q,--quiet", &a.quiet, "", "Show no progress"}; }
 Parameter ModelFile(Arguments& a) { return Required("MODEL", &a.model, "A saved model"); }
 Parameter JobId(Arguments& a) { return Required("JOB", &a.job, "The id that `submit` printed"); }
+Parameter Title(Arguments& a) {
+  return {"--title", &a.title, "TEXT", "The picture's heading, or '' for none"};
+}
 Parameters DataFile(Arguments& a) {
   return InputParameters(a, "A data file, or - for standard input");
 }
@@ -31,6 +34,26 @@ Command SolveCommand(Arguments& a) {
       {"--test", &a.test, "FILE", "Score the model on these held-out rows"},
       {"--test-y", &a.test_y, "FILE", "The response of --test, as --y is of INPUT"},
     } + ReportParameters(a) + Parameters{Quiet(a)} + ServerParameters(a)};
+}
+
+Command CompareCommand(Arguments& a) {
+  Parameters request = RequestParameters(a);
+  for (Parameter& parameter : request) {
+    if (parameter.name == "--time-limit") parameter.help = "The limit for each algorithm (default 10)";
+    if (parameter.name != "--algorithm") continue;
+    parameter = {"--algorithms", &a.algorithms, "A,B", "Those to run (default: all that fit)", {},
+                 parameter.heading};
+  }
+  return {"compare", "Run every algorithm that fits a problem, and tabulate time, iterations and gap",
+    "The data is uploaded once, and the algorithms run one at a time. A setting such as --step goes "
+    "to those that take it. Ctrl-C prints what there is. No model is kept. `nadir compare PROBLEM "
+    "--help` lists that problem's algorithms.",
+    {"nadir compare lasso houses.csv --target price --lambda 0.1 --plot race.svg",
+     "nadir compare logistic train.svm --penalty l2 --lambda 1e-4 --algorithms newton,fista --json"},
+    RunCompare,
+    request + Parameters{
+      {"--plot", &a.plot, "FILE.svg", "Draw the gap against time"}, Title(a), Json(a), Quiet(a)} +
+      ServerParameters(a)};
 }
 
 Command DataCommand(Arguments& a) {
@@ -116,6 +139,15 @@ std::vector<Command> LocalCommands(Arguments& a) {
      Parameters{ModelFile(a),
        {"--lambda", &a.lambda, "V", "List the coefficients at the path's nearest lambda"}} +
        ReportParameters(a)},
+    {"plot", "Draw a model's convergence, coefficient path or cross-validation curve",
+     "By default it draws the cross-validation curve if there is one, else the path if there are "
+     "several lambdas, else the convergence.",
+     {"nadir plot houses.nadir -o houses.svg", "nadir plot houses.nadir --kind path -o path.svg"},
+     RunPlot,
+     {ModelFile(a), Required("-o,--output", &a.output, "The picture, or - for standard output", "FILE.svg"),
+      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv"}},
+      {"--against", &a.against, "NAME", "The x axis of convergence", {"iterations", "time"}},
+      Title(a)}},
     {"export", "Write a model's arrays, a file each",
      "A linear model has lambda, coef, intercept, objective and gap, with a row for each lambda. "
      "features.csv and classes.csv name the axes.",
@@ -149,7 +181,7 @@ Command CommandTable(Arguments& arguments) {
        "nadir predict houses.nadir new_houses.csv > prices.csv"},
       nullptr,
       ServerParameters(arguments),
-      {SolveCommand(arguments)}};
+      {SolveCommand(arguments), CompareCommand(arguments)}};
   for (const auto& group : {LocalCommands(arguments), JobCommands(arguments)}) {
     root.subcommands.insert(root.subcommands.end(), group.begin(), group.end());
   }

@@ -16,6 +16,7 @@ namespace nadir::cli {
 using Outcome = absl::StatusOr<ExitCode>;
 
 Outcome RunSolve(const Arguments& arguments);
+Outcome RunCompare(const Arguments& arguments);
 Outcome RunSubmit(const Arguments& arguments);
 Outcome RunWatch(const Arguments& arguments);
 Outcome RunWait(const Arguments& arguments);
@@ -28,6 +29,7 @@ Outcome RunDataList(const Arguments& arguments);
 Outcome RunDataDelete(const Arguments& arguments);
 Outcome RunPredict(const Arguments& arguments);
 Outcome RunShow(const Arguments& arguments);
+Outcome RunPlot(const Arguments& arguments);
 Outcome RunExport(const Arguments& arguments);
 Outcome RunVerify(const Arguments& arguments);
 Outcome RunInspect(const Arguments& arguments);

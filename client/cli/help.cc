@@ -5,12 +5,11 @@
 
 #include <algorithm>
 
+#include "client/cli/algorithm_list.h"
 #include "client/cli/layout.h"
 
 namespace nadir::cli {
 namespace {
-
-constexpr size_t kHelpColumn = 30;
 
 bool IsPositional(const Parameter& parameter) { return !parameter.name.starts_with('-'); }
 
@@ -20,18 +19,15 @@ bool Applies(const Parameter& parameter, const ProblemInfo* problem) {
   return absl::c_linear_search(problem->options, parameter.option->name);
 }
 
-std::string Entry(std::string_view name, std::string_view help) {
-  return fmt::format("  {:<{}}{}\n", name, kHelpColumn - 2,
-                     Wrap(help, kPageWidth - kHelpColumn, std::string(kHelpColumn, ' ')));
-}
-
 std::string Entry(const Parameter& parameter, const ProblemInfo* problem) {
   std::vector<std::string_view> choices = parameter.choices;
   if (problem != nullptr && parameter.name == "--penalty") choices = problem->penalties;
-  if (problem != nullptr && parameter.name == "--algorithm") choices = problem->algorithms;
   std::string help = parameter.help;
+  if (parameter.name.starts_with("--algorithm")) {
+    help += problem != nullptr ? "; see below" : "; `nadir problems` lists them";
+  }
   if (!choices.empty()) help += fmt::format(": {}", fmt::join(choices, " | "));
-  return Entry(fmt::format("{} {}", parameter.name, parameter.value_name), help);
+  return Definition(fmt::format("{} {}", parameter.name, parameter.value_name), help);
 }
 
 std::string Usage(const Command& command, const std::string& path, const ProblemInfo* problem) {
@@ -43,7 +39,8 @@ std::string Usage(const Command& command, const std::string& path, const Problem
     } else if (IsPositional(parameter)) {
       usage += parameter.required ? ' ' + parameter.name : " [" + parameter.name + ']';
     } else if (parameter.required) {
-      usage += fmt::format(" {} {}", parameter.name, parameter.value_name);
+      const std::string shortest = parameter.name.substr(0, parameter.name.find(','));
+      usage += fmt::format(" {} {}", shortest, parameter.value_name);
     }
   }
   return usage + " [options]\n";
@@ -67,14 +64,16 @@ std::string Sections(const Command& command, const ProblemInfo* problem) {
   return text;
 }
 
-std::string ProblemExample(const std::string& path, const ProblemInfo& problem) {
+std::string ProblemExample(const Command& command, const std::string& path,
+                           const ProblemInfo& problem) {
   std::string example = fmt::format("{} {} ", path, problem.name);
   if (problem.family == Family::kRecovery) {
     const bool needs_radius = absl::c_linear_search(problem.options, "radius");
     return example + "a.npy --y y.npy" + (needs_radius ? " --radius 10" : "");
   }
   example += "data.csv --target y";
-  return example + (problem.penalties.front() == "none" ? " --penalty l1 --cv 10" : " --cv 10");
+  if (problem.penalties.front() == "none") example += " --penalty l1";
+  return example + (command.run == RunCompare ? " --lambda 0.01 --plot race.svg" : " --cv 10");
 }
 
 }  // namespace
@@ -91,7 +90,10 @@ std::string Help(const Command& command, const std::string& path, const ProblemI
     text += fmt::format("  {:<10}{}\n", subcommand.name, subcommand.summary);
   }
   text += Sections(command, problem);
-  if (problem != nullptr) return text + "\nExample:\n  " + ProblemExample(path, *problem) + '\n';
+  if (problem != nullptr) {
+    return fmt::format("{}\nAlgorithms, with their settings:\n{}\nExample:\n  {}\n", text,
+                       AlgorithmList(problem->algorithms), ProblemExample(command, path, *problem));
+  }
   return text + fmt::format("\nExample{}:\n  {}\n", command.examples.size() > 1 ? "s" : "",
                             fmt::join(command.examples, "\n  "));
 }

@@ -38,8 +38,9 @@ std::optional<std::string> DatasetId(const std::string& input) {
 absl::StatusOr<Input> Read(const Arguments& arguments, const Source& source,
                            const DataOptions& data) {
   if (DatasetId(source.path)) {
-    return Invalid("{}: a server's dataset can be the INPUT of solve and submit only; name a file",
-                   source.path);
+    return Invalid(
+        "{}: a server's dataset can be the INPUT of solve, submit and compare only; name a file",
+        source.path);
   }
   if (arguments.header && arguments.no_header) {
     return Invalid("--header and --no-header contradict each other; give only one");

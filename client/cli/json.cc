@@ -116,6 +116,26 @@ Json OfColumn(const ColumnProfile& column) {
   return json;
 }
 
+Json OfTrial(const Trial& trial) {
+  Json json = {{"algorithm", trial.algorithm()}, {"status", trial.Status()}};
+  for (const char* key : {"seconds", "iterations", "objective", "certificate", "gap", "lambdas"}) {
+    json[key] = nullptr;
+  }
+  json["notes"] = Json::array();
+  if (!trial.error.ok()) json["error"] = Explain(trial.error);
+  if (const std::optional<Summary>& summary = trial.summary) {
+    json.update({{"seconds", summary->solve_seconds},
+                 {"iterations", summary->iterations},
+                 {"objective", summary->objective},
+                 {"certificate", Name(summary->certificate)},
+                 {"gap", summary->gap},
+                 {"lambdas", trial.path.size()},
+                 {"notes", summary->notes}});
+    if (summary->violation) json["violation"] = *summary->violation;
+  }
+  return json;
+}
+
 Json OfProblem(const ProblemInfo& problem) {
   const auto flag = [](std::string_view name) { return FindOption(name)->Flag(); };
   return {{"name", problem.name},
@@ -168,6 +188,17 @@ std::string FailureJson(const std::string& job, const std::string& problem,
   }
   for (const char* key : {"read", "solve", "total"}) json["seconds"][key] = nullptr;
   return Line(json);
+}
+
+std::string ComparisonJson(const Comparison& comparison,
+                           const std::optional<std::string>& picture) {
+  return Line({{"problem", comparison.spec.problem},
+               {"tolerance", comparison.Tolerance()},
+               {"time_limit", *comparison.spec.solver.time_limit},
+               {"auto", OrNull(comparison.automatic)},
+               {"results", Array(comparison.trials, OfTrial)},
+               {"notes", comparison.notes},
+               {"plot", OrNull(picture)}});
 }
 
 std::string EventJson(const JobEvent& event) {

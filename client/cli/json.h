@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "client/cli/comparison.h"
 #include "client/cli/report.h"
 #include "client/io/read.h"
 #include "core/api/inspect.h"
@@ -21,6 +22,8 @@ std::string ReportJson(const Model& model, const ReportOptions& options);
 // The keys of ReportJson for a job without a model, and "error". `job` may be empty.
 std::string FailureJson(const std::string& job, const std::string& problem,
                         const absl::Status& error);
+
+std::string ComparisonJson(const Comparison& comparison, const std::optional<std::string>& picture);
 
 std::string EventJson(const JobEvent& event);
 std::string JobJson(const Job& job);

@@ -63,4 +63,9 @@ std::string Wrap(std::string_view text, size_t width, std::string_view indent) {
   return wrapped;
 }
 
+std::string Definition(std::string_view term, std::string_view meaning, size_t column) {
+  return fmt::format("  {:<{}}{}\n", term, column - 2,
+                     Wrap(meaning, kPageWidth - column, std::string(column, ' ')));
+}
+
 }  // namespace nadir::cli

@@ -28,4 +28,7 @@ class TextTable {
 // `indent`.
 std::string Wrap(std::string_view text, size_t width, std::string_view indent = "");
 
+// An indented line of help: `term`, then `meaning` wrapped from `column` on.
+std::string Definition(std::string_view term, std::string_view meaning, size_t column = 30);
+
 }  // namespace nadir::cli

@@ -28,7 +28,8 @@ Outcome Run(int argc, const char* const* argv) {
   const Command& command = *invocation.command;
   if (invocation.wants_version) return Succeed("nadir " NADIR_VERSION "\n");
   if (invocation.wants_help) {
-    const bool poses_problem = command.run == RunSolve || command.run == RunSubmit;
+    const bool poses_problem =
+        command.run == RunSolve || command.run == RunSubmit || command.run == RunCompare;
     const ProblemInfo* problem = FindProblem(arguments.problem.value_or(""));
     return Succeed(Help(command, invocation.path, poses_problem ? problem : nullptr));
   }

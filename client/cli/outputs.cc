@@ -21,16 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Under any name, but /dev/null may take everything.
-bool IsStandardOutput(const std::string& path) {
-  if (path == "-" || path == "/dev/stdout") return true;
-  struct stat named {};
-  struct stat output {};
-  return path != "/dev/null" && stat(path.c_str(), &named) == 0 &&
-         fstat(STDOUT_FILENO, &output) == 0 && named.st_dev == output.st_dev &&
-         named.st_ino == output.st_ino;
-}
-
 bool AreOneFile(const std::string& first, const std::string& second) {
   std::error_code error;
   const auto resolved = [&](const std::string& path) {
@@ -51,6 +41,15 @@ absl::Status WriteTrace(const Model& model, const std::string& path) {
 }
 
 }  // namespace
+
+bool IsStandardOutput(const std::string& path) {
+  if (path == "-" || path == "/dev/stdout") return true;
+  struct stat named {};
+  struct stat output {};
+  return path != "/dev/null" && stat(path.c_str(), &named) == 0 &&
+         fstat(STDOUT_FILENO, &output) == 0 && named.st_dev == output.st_dev &&
+         named.st_ino == output.st_ino;
+}
 
 std::string FreshModelName(const std::string& problem) {
   std::random_device random;

@@ -12,6 +12,9 @@
 
 namespace nadir::cli {
 
+// Under any name, but /dev/null may take everything.
+bool IsStandardOutput(const std::string& path);
+
 // A name in the current folder that no file has: "lasso-3f2a9c1b.nadir".
 std::string FreshModelName(const std::string& problem);
 

@@ -2,8 +2,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "client/cli/algorithm_list.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
 #include "client/cli/layout.h"
@@ -15,8 +14,7 @@ namespace {
 constexpr size_t kValueColumn = 14;
 
 std::string Field(std::string_view label, std::string_view value) {
-  return fmt::format("  {:<{}}{}\n", label, kValueColumn - 2,
-                     Wrap(value, kPageWidth - kValueColumn, std::string(kValueColumn, ' ')));
+  return Definition(label, value, kValueColumn);
 }
 
 std::string Describe(const ProblemInfo& problem) {
@@ -29,24 +27,35 @@ std::string Describe(const ProblemInfo& problem) {
   }
   std::vector<std::string> flags;
   for (const OptionInfo& option : Options()) {
-    if (absl::c_linear_search(problem.options, option.name)) flags.push_back(option.Flag());
+    if (option.group != "method" && absl::c_linear_search(problem.options, option.name))
+      flags.push_back(option.Flag());
   }
   text += Field("options", fmt::to_string(fmt::join(flags, " ")));
   return text + Field("algorithms", fmt::format("auto, {}", fmt::join(problem.algorithms, ", ")));
 }
 
-std::string AlgorithmTable(std::span<const ProblemInfo> problems) {
-  TextTable table("<<");
-  table.AddRow({"auto", "The fastest for the input"});
+// Whether any of the problems has `name` in that list.
+bool AnyHas(std::span<const ProblemInfo> problems, std::vector<std::string_view> ProblemInfo::*list,
+            std::string_view name) {
+  return absl::c_any_of(problems, [&](const ProblemInfo& problem) {
+    return absl::c_linear_search(problem.*list, name);
+  });
+}
+
+std::string AlgorithmSections(std::span<const ProblemInfo> problems) {
+  std::vector<std::string_view> names;
   for (const AlgorithmInfo& algorithm : Algorithms()) {
-    const auto uses = [&](const ProblemInfo& p) {
-      return absl::c_linear_search(p.algorithms, algorithm.name);
-    };
-    if (std::any_of(problems.begin(), problems.end(), uses)) {
-      table.AddRow({std::string(algorithm.name), std::string(algorithm.summary)});
-    }
+    if (AnyHas(problems, &ProblemInfo::algorithms, algorithm.name)) names.push_back(algorithm.name);
   }
-  return table.Render("  ");
+  std::string settings;
+  for (const OptionInfo& option : Options()) {
+    if (option.group != "method" || !AnyHas(problems, &ProblemInfo::options, option.name)) continue;
+    std::string help(option.help);
+    if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, " | "));
+    settings += Definition(fmt::format("{} {}", option.Flag(), option.value_name), help);
+  }
+  return fmt::format("Algorithms, with their settings\n{}{}{}", AlgorithmList(names),
+                     settings.empty() ? "" : "\nSettings of a named algorithm\n", settings);
 }
 
 }  // namespace
@@ -63,8 +72,9 @@ Outcome RunProblems(const Arguments& arguments) {
       "A row a has the prediction z = a.x + c and the response y; s_j is column j's standard "
       "deviation.\n\n";
   for (const ProblemInfo& problem : problems) text += Describe(problem) + '\n';
-  return Succeed(text + "Algorithms\n" + AlgorithmTable(problems) +
-                 "\n`nadir solve PROBLEM --help` explains a problem's options.\n");
+  return Succeed(text + AlgorithmSections(problems) +
+                 "\n`nadir solve PROBLEM --help` explains a problem's options, and `nadir compare` "
+                 "races its algorithms.\n");
 }
 
 }  // namespace nadir::cli

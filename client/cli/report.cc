@@ -42,21 +42,6 @@ std::string_view GapInWords(CertificateKind kind) {
                                                 : "relative first-order residual";
 }
 
-std::string Title(const Model& model) {
-  const Encoding& encoding = model.encoding;
-  std::string title = model.spec.problem;
-  if (IsPenalized(model) && model.spec.linear.penalty) {
-    title += fmt::format(" with the {} penalty", *model.spec.linear.penalty);
-  }
-  title += fmt::format(", {}, {}", Counted(model.summary.rows, "row"),
-                       Counted(encoding.features, "feature"));
-  if (!encoding.response.empty()) title += fmt::format(", response '{}'", encoding.response);
-  if (encoding.labels.size() == 2 && model.MainFit().intercept.size() <= 1) {
-    title += fmt::format(" ({} against {})", encoding.labels[1], encoding.labels[0]);
-  }
-  return title;
-}
-
 std::string LambdaInWords(const Model& model) {
   const double lambda = model.MainFit().lambda;
   if (model.cross_validation && model.chosen) {
@@ -79,7 +64,7 @@ std::string Heading(const Model& model) {
   const auto add = [&](std::string_view label, const std::string& value) {
     text += fmt::format("{:<11}{}\n", label, Printable(value));
   };
-  add("Problem", Title(model));
+  add("Problem", ProblemInWords(model));
   add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(summary)));
   add("Objective", fmt::format("{:.10g}", summary.objective));
   add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, GapInWords(summary.certificate),
@@ -119,6 +104,21 @@ std::string NoteSection(const std::vector<std::string>& notes) {
 }
 
 }  // namespace
+
+std::string ProblemInWords(const Model& model) {
+  const Encoding& encoding = model.encoding;
+  std::string title = model.spec.problem;
+  if (IsPenalized(model) && model.spec.linear.penalty) {
+    title += fmt::format(" with the {} penalty", *model.spec.linear.penalty);
+  }
+  title += fmt::format(", {}, {}", Counted(model.summary.rows, "row"),
+                       Counted(encoding.features, "feature"));
+  if (!encoding.response.empty()) title += fmt::format(", response '{}'", encoding.response);
+  if (encoding.labels.size() == 2 && model.MainFit().intercept.size() <= 1) {
+    title += fmt::format(" ({} against {})", encoding.labels[1], encoding.labels[0]);
+  }
+  return title;
+}
 
 std::string ScoreTable(const std::vector<Score>& scores) {
   const std::vector<std::string> measures = Distinct(scores, &Score::measure);

@@ -58,18 +58,18 @@ std::vector<Rank> Ranked(const Model& model, const Fit& fit, size_t wanted) {
   return ranked;
 }
 
-double Coefficient(const Fit& fit, int64_t index) {
-  const auto found = std::lower_bound(fit.indices.begin(), fit.indices.end(), index);
-  if (found == fit.indices.end() || *found != index) return 0;
-  return fit.values[found - fit.indices.begin()];
-}
-
 bool HasIntercept(const Model& model) {
   const ProblemInfo* problem = FindProblem(model.spec.problem);
   return problem->family == Family::kLinearModel && !model.spec.linear.no_intercept;
 }
 
 }  // namespace
+
+double Coefficient(const Fit& fit, int64_t index) {
+  const auto found = std::lower_bound(fit.indices.begin(), fit.indices.end(), index);
+  if (found == fit.indices.end() || *found != index) return 0;
+  return fit.values[found - fit.indices.begin()];
+}
 
 std::string CoefficientSection(const Model& model, const Fit& fit, bool all) {
   const Encoding& encoding = model.encoding;

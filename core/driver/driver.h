@@ -5,10 +5,10 @@
 
 #include "core/algorithms/algorithm.h"
 #include "core/driver/monitor.h"
+#include "core/types/tolerance.h"
 
 namespace nadir {
 
-inline constexpr double kDefaultTolerance = 1e-6;
 // For each lambda: the spec's limit or epochs, else the default of its algorithm.
 int64_t MaxIterations(const Spec& spec);
 

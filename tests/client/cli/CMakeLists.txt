@@ -1,4 +1,4 @@
-nadir_test(command_test absl::strings fmt::fmt nlohmann_json::nlohmann_json)
+nadir_test(command_test picture_reader absl::strings fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(command_test PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(command_test PRIVATE
   NADIR_PROGRAM="$<TARGET_FILE:nadir>" NADIR_SERVER_PROGRAM="$<TARGET_FILE:nadir-server>")

@@ -20,9 +20,9 @@ using Solve = CommandTest;
 const std::string kSolveLasso = std::string("solve ") + kLasso;
 
 TEST_F(Usage, EveryCommandHasHelpWithAnExample) {
-  for (const std::string name :
-       {"solve", "submit", "watch", "wait", "cancel", "delete", "result", "jobs", "data put",
-        "data list", "data delete", "predict", "show", "export", "verify", "inspect", "problems"}) {
+  for (const std::string name : {"solve", "submit", "watch", "wait", "cancel", "delete", "result",
+                                 "jobs", "data put", "data list", "data delete", "predict", "show",
+                                 "export", "verify", "inspect", "problems", "compare", "plot"}) {
     EXPECT_THAT(Output(name + " --help"),
                 AllOf(HasSubstr("Usage: nadir " + name), ContainsRegex("Example.*nadir " + name)));
   }
