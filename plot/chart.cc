@@ -44,26 +44,36 @@ Panel DrawTitledPanel(const Chart& chart) {
   return panel;
 }
 
-// Every cell is as large as the largest, so that the panels' axes line up.
+Box Around(const Box& a, const Box& b) {
+  return {std::min(a.left, b.left), std::min(a.top, b.top), std::max(a.right, b.right),
+          std::max(a.bottom, b.bottom)};
+}
+
+// The panels' axes line up along rows and columns.
 std::string Page(const Figure& figure, std::span<const Panel> panels) {
-  Box cell = {.right = kLeastWidth};
-  for (const Panel& panel : panels) {
-    const Box& extent = panel.extent;
-    cell = {std::min(cell.left, extent.left), std::min(cell.top, extent.top),
-            std::max(cell.right, extent.right), std::max(cell.bottom, extent.bottom)};
-  }
   const size_t columns = std::max<size_t>(1, std::min(figure.columns, panels.size()));
-  const double right = kPageMargin + columns * (cell.width() + kGutter) - kGutter;
-  const double left = kPageMargin - cell.left;
+  Box cell;
+  std::vector<Box> column_extents(columns, {.right = kLeastWidth});
+  for (size_t i = 0; i < panels.size(); ++i) {
+    cell = Around(cell, panels[i].extent);
+    column_extents[i % columns] = Around(column_extents[i % columns], panels[i].extent);
+  }
+  std::vector<double> origins;
+  double right = kPageMargin - kGutter;
+  for (const Box& extent : column_extents) {
+    origins.push_back(right + kGutter - extent.left);
+    right = origins.back() + extent.right;
+  }
+  const double left = origins.front();
 
   Svg svg;
   double y = kPageMargin;
   y += AddParagraph(svg, {left, y}, right - left, figure.title, {.size = 14, .bold = true});
   y += AddParagraph(svg, {left, y}, right - left, figure.subtitle, {.size = 11.5, .color = kGrey});
-  if (y > kPageMargin) y += 6;
+  if (y > kPageMargin) y += 8;
   for (size_t i = 0; i < panels.size(); ++i) {
     if (i > 0 && i % columns == 0) y += cell.height() + kGutter;
-    svg.AddMoved(panels[i].svg, {left + (i % columns) * (cell.width() + kGutter), y - cell.top});
+    svg.AddMoved(panels[i].svg, {origins[i % columns], y - cell.top});
   }
   y += cell.height() + 4;
   y += AddParagraph(svg, {left, y}, right - left, figure.note, {.size = 10.5, .color = kGrey});

@@ -14,7 +14,8 @@ struct Axis {
   std::string label;
   bool log = false;
   bool reversed = false;
-  bool whole = false;     // It counts something, so no tick falls between integers.
+  bool whole = false;  // It counts something, so no tick falls between integers.
+  bool from_zero = false;
   double cap = HUGE_VAL;  // It ends here even if the values go on.
 };
 

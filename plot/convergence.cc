@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kLeastGap = 1e-16;  // Below it a gap is rounding, and a log axis has no 0.
 constexpr double kDiverged = 1e4;    // Times the largest first gap.
-constexpr double kUnequalLengths = 20;
+constexpr double kUnequalLengths = 10;
 
 bool HasGap(const TracePoint& point) { return point.gap && std::isfinite(*point.gap); }
 
@@ -36,8 +36,9 @@ Chart ConvergenceChart(std::span<const Run> runs, const ConvergenceOptions& opti
   const bool timed = options.against == Against::kSeconds;
   const bool gaps =
       absl::c_any_of(runs, [](const Run& run) { return absl::c_any_of(run.trace, HasGap); });
-  Chart chart = {.x = {.label = timed ? "Time (seconds)" : "Iteration", .whole = !timed},
-                 .y = {.label = gaps ? GapLabel(options.certificate) : "Objective", .log = gaps}};
+  Chart chart = {
+      .x = {.label = timed ? "Time (seconds)" : "Iteration", .whole = !timed, .from_zero = true},
+      .y = {.label = gaps ? GapLabel(options.certificate) : "Objective", .log = gaps}};
   double start = 1;
   for (const Run& run : runs) {
     Series series = {.name = run.name, .look = runs.size() > 1 ? Look::kMarkedLine : Look::kLine};
@@ -50,6 +51,10 @@ Chart ConvergenceChart(std::span<const Run> runs, const ConvergenceOptions& opti
     }
     if (!series.samples.empty()) start = std::max(start, series.samples.front().y);
     chart.series.push_back(std::move(series));
+  }
+  if (runs.size() > 12) {
+    chart.width = 520;
+    chart.height = 380;
   }
   chart.x.log = LengthsDiffer(chart.series);
   if (gaps) chart.y.cap = kDiverged * start;

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "plot/guides.h"
 #include "plot/key.h"
 #include "plot/scale.h"
 #include "plot/spacing.h"
@@ -15,10 +16,8 @@ namespace {
 
 constexpr Stroke kFrameStroke = {"#444444", 0.8};
 constexpr Stroke kGridStroke = {"#e9e9e9", 0.8};
-constexpr Stroke kGuideStroke = {kGrey, 0.9, "3 3"};
 constexpr Stroke kBarStroke = {"#a6a6a6", 0.8};
 constexpr double kMarkerDistance = 70;
-constexpr double kGuideTextSize = 10.5;
 
 double Width(const Tick& tick) {
   return TextWidth(tick.text, kTickTextSize) +
@@ -40,6 +39,7 @@ bool CanShow(const Chart& chart, const Sample& sample) {
 // The values that one of the axes must span.
 std::vector<double> Values(const Chart& chart, bool vertical) {
   std::vector<double> values;
+  if ((vertical ? chart.y : chart.x).from_zero) values.push_back(0);
   for (const Mark& guide : vertical ? chart.y_guides : chart.x_guides) {
     values.push_back(guide.value);
   }
@@ -100,7 +100,7 @@ class Painter {
   }
 
   void AddLeftAxis() {
-    const std::vector<Tick> ticks = y_.Ticks(static_cast<int>(frame_.height() / 34));
+    const std::vector<Tick> ticks = y_.Ticks(std::max(7, static_cast<int>(frame_.height() / 34)));
     for (const Tick& tick : ticks) {
       const double y = y_.Pixel(tick.value);
       svg_.AddLine({-Length(tick), y}, {0, y}, kFrameStroke);
@@ -130,36 +130,15 @@ class Painter {
     }
     if (!last) return;
     AddAxisLabel({frame_.width() / 2, -29}, chart_.top_label, frame_.width());
-    extent_.top = -36;
-  }
-
-  // A label lies over the series, on a patch of paper.
-  void AddGuideLabel(double x, double y, const std::string& label, bool leftward) {
-    if (label.empty()) return;
-    const std::string text = Shortened(label, kGuideTextSize, frame_.width() / 2 - 8);
-    const double width = TextWidth(text, kGuideTextSize);
-    const bool fits = leftward ? x - width > 8 : x + width < frame_.right - 8;
-    const double left = leftward == fits ? x - width - 4 : x + 4;
-    svg_.AddBox({left - 1, y - 6, left + width + 1, y + 6}, "#ffffffcc");
-    svg_.AddText({left, y}, text, {.size = kGuideTextSize, .color = kGrey});
+    extent_.top = chart_.top_label.empty() ? -22 : -36;
   }
 
   void AddGuides() {
-    std::vector<std::pair<double, const Mark*>> upright;
     for (const Mark& guide : chart_.x_guides) {
-      if (!CanShow(chart_.x, guide.value) || guide.value > chart_.x.cap) continue;
-      const double x = upright.emplace_back(x_.Pixel(guide.value), &guide).first;
-      svg_.AddLine({x, frame_.top}, {x, frame_.bottom}, kGuideStroke);
-    }
-    std::sort(upright.begin(), upright.end());
-    for (size_t i = 0; i < upright.size(); ++i) {
-      AddGuideLabel(upright[i].first, 11 + 14.0 * i, upright[i].second->label, i == 0);
+      guides_.AddUpright(svg_, x_.Pixel(guide.value), guide.label);
     }
     for (const Mark& guide : chart_.y_guides) {
-      if (!CanShow(chart_.y, guide.value) || guide.value > chart_.y.cap) continue;
-      const double y = y_.Pixel(guide.value);
-      svg_.AddLine({0, y}, {frame_.right, y}, kGuideStroke);
-      AddGuideLabel(2, y < 16 ? y + 8 : y - 8, guide.label, false);
+      guides_.AddLevel(svg_, y_.Pixel(guide.value), guide.label);
     }
   }
 
@@ -186,7 +165,7 @@ class Painter {
     return entries;
   }
 
-  void AddSeries(Svg& svg, const Series& series, KeyEntry& entry) const {
+  void AddSeries(Svg& svg, const Series& series, KeyEntry& entry) {
     std::vector<Point> line;
     std::set<std::pair<int, int>> inked;  // Pixels that have a marker or a bar already.
     for (const Sample& sample : series.samples) {
@@ -205,10 +184,11 @@ class Painter {
     AddPiece(svg, line, entry);
   }
 
-  void AddErrorBar(Svg& svg, double x, const Sample& sample) const {
+  void AddErrorBar(Svg& svg, double x, const Sample& sample) {
     const double low = y_.Pixel(sample.y - sample.error);
     const double high = y_.Pixel(sample.y + sample.error);
     const double cap = 1.5;
+    guides_.Avoid(std::vector<Point>{{x, low}, {x, high}});
     svg.AddLine(
         std::vector<Point>{
             {x - cap, low}, {x + cap, low}, {x, low}, {x, high}, {x - cap, high}, {x + cap, high}},
@@ -216,13 +196,16 @@ class Painter {
   }
 
   // An unbroken part of a series.
-  static void AddPiece(Svg& svg, const std::vector<Point>& points, const KeyEntry& entry) {
+  void AddPiece(Svg& svg, const std::vector<Point>& points, const KeyEntry& entry) {
     if (entry.look == Look::kPoints) {
-      for (const Point& point : points)
+      for (const Point& point : points) {
         AddMarker(svg, point, entry.style, points.size() > 40 ? 1.9 : 3);
+        guides_.Avoid({&point, 1});
+      }
       return;
     }
     const std::vector<Point> line = Thinned(points);
+    if (entry.look != Look::kFaintLine) guides_.Avoid(line);
     if (line.size() > 1) svg.AddLine(line, entry.style.line);
     if (entry.look == Look::kMarkedLine || line.size() == 1) {
       for (const Point& point : Spaced(line, kMarkerDistance)) AddMarker(svg, point, entry.style);
@@ -234,6 +217,7 @@ class Painter {
   Box extent_;
   const Scale x_;
   const Scale y_;
+  Guides guides_{frame_};
   Svg svg_;
 };
 

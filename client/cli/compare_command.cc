@@ -23,6 +23,17 @@ namespace {
 
 constexpr double kWarmUpSeconds = 1;
 
+// A short solve checks its gap too seldom to draw a curve. A full trace measures more gaps, with
+// its own clock stopped but not the solve's, so it takes a second job.
+bool IsWorthTracing(const Trial& trial) {
+  constexpr int64_t kEnoughGaps = 15;
+  constexpr double kMostSeconds = 3;
+  const int64_t gaps = std::count_if(trial.trace.begin(), trial.trace.end(),
+                                     [](const TracePoint& point) { return point.gap; });
+  return trial.path.size() == 1 && gaps < std::min(trial.summary->iterations, kEnoughGaps) &&
+         trial.summary->solve_seconds < kMostSeconds;
+}
+
 // Runs the trials on a service, and deletes every job that it makes there.
 class Contest {
  public:
@@ -35,7 +46,6 @@ class Contest {
     request.input.reset();  // The service holds it.
     for (Trial& trial : comparison_.trials) {
       if (!status.ok() || interrupt_.requested()) break;
-      request.spec = trial.spec;
       trial.error = Try(request, trial);
       if (absl::IsUnavailable(trial.error)) status = trial.error;
       ++trials_done_;
@@ -61,25 +71,36 @@ class Contest {
     return Blame(InputSource(arguments_).Name(), job.error);
   }
 
-  absl::Status Try(const Request& request, Trial& trial) {
+  absl::Status Try(Request& request, Trial& trial) {
+    request.spec = trial.spec;
+    NADIR_ASSIGN_OR_RETURN(const Model model, Solve(request));
+    comparison_.problem_in_words = ProblemInWords(model);
+    trial.summary = model.summary;
+    trial.trace = CertifiedTrace(model);
+    int64_t iterations = 0;
+    for (const Fit& fit : model.path) {
+      trial.path.push_back({fit.lambda, iterations += fit.iterations});
+    }
+    if (!arguments_.plot || !IsWorthTracing(trial) || interrupt_.requested())
+      return absl::OkStatus();
+    request.spec.solver.full_trace = true;
+    NADIR_ASSIGN_OR_RETURN(const Model traced, Solve(request));
+    if (traced.summary.status == model.summary.status) trial.trace = CertifiedTrace(traced);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Model> Solve(const Request& request) {
     // Ctrl-C does not cut this call short, which could leave a job whose id is not known.
     NADIR_ASSIGN_OR_RETURN(
         const Job submitted,
         client_.Submit(request.spec, dataset_,
                        {.warm_start = request.warm_start ? &*request.warm_start : nullptr}));
-    const std::string stage =
-        fmt::format("{} ({}/{})", trial.algorithm(), trials_done_ + 1, comparison_.trials.size());
+    const std::string stage = fmt::format("{} ({}/{})", *request.spec.solver.algorithm,
+                                          trials_done_ + 1, comparison_.trials.size());
     NADIR_ASSIGN_OR_RETURN(const Job job, Follow(submitted, stage, 1));
-    NADIR_ASSIGN_OR_RETURN(const Model model, Download(client_, job));
-    if (client_.Delete(job.id).ok()) jobs_.pop_back();  // Models can be large.
-
-    comparison_.problem_in_words = ProblemInWords(model);
-    trial.summary = model.summary;
-    trial.trace = CertifiedTrace(model);
-    int64_t iterations = 0;
-    for (const Fit& fit : model.path)
-      trial.path.push_back({fit.lambda, iterations += fit.iterations});
-    return absl::OkStatus();
+    absl::StatusOr<Model> model = Download(client_, job);
+    if (model.ok() && client_.Delete(job.id).ok()) jobs_.pop_back();  // Models can be large.
+    return model;
   }
 
   // Returns the job once it has ended. `weight` is the trials that it counts for in the progress.

@@ -98,7 +98,7 @@ std::string_view Trial::Status() const {
   if (summary) return Name(summary->status);
   if (error.ok()) return "skipped";
   if (absl::IsCancelled(error)) return "cancelled";
-  return absl::IsInvalidArgument(error) ? "refused" : "failed";
+  return absl::IsInvalidArgument(error) || absl::IsResourceExhausted(error) ? "refused" : "failed";
 }
 
 ExitCode Trial::Code() const {

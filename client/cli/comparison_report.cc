@@ -125,7 +125,7 @@ plot::Chart GapChart(const Comparison& comparison, const std::vector<const Trial
 plot::Chart PathProgressChart(const std::vector<const Trial*>& trials) {
   plot::Chart chart = {.title = "Along the path",
                        .x = {.label = "Time (seconds)", .log = true},
-                       .y = {.label = "Values of λ reached", .whole = true}};
+                       .y = {.label = "Values of λ reached", .whole = true, .from_zero = true}};
   for (const Trial* trial : trials) {
     plot::Series series = {.look = plot::Look::kMarkedLine};
     for (const Milestone& milestone : trial->path) {
@@ -164,7 +164,10 @@ plot::Figure ComparisonFigure(const Comparison& comparison) {
       fmt::format("At the last λ, {:.3g}, from the one before", longest->path.back().lambda);
   plot::Figure figure = {
       .note = gaps.note, .panels = {PathProgressChart(trials), gaps}, .columns = 2};
-  for (plot::Chart& panel : figure.panels) panel.width = 320;
+  for (plot::Chart& panel : figure.panels) {
+    panel.width = 340;
+    panel.height = gaps.height;
+  }
   return figure;
 }
 

@@ -21,7 +21,7 @@ struct Room {
   size_t grey;
 };
 constexpr Room kWholePage = {20, 300};
-constexpr Room kSmallPanel = {6, 60};
+constexpr Room kSmallPanel = {10, 60};
 
 // A coefficient that is not zero somewhere on the path.
 struct Track {

@@ -166,6 +166,15 @@ TEST(Chart, TwentySeriesLookDifferentAndTheirNamesStayApart) {
   }
 }
 
+TEST(Chart, AGuidesLabelKeepsClearOfTheLines) {
+  for (const double side : {-1, 1}) {
+    const Picture picture(RenderSvg(
+        Chart{.series = {{"", {{0, 0.06 * side}, {1, 0.06 * side}}}, {"", {{1, -1}, {1, 1}}}},
+              .y_guides = {{0, "level"}}}));
+    EXPECT_GT(side * (picture.Text("level").Number("y") - picture.Text("0").Number("y")), 0);
+  }
+}
+
 TEST(Spacing, LabelsMoveAsLittleAsTheyCan) {
   EXPECT_EQ(Spread(std::vector<double>{0, 50, 50, 50, 99, 100}, 10, 5, 100),
             (std::vector<double>{5, 40, 50, 60, 90, 100}));

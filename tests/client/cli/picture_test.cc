@@ -179,6 +179,25 @@ TEST_F(Compare, BadRequestsAreRefusedBeforeAnythingRuns) {
               AllOf(HasSubstr("design.csv"), HasSubstr("'z'")));
 }
 
+TEST_F(Compare, ASettingGoesToThoseThatTakeItAndDivergenceSparesTheOthers) {
+  const std::string compare =
+      "compare ridge design.csv --target y --lambda 0.5 --algorithms gradient,direct --step ";
+  const Json comparison = JsonOf(compare + "1e3 --plot p.svg");
+  EXPECT_EQ(comparison["notes"], Json::array({"--step applies only to gradient."}));
+  EXPECT_EQ(ByName(comparison)["direct"]["status"], "optimal");
+  EXPECT_THAT(ByName(comparison)["gradient"]["notes"].dump(), HasSubstr("diverged"));
+  EXPECT_THAT(Refusal(compare + "-1"), HasSubstr("--step"));
+}
+
+TEST_F(Compare, AnAlgorithmThatThisDataRulesOutIsReported) {
+  std::string rows;  // Too many rows and columns to factorise.
+  for (int i = 1; i <= 20'000; ++i) rows += fmt::format("{} {}:1 {}:2\n", i % 7, i, i + 1);
+  Write("big.svm", rows);
+  EXPECT_THAT(
+      Output("compare ridge big.svm --lambda 0.5 --algorithms direct,fista"),
+      ContainsRegex("\nfista [^\n]* optimal\ndirect [ -]+ refused.*- direct: .*sparse data"));
+}
+
 TEST_F(Compare, ALimitStopsOneAlgorithmAndTheNextStillRuns) {
   WriteNoisy(100, 100);
   const std::string text = Output(
