@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <csignal>
 #include <memory>
+#include <utility>
 
 #include "client/cli/commands.h"
 #include "client/cli/comparison.h"
@@ -30,7 +31,8 @@ bool IsWorthTracing(const Trial& trial) {
   constexpr double kMostSeconds = 3;
   const int64_t gaps = std::count_if(trial.trace.begin(), trial.trace.end(),
                                      [](const TracePoint& point) { return point.gap; });
-  return trial.path.size() == 1 && gaps < std::min(trial.summary->iterations, kEnoughGaps) &&
+  return trial.Code() == ExitCode::kSuccess && trial.path.size() == 1 &&
+         gaps < std::min(trial.summary->iterations, kEnoughGaps) &&
          trial.summary->solve_seconds < kMostSeconds;
 }
 
@@ -85,7 +87,11 @@ class Contest {
       return absl::OkStatus();
     request.spec.solver.full_trace = true;
     NADIR_ASSIGN_OR_RETURN(const Model traced, Solve(request));
-    if (traced.summary.status == model.summary.status) trial.trace = CertifiedTrace(traced);
+    if (traced.summary.status != model.summary.status) return absl::OkStatus();
+    // The curve ends when the first run did, so that the picture agrees with the table.
+    const double end = std::exchange(trial.trace, CertifiedTrace(traced)).back().seconds;
+    const double stretch = end / trial.trace.back().seconds;
+    for (TracePoint& point : trial.trace) point.seconds *= stretch;
     return absl::OkStatus();
   }
 

@@ -123,9 +123,11 @@ class PathPainter {
     // Among many lines, fewer names read better.
     const size_t named = tracks.size() <= room.named ? tracks.size() : room.named * 2 / 3 + 1;
     Rank(tracks, named);
+    // A bare index beside an axis would read as a value.
+    const char* prefix = model_.encoding.kind == InputKind::kSparse ? "feature " : "";
     for (size_t i = 0; i < named; ++i) {
       const int64_t feature = tracks[i].index % features;
-      chart.series.push_back({.name = feature_name_(feature),
+      chart.series.push_back({.name = prefix + feature_name_(feature),
                               .samples = Line(model_, tracks[i]),
                               .style = styles_.emplace(feature, styles_.size()).first->second});
     }

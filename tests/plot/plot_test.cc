@@ -171,7 +171,9 @@ TEST(Chart, AGuidesLabelKeepsClearOfTheLines) {
     const Picture picture(RenderSvg(
         Chart{.series = {{"", {{0, 0.06 * side}, {1, 0.06 * side}}}, {"", {{1, -1}, {1, 1}}}},
               .y_guides = {{0, "level"}}}));
-    EXPECT_GT(side * (picture.Text("level").Number("y") - picture.Text("0").Number("y")), 0);
+    const double line = picture.Drawn("polyline").at(0).Points()[0].y;
+    const double label = picture.Text("level").Number("y") - 4;
+    EXPECT_GT(side * (label - line), 12);  // It lies on the other side of the guide.
   }
 }
 

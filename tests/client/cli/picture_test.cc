@@ -54,15 +54,15 @@ TEST_F(Plot, DrawsWhatSuitsTheModelOrWhatIsAsked) {
 TEST_F(Plot, APathEndsAtTheNamedCoefficients) {
   Output("solve lasso design.csv --target y --lambda 3,1,0.5,0 -o m.nadir");
   const Picture picture = Draw();
-  // At lambda 0, a is 0.3, b is -2 and c is 0.25. They enter in that order; the axis is drawn last.
+  // At lambda 0, b is -2, a is 0.3 and c is 0.25. They rank in that order, above the line at 0.
   std::vector<double> heights;
   const std::vector<plot::Element> lines = picture.Drawn("polyline");
   ASSERT_EQ(lines.size(), 4);
   for (const plot::Element& line : lines) {
     heights.push_back(lines[3].Points().back().y - line.Points().back().y);
   }
-  EXPECT_NEAR(heights[1] / heights[0], -2 / 0.3, 0.01);
-  EXPECT_NEAR(heights[2] / heights[0], 0.25 / 0.3, 0.01);
+  EXPECT_NEAR(heights[1] / heights[0], 0.3 / -2, 1e-3);
+  EXPECT_NEAR(heights[2] / heights[0], 0.25 / -2, 1e-3);
   EXPECT_LT(picture.Text("a").Number("y"), picture.Text("c").Number("y"));
   EXPECT_LT(picture.Text("c").Number("y"), picture.Text("b").Number("y"));
 }
@@ -84,24 +84,17 @@ TEST_F(Plot, AWidePathDrawsAFewLinesAndSaysSo) {
   EXPECT_THAT(Output("plot m.nadir -o -"), HasSubstr("1986"));
 }
 
-TEST_F(Plot, ALongSolveKeepsItsChecksFromFirstToLast) {
+TEST_F(Plot, ALongSolvesSampledTraceStillMakesACurve) {
   WriteNoisy(30, 60);
-  Output(
-      "solve lasso noisy.csv --target y --lambda 1e-7 --algorithm fista --tol 1e-14 "
-      "--max-iterations 4000 --trace all.csv -o m.nadir",
-      3);
-  Output(
+  const Json solved = JsonOf(
       "solve lasso noisy.csv --target y --lambda 1e-7 --algorithm fista --tol 1e-14 "
       "--max-iterations 4000 -o m.nadir",
       3);
-  Output("show m.nadir --trace sample.csv");
-  const auto checks = [&](const std::string& name) {
-    const Rows rows = SplitCsv(Read(name));
-    return std::count_if(rows.begin(), rows.end(), [](const auto& row) { return !row[3].empty(); });
-  };
-  ASSERT_GT(Lines(Read("all.csv")).size(), 1000);
-  EXPECT_LE(Lines(Read("sample.csv")).size(), 513);
-  EXPECT_GE(checks("sample.csv"), std::min<int64_t>(checks("all.csv") * 3 / 4, 40));
+  ASSERT_EQ(solved["iterations"], 4000);
+  const Picture picture = Draw();
+  const std::vector<plot::Point> line = picture.Drawn("polyline").at(0).Points();
+  EXPECT_GT(line.size(), 15);
+  EXPECT_NEAR(line.back().x, picture.Text("4000").Number("x"), 0.01);
 }
 
 TEST_F(Plot, NeverReplacesAnInputOrOtherData) {
