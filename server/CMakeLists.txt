@@ -15,11 +15,18 @@ target_precompile_headers(nadir_server PRIVATE
   <absl/status/statusor.h> <absl/time/clock.h> <condition_variable> <filesystem> <fmt/core.h>
   <nadir/v1/service.pb.h> <thread>)
 
+# Health, metrics and the status page.
+nadir_library(nadir_http http/*.cc)
+target_link_libraries(nadir_http PUBLIC nadir_server
+  PRIVATE nadir_plot PkgConfig::MicroHttpd PkgConfig::Prometheus)
+target_compile_options(nadir_http PRIVATE -O1)
+
 # The service over gRPC.
 find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 nadir_library(nadir_rpc rpc/*.cc)
 nadir_generate(nadir_rpc ${GRPC_PROTO_ROOT} grpc/health/v1/health.proto)
 target_link_libraries(nadir_rpc PUBLIC nadir_server PRIVATE gRPC::grpc++_reflection OpenSSL::SSL)
+target_link_libraries(nadir_rpc PRIVATE nadir_http)
 target_compile_options(nadir_rpc PRIVATE -O1)
 
 add_executable(nadir-server main.cc)

@@ -4,14 +4,18 @@
 
 #include <atomic>
 #include <cstdio>
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 namespace nadir {
 namespace {
 
 std::atomic<LogLevel> least_logged = LogLevel::kNone;
+std::mutex observer_mutex;
+std::function<void(std::string_view, LogFields)> log_observer;  // Guarded by observer_mutex.
 
 void WriteEvent(LogLevel level, const char* level_name, const char* event, LogFields fields) {
+  if (const std::lock_guard lock(observer_mutex); log_observer) log_observer(event, fields);
   if (level < least_logged) return;
   nlohmann::ordered_json line;
   line["time"] = absl::FormatTime("%FT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());
@@ -29,6 +33,11 @@ void WriteEvent(LogLevel level, const char* level_name, const char* event, LogFi
 }  // namespace
 
 void SetLogLevel(LogLevel least) { least_logged = least; }
+
+void SetLogObserver(std::function<void(std::string_view, LogFields)> observer) {
+  const std::lock_guard lock(observer_mutex);
+  log_observer = std::move(observer);
+}
 
 void LogInfo(const char* event, LogFields fields) {
   WriteEvent(LogLevel::kInfo, "info", event, fields);

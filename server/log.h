@@ -11,6 +11,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ using LogFields = std::initializer_list<LogField>;
 
 // The least level that is written. It starts as kNone, so an embedded server is silent.
 void SetLogLevel(LogLevel least);
+
+// The one observer sees every event, whatever the level, and must not log. Null removes it.
+void SetLogObserver(std::function<void(std::string_view event, LogFields fields)> observer);
 
 void LogInfo(const char* event, LogFields fields = {});     // The server did its work.
 void LogWarning(const char* event, LogFields fields = {});  // It met a fault, and went on.

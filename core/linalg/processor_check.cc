@@ -5,12 +5,13 @@
 
 #if defined(__x86_64__)
 
-#define NADIR_REQUIRE(feature, name)                                                          \
-  if (!__builtin_cpu_supports(feature)) {                                                     \
-    std::fputs("This build of Nadir needs a processor with " name ", which this one lacks.\n" \
-               "Build Nadir from source on this machine, with tools/build.\n",                \
-               stderr);                                                                       \
-    std::_Exit(EXIT_FAILURE);                                                                 \
+#define NADIR_REQUIRE(feature, name)                                           \
+  if (!__builtin_cpu_supports(feature)) {                                      \
+    std::fputs("This build of Nadir needs a processor with " name              \
+               ", which this one lacks.\n"                                     \
+               "Build Nadir from source on this machine, with tools/build.\n", \
+               stderr);                                                        \
+    std::_Exit(EXIT_FAILURE);                                                  \
   }
 
 // It runs before the core's static initialisers, and is itself built for any x86-64.

@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include <cstdlib>
+#include <map>
 #include <vector>
 
 #include "core/types/status.h"
@@ -31,6 +32,14 @@ absl::Status SetCount(const std::string& value, int& count) {
   return Invalid("must be from 1 to {}, not '{}'", kMaxCount, value);
 }
 
+absl::Status SetLevel(const std::string& name) {
+  const std::map<std::string, LogLevel> levels = {
+      {"info", LogLevel::kInfo}, {"warning", LogLevel::kWarning}, {"error", LogLevel::kError}};
+  if (!levels.contains(name)) return Invalid("must be info, warning or error, not '{}'", name);
+  SetLogLevel(levels.at(name));
+  return absl::OkStatus();
+}
+
 std::vector<Flag> ServerFlags(ServerOptions& options) {
   std::vector<Flag> flags = {
       {"listen", "HOST:PORT", "Where to listen (default 127.0.0.1:50051; port 0 takes a free one)",
@@ -51,6 +60,8 @@ std::vector<Flag> ServerFlags(ServerOptions& options) {
        [&](const std::string& value) { return SetCount(value, options.scheduler.cores); }},
   };
   for (Flag& flag : AccessFlags(options.access)) flags.push_back(std::move(flag));
+  for (Flag& flag : SiteFlags(options.site)) flags.push_back(std::move(flag));
+  flags.push_back({"log-level", "LEVEL", "info, warning or error (default info)", SetLevel});
   return flags;
 }
 
@@ -92,6 +103,7 @@ int Fail(const absl::Status& status, int code) {
 int ServerMain(int argc, char** argv, Solver solver) {
   if (argc == 3 && std::string_view(argv[1]) == kWorkerFlag) ServeAsWorker(solver, argv[2]);
 
+  SetLogLevel(LogLevel::kInfo);
   ServerOptions options{.store = DefaultStore(), .scheduler = {.workers = 0}};
   const std::vector<Flag> flags = ServerFlags(options);
   const std::vector<option> known = LongOptions(flags);
@@ -109,7 +121,6 @@ int ServerMain(int argc, char** argv, Solver solver) {
   if (optind < argc) return Fail(Invalid("unexpected '{}'; see --help", argv[optind]), kBadUsage);
   if (options.store.empty()) return Fail(Invalid("--store: give a folder"), kBadUsage);
   if (options.scheduler.workers == 0) options.scheduler.workers = options.scheduler.cores;
-  SetLogLevel(LogLevel::kInfo);
   const absl::Status served = Serve(options, solver);
   return served.ok() ? 0 : Fail(served, absl::IsInvalidArgument(served) ? kBadUsage : kFailure);
 }

@@ -1,6 +1,5 @@
 #include "server/rpc/serve.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/time/clock.h>
 #include <fcntl.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -12,7 +11,9 @@
 #include <cstdio>
 
 #include "core/types/status.h"
+#include "server/http/site.h"
 #include "server/jobs/scheduler.h"
+#include "server/log.h"
 #include "server/rpc/grpc_service.h"
 #include "server/rpc/listen.h"
 #include "server/store/files.h"
@@ -21,12 +22,6 @@ namespace nadir {
 namespace {
 
 constexpr absl::Duration kShutdownGrace = absl::Seconds(1);
-
-// A line may quote a user's text, so control characters are escaped. A broken log stops nothing.
-void LogLine(const std::string& line) {
-  const std::string time = absl::FormatTime("%FT%TZ", absl::Now(), absl::UTCTimeZone());
-  std::fprintf(stderr, "%s %s\n", time.c_str(), absl::CHexEscape(line).c_str());
-}
 
 // The lock lasts as long as the process, however that ends.
 absl::Status TakeFolder(const std::filesystem::path& folder) {
@@ -81,6 +76,9 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   const sigset_t stop_signals = PrepareProcess();
   NADIR_ASSIGN_OR_RETURN(const auto tokens, Tokens::Load(options.access.tokens_file));
   NADIR_RETURN_IF_ERROR(CheckExposure("--listen", options.listen, options.access, *tokens));
+  if (const std::optional<Address>& http = options.site.address) {
+    NADIR_RETURN_IF_ERROR(CheckExposure("--http", *http, options.access, *tokens));
+  }
   const std::filesystem::path folder = std::filesystem::absolute(options.store);
   FolderShelf shelf(folder);
   NADIR_ASSIGN_OR_RETURN(const std::unique_ptr<JobStore> store, OpenStore(shelf));
@@ -89,21 +87,31 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   NADIR_RETURN_IF_ERROR(shelf.Sweep(*store));
   Scheduler scheduler(*store, shelf, queue, options.scheduler);
 
+  std::atomic<bool> stopping = false;
+  const int cores = options.scheduler.cores;
+  Site site(options.site, *tokens, {*store, shelf, queue, scheduler, cores, stopping});
   Service service(*store, shelf, queue, {.solver = solver});
   std::atomic<bool> closing = false;
   const auto grpc_service =
       MakeGrpcService(service, shelf, *tokens, DescribeServer(options), closing);
   Address address = options.listen;
   NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, options.access, *grpc_service));
+  NADIR_RETURN_IF_ERROR(site.Listen(options.access));
+  LogInfo("server_started", {{"version", NADIR_VERSION},
+                             {"address", address.ToString()},
+                             {"store", folder.string()},
+                             {"workers", options.scheduler.workers},
+                             {"cores", cores},
+                             {"memory", options.scheduler.memory}});
   scheduler.Start([&] { return MakeProcessWorker(folder); });
   std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
+  if (options.site.address) std::printf("its status page is at %s\n", site.url().c_str());
   std::fflush(stdout);
-  LogLine(fmt::format("store {}, workers {}, cores {}", folder.string(), options.scheduler.workers,
-                      options.scheduler.cores));
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
-  LogLine("stopping; unfinished jobs will run again at the next start");
+  LogInfo("server_stopping");
+  stopping = true;
   server->GetHealthCheckService()->Shutdown();
   scheduler.Drain();  // Calls are still served, so whoever waits for a job gets its result.
   closing = true;

@@ -7,6 +7,7 @@
 
 #include "proto/wire.h"
 #include "server/access/access_options.h"
+#include "server/http/site_options.h"
 #include "server/jobs/scheduler.h"
 #include "server/solver.h"
 
@@ -17,6 +18,7 @@ struct ServerOptions {
   std::filesystem::path store;
   Scheduler::Options scheduler;
   AccessOptions access;
+  SiteOptions site;
 };
 
 // Serves until SIGINT or SIGTERM. Call it before the process has other threads.
