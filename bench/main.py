@@ -15,6 +15,7 @@ import driver_cost
 import ours
 import overheads
 import page
+import portable
 import race
 from places import DATA, SCRATCH
 from result import Result, seconds
@@ -23,7 +24,7 @@ from workloads import WORKLOADS, Workload
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "driver": driver_cost.measure,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
-    "script": overheads.script, "server": overheads.server}
+    "script": overheads.script, "server": overheads.server, "portable": portable.measure}
 
 
 def time_nadir(workload: Workload) -> None:

@@ -150,6 +150,9 @@ WORKLOADS = [
              Task(SQUARES, "wordnet.svm", "l1", lambda_value=100), 2, "read"),
     Workload("small-solve", "a lasso on a 500 x 13 CSV, against a scikit-learn script",
              LASSO_SMALL, 10, "script"),
+    *(Workload(f"portable-{name}", f"`{name}`", task, 0.85, "portable")
+      for name, task in (("lasso-tall", LASSO_TALL), ("lasso-table-wide", LASSO_TABLE),
+                         ("cv-lasso", LASSO_FOLDS), ("plink-lasso", LASSO_PLINK))),
     Workload("server-small", "`small-solve`", LASSO_SMALL, None, "server"),
     Workload("server-large", "`lasso-tall`, with its upload", LASSO_TALL, None, "server"),
 ]
