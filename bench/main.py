@@ -17,12 +17,14 @@ import overheads
 import page
 import portable
 import race
+import service
 from places import DATA, SCRATCH
 from result import Result, seconds
 from workloads import WORKLOADS, Workload
 
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "driver": driver_cost.measure,
+    "tiny-jobs": service.tiny_jobs, "history": service.history,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}
 

@@ -1,13 +1,12 @@
 """What surrounds a solve: memory, reading, starting up and the trip through a server."""
 
-import subprocess
-import tempfile
 import time
 
 import ours
 import peers
-from places import BIN, PYTHON, SCRATCH
+from places import PYTHON, SCRATCH
 from result import Comparison, Result, seconds
+from service import running_server
 from workloads import Workload
 
 READERS = {".csv": "from pandas import read_csv as read",
@@ -56,17 +55,8 @@ def script(workload: Workload) -> Result:
 
 
 def server(workload: Workload) -> Result:
-    with tempfile.TemporaryDirectory(dir=SCRATCH) as store, subprocess.Popen(
-            [BIN / "nadir-server", "--listen", "127.0.0.1:0", "--store", store],
-            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        try:
-            assert process.stdout
-            address = process.stdout.readline().partition("listening on ")[2].strip()
-            if not address:
-                raise ours.Failure("nadir-server did not start")
-            remote = ours.solve(workload.task, "--server", address).whole
-        finally:
-            process.terminate()
+    with running_server() as running:
+        remote = ours.solve(workload.task, "--server", running.address).whole
     embedded = ours.solve(workload.task).whole
     return {"The whole command through a server on the same machine": {
         "data": workload.title, "embedded": seconds(embedded), "through a server": seconds(remote)}}

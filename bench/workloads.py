@@ -155,4 +155,7 @@ WORKLOADS = [
                          ("cv-lasso", LASSO_FOLDS), ("plink-lasso", LASSO_PLINK))),
     Workload("server-small", "`small-solve`", LASSO_SMALL, None, "server"),
     Workload("server-large", "`lasso-tall`, with its upload", LASSO_TALL, None, "server"),
+    Workload("service-tiny-jobs", "16 clients upload and await lassos of 20 x 3", LASSO_SMALL, 0.25,
+             "tiny-jobs"),
+    Workload("service-history", "100 finished jobs, then 100,000", LASSO_SMALL, 1.25, "history"),
 ]

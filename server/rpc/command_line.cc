@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/types/status.h"
-#include "server/jobs/scheduler.h"
+#include "server/jobs/scheduler_flags.h"
 #include "server/log.h"
 #include "server/rpc/serve.h"
 
@@ -59,6 +59,7 @@ std::vector<Flag> ServerFlags(ServerOptions& options) {
       {"cores", "N", "The cores that running jobs share (default: all)",
        [&](const std::string& value) { return SetCount(value, options.scheduler.cores); }},
   };
+  for (Flag& flag : SchedulerFlags(options.scheduler)) flags.push_back(std::move(flag));
   for (Flag& flag : AccessFlags(options.access)) flags.push_back(std::move(flag));
   for (Flag& flag : SiteFlags(options.site)) flags.push_back(std::move(flag));
   flags.push_back({"log-level", "LEVEL", "info, warning or error (default info)", SetLevel});
@@ -70,7 +71,7 @@ std::string Help(const std::vector<Flag>& flags) {
       "Queues and solves Nadir's jobs, over gRPC.\n\nUsage: nadir-server [options]\n\n";
   for (const Flag& flag : flags) {
     text +=
-        fmt::format("  {:<22}{}\n", fmt::format("--{} {}", flag.name, flag.value_name), flag.help);
+        fmt::format("  {:<28}{}\n", fmt::format("--{} {}", flag.name, flag.value_name), flag.help);
   }
   return text + R"(  --version, --help
 

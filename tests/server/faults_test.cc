@@ -22,7 +22,10 @@ bool IsDead(pid_t process) {
 
 class Faults : public ServerFixture {
  protected:
-  void SetUp() override { Start(); }
+  void SetUp() override {
+    flags_ = {"--drain", "0"};
+    Start();
+  }
 
   // Runs a job to find it.
   pid_t WorkerProcess() const {

@@ -1,12 +1,8 @@
 #include "tests/server/harness/server_fixture.h"
 
 #include <absl/time/clock.h>
-#include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
 #include <cstdio>
 #include <fstream>
 
@@ -17,12 +13,6 @@ namespace nadir {
 namespace {
 
 constexpr absl::Duration kPatience = absl::Seconds(60);
-
-std::string ReadLine(int descriptor) {
-  std::string line;
-  for (char c = 0; read(descriptor, &c, 1) == 1 && c != '\n';) line += c;
-  return line;
-}
 
 }  // namespace
 
@@ -66,37 +56,18 @@ ServerFixture::ServerFixture()
 }
 
 ServerFixture::~ServerFixture() {
-  if (server_ != 0) Stop();
+  Stop();
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);
 }
 
 // The server shares out six cores, whatever the machine has.
 void ServerFixture::Start(int workers, const std::string& program) {
-  const std::string count = std::to_string(workers);
-  const std::string folder = store();
-  std::array<int, 2> output{};
-  ASSERT_EQ(pipe2(output.data(), O_CLOEXEC), 0);
-  server_ = fork();
-  if (server_ == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    dup2(output[1], STDOUT_FILENO);
-    execl(program.c_str(), program.c_str(), "--listen", address_.c_str(), "--store", folder.c_str(),
-          "--workers", count.c_str(), "--cores", "6", nullptr);
-    _exit(1);
-  }
-  close(output[1]);
-  const std::string line = ReadLine(output[0]);
-  close(output[0]);
-  address_ = line.substr(line.rfind(' ') + 1);
-  client_ = Must(Client::Connect(address_));
-}
-
-int ServerFixture::Stop(int signal) {
-  int status = 0;
-  kill(server_, signal);
-  waitpid(std::exchange(server_, 0), &status, 0);
-  return status;
+  std::vector<std::string> words = {
+      program, "--store", store(), "--workers", std::to_string(workers), "--cores", "6"};
+  words.insert(words.end(), flags_.begin(), flags_.end());
+  ASSERT_TRUE(process_.Start(words));
+  client_ = Must(Client::Connect(address(), client_options_));
 }
 
 int ServerFixture::StoredFiles() const {

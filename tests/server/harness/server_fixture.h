@@ -13,6 +13,7 @@
 
 #include "client/library/client.h"
 #include "tests/server/harness/fake_solver.h"
+#include "tests/server/harness/server_process.h"
 
 namespace nadir {
 
@@ -47,10 +48,11 @@ class ServerFixture : public testing::Test {
   // A restart keeps the port and the store.
   void Start(int workers = 1, const std::string& program = NADIR_FAKE_SERVER);
   // Returns the wait status.
-  int Stop(int signal = SIGKILL);
+  int Stop(int signal = SIGKILL) { return process_.Stop(signal); }
+  const ServerProcess& process() const { return process_; }
 
   const Client& client() const { return client_.value(); }  // NOLINT: throws before Start.
-  const std::string& address() const { return address_; }
+  const std::string& address() const { return process_.address(); }
   std::filesystem::path store() const { return folder_ / "store"; }
   // How many datasets and models the store has, in its folder or inside its database.
   int StoredFiles() const;
@@ -65,10 +67,13 @@ class ServerFixture : public testing::Test {
                       int64_t after_sequence = 0) const;
   JobEvent AwaitProgress(const std::string& job, int64_t after_sequence = 0) const;
 
+  // For the next Start.
+  std::vector<std::string> flags_;
+  ClientOptions client_options_;
+
  private:
   std::filesystem::path folder_;
-  std::string address_ = "127.0.0.1:0";
-  pid_t server_ = 0;
+  ServerProcess process_;
   std::optional<Client> client_;
 };
 
