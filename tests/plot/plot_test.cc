@@ -54,7 +54,7 @@ TEST(Scale, AnyRangeHasTicksThatSayWhereTheyStand) {
       ASSERT_NEAR(scale.Pixel(tick.value), 200, 200.1);
       if (tick.text.empty()) continue;
       std::string text = tick.text == "10" && !tick.superscript.empty() ? "1e" : tick.text;
-      text = absl::StrReplaceAll(text + tick.superscript, {{"−", "-"}, {"×10", "e"}});
+      text = absl::StrReplaceAll(text.append(tick.superscript), {{"−", "-"}, {"×10", "e"}});
       ASSERT_NEAR(scale.Pixel(std::stod(text)), scale.Pixel(tick.value), 0.2) << text;
       ASSERT_TRUE(texts.insert(text).second) << text;
     }

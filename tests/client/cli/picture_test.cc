@@ -58,6 +58,7 @@ TEST_F(Plot, APathEndsAtTheNamedCoefficients) {
   std::vector<double> heights;
   const std::vector<plot::Element> lines = picture.Drawn("polyline");
   ASSERT_EQ(lines.size(), 4);
+  heights.reserve(lines.size());
   for (const plot::Element& line : lines) {
     heights.push_back(lines[3].Points().back().y - line.Points().back().y);
   }
