@@ -4,6 +4,7 @@
 
 #include "core/coordinate/coordinate_methods.h"
 #include "core/gradient/gradient_methods.h"
+#include "core/splitting/splitting_methods.h"
 
 namespace nadir {
 
@@ -28,6 +29,11 @@ std::unique_ptr<Algorithm> MakeFromToolbox(std::string_view name, const Forms& f
       {"gauss-newton", MakeGaussNewton},
       {"lbfgs", MakeLbfgs},
       // Splitting.
+      {"augmented-lagrangian", MakeAugmentedLagrangian},
+      {"admm", MakeAdmm},
+      {"symmetric-admm", MakeSymmetricAdmm},
+      {"alternating-linearization", MakeAlternatingLinearization},
+      {"primal-dual", MakePrimalDual},
   };
   return kMakers.at(name)(forms, start);
 }

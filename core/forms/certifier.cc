@@ -159,7 +159,7 @@ void Certifier::JudgeAttainment(const Point& free, const Block& scores, const Ve
     Follow(free.variables, newton_step, gains, certificate);
   }
   follow(free.values);
-  if (is_settled && certificate.receding.empty()) follow(SaturatedPart(form_, free, scores));
+  if (certificate.receding.empty()) follow(SaturatedPart(form_, free, scores));
 }
 
 // If the loss falls for ever along `direction`, there is no minimum. Where a bound is in the way

@@ -17,6 +17,10 @@ class CompositeForms final : public Forms {
   std::shared_ptr<ProximalForm> Proximal() const override;
   std::shared_ptr<ResidualForm> Residuals() const override;
   std::shared_ptr<CoordinateForm> Coordinates() const override;
+  std::shared_ptr<SaddleForm> Saddle() const override;
+  std::shared_ptr<SplitForm> Split() const override;
+  std::shared_ptr<SplitForm> SmoothSplit() const override;
+  std::shared_ptr<EqualityForm> Equality() const override;
 
  private:
   Composite form_;

@@ -14,6 +14,11 @@ class ConstrainedForms final : public Forms {
   Index size() const override { return problem_.form.size(); }
 
   std::shared_ptr<EquationsForm> Equations() const override;
+  std::shared_ptr<ProximalForm> Proximal() const override;
+  std::shared_ptr<SaddleForm> Saddle() const override;
+  std::shared_ptr<SplitForm> Split() const override;
+  std::shared_ptr<SplitForm> SmoothSplit() const override;
+  std::shared_ptr<EqualityForm> Equality() const override;
 
  private:
   const Constrained& problem_;

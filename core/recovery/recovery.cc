@@ -24,7 +24,7 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Constraine
   if (name == "direct") return MakeDirectSystem(problem);
   if (name == "conjugate-gradient") return MakeConjugateGradientSystem(problem);
   auto algorithm = MakeFromToolbox(name, ConstrainedForms(problem), start);
-  if (problem.kind != Constrained::Kind::kLinearSystem) return algorithm;
+  if (problem.kind == Constrained::Kind::kL1Ball) return algorithm;
   return WithFeasibilityWatch(problem, std::move(algorithm));
 }
 

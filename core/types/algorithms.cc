@@ -56,6 +56,16 @@ std::span<const AlgorithmInfo> Algorithms() {
       {"prox-newton", "Proximal Newton with a line search", {kSmoothLoss}},
 
       // Splitting.
+      {"augmented-lagrangian", "The method of multipliers, with a growing penalty",
+       {kEquality}, kConvex, {"rho", "fixed_rho"}, {}, 5'000},
+      {"admm", "Alternating directions, with an adaptive penalty and cached factorisations",
+       {kSplit}, kConvex, {"rho", "fixed_rho", "relaxation"}},
+      {"symmetric-admm", "ADMM that updates the multiplier after each of its two blocks",
+       {kSplit}, kConvex, {"rho", "fixed_rho", "relaxation"}},
+      {"alternating-linearization", "Linearises each part in turn, and skips a step that fails",
+       {kSmoothSplit}, kConvex, {"rho", "fixed_rho"}},
+      {"primal-dual", "Chambolle and Pock's method, with restarts and balanced steps",
+       {kSaddle}, kConvex, {"step", "rho", "fixed_rho", "relaxation"}},
   };
   // clang-format on
   return kAlgorithms;

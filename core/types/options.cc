@@ -13,6 +13,9 @@ constexpr NumberRule kNotNegative{[](double v) { return v >= 0; }, "a finite num
 constexpr NumberRule kShare{[](double v) { return v >= 0 && v <= 1; }, "from 0 to 1"};
 constexpr NumberRule kProperShare{[](double v) { return v > 0 && v < 1; }, "above 0 and below 1"};
 constexpr NumberRule kBelowOne{[](double v) { return v >= 0 && v < 1; }, "0 or more, and below 1"};
+constexpr NumberRule kModerate{[](double v) { return v >= 1e-50 && v <= 1e50; },
+                               "from 1e-50 to 1e50"};
+constexpr NumberRule kUpToTwo{[](double v) { return v > 0 && v <= 2; }, "above 0, and at most 2"};
 constexpr NumberRule kHistory{[](double v) { return v >= 1 && v <= 100; }, "from 1 to 100"};
 constexpr NumberRule kBlockSize{[](double v) { return v >= 1 && v <= 512; }, "from 1 to 512"};
 constexpr NumberRule kPathLength{[](double v) { return v >= 1 && v <= 1e4; }, "from 1 to 10000"};
@@ -105,11 +108,12 @@ std::span<const OptionInfo> Options() {
       {NADIR_FIELD(method, block_size), "N", "The coordinates that move together (default 1)",
        kBlockSize},
 
-      {NADIR_FIELD(method, rho), "R", "The penalty of a splitting method, or its first value",
-       kPositive},
+      {NADIR_FIELD(method, rho), "R",
+       "The first penalty of a splitting method (default: from the data's scale)", kModerate},
       {NADIR_FIELD(method, fixed_rho), "", "Do not adapt that penalty"},
-      {NADIR_FIELD(method, relaxation), "A", "The factor on a splitting method's updates",
-       kPositive},
+      {NADIR_FIELD(method, relaxation), "A",
+       "The factor on a splitting method's updates: above 1 lengthens them, below 1 damps them",
+       kUpToTwo},
   };
   // clang-format on
   return kOptions;

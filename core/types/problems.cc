@@ -25,7 +25,8 @@ std::vector<ProblemInfo> ListProblems() {
   const Names any_penalty = linear + Names{"l1_ratio", "gamma"};
   const Names convex = {"none", "l1", "l2", "elastic-net"};
   const Names all = convex + Names{"scad", "mcp"};
-  const Forms any_loss = {Form::kFiniteSum, Form::kSplit, Form::kSaddle, Form::kEquality};
+  const Forms split = {Form::kSplit, Form::kSaddle, Form::kEquality};
+  const Forms any_loss = split + Forms{Form::kFiniteSum};
   const Forms smooth =
       any_loss + Forms{Form::kSmoothLoss,      Form::kSmooth,      Form::kProximal,
                        Form::kSmoothFiniteSum, Form::kCoordinates, Form::kSmoothSplit};
@@ -61,14 +62,14 @@ std::vector<ProblemInfo> ListProblems() {
       {"l1-ball", "Least squares within a budget on the L1 norm",
        "|Ax - y|^2/2 subject to |x|_1 <= T",
        Family::kRecovery, kNumber, {}, common + Names{"radius"},
-       {Form::kSparseRecovery}},
+       split + Forms{Form::kSparseRecovery, Form::kProximal, Form::kSmoothSplit}},
       {"basis-pursuit", "The solution of least L1 norm, exact or within a noise level",
        "|x|_1 subject to |Ax - y| <= E",
        Family::kRecovery, kNumber, {}, common + Names{"epsilon"},
-       {Form::kSparseRecovery}},
+       split + Forms{Form::kSparseRecovery}},
       {"linear-system", "The solution of least norm", "|x|^2/2 subject to Ax = y",
        Family::kRecovery, kNumber, {}, common,
-       {Form::kLinearSystem}},
+       split + Forms{Form::kLinearSystem}},
   };
   // clang-format on
 }
