@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 import scipy.signal
+import scipy.sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -78,6 +79,15 @@ def sensing() -> Data:
     rng = np.random.default_rng(0)
     x = rng.normal(size=(1000, 4000)) / np.sqrt(1000)
     return x, x[:, rng.choice(4000, 150, replace=False)] @ rng.normal(size=150)
+
+
+def scattered(rows: int, columns: int, per_row: int) -> Data:
+    """Gaussian entries in random places, and a response that they explain exactly."""
+    rng = np.random.default_rng(0)
+    count = rows * per_row
+    places = np.arange(count) // per_row, rng.integers(columns, size=count)
+    x = scipy.sparse.csr_array((rng.normal(size=count).round(2), places), (rows, columns))
+    return x, x @ rng.normal(size=columns)
 
 
 def packed_calls(people: int, markers: int) -> Array:
@@ -161,6 +171,8 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "folds.npy": lambda path: with_folds(path, table(10_000, 300)),
     "folds-classes.npy": lambda path: with_folds(path, two_classes(table(10_000, 300))),
     "sensing.npy": lambda path: save(path, *sensing()),
+    "scattered-tall.mtx": lambda path: save(path, *scattered(1_000_000, 200_000, 10)),
+    "scattered-wide.mtx": lambda path: save(path, *scattered(200_000, 1_000_000, 50)),
     "small.csv": lambda path: csv(path, table(500, 12)),
     "large.csv": lambda path: csv(path, table(200_000, 50)),
     "slice.bed": lambda path: plink(path, blocks=1, case_control=False),

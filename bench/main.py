@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from threadpoolctl import threadpool_limits
 
+import cores
 import datasets
 import driver_cost
 import ours
@@ -25,6 +26,7 @@ from workloads import WORKLOADS, Workload
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "driver": driver_cost.measure,
     "tiny-jobs": service.tiny_jobs, "history": service.history,
+    "cores": cores.measure,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}
 

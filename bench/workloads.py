@@ -139,6 +139,16 @@ WORKLOADS = [
              Task(SQUARES, "table-tall.npy", "l2", lambda_value=1e-3), 0.05, "driver",
              algorithm="gradient"),
 
+    Workload("cores-coordinate", "ridge, generated 1,000,000 x 200,000 with 10 entries a row",
+             Task(SQUARES, "scattered-tall.mtx", "l2", lambda_value=1e-3, standardize=True), 1.6,
+             "cores", algorithm="async-coordinate", accuracy=1e-9),
+    Workload("cores-coordinate-text", "L2 logistic, WordNet, whose common words are in most rows",
+             Task("logistic", "wordnet.mtx", "l2", lambda_value=1e-5), None, "cores",
+             algorithm="async-coordinate", accuracy=1e-9),
+    Workload("cores-kaczmarz", "generated 200,000 x 1,000,000 with 50 entries a row",
+             Task("linear-system", "scattered-wide.mtx"), 1.6, "cores",
+             algorithm="async-kaczmarz", accuracy=1e-9),
+
     Workload("memory-npy", "`lasso-tall`", LASSO_TALL, 1.5, "memory"),
     Workload("memory-plink-lasso", "generated PLINK 5,000 x 600,000, the default path",
              replace(LASSO_PLINK, file="genome.bed", path=(100, 1e-2)), 1.5, "memory"),

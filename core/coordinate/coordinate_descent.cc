@@ -8,7 +8,7 @@
 #include "core/coordinate/coordinate_methods.h"
 #include "core/coordinate/sweeps.h"
 #include "core/linalg/interrupt.h"
-#include "core/linalg/parallel.h"
+#include "core/linalg/sum_over_ranges.h"
 
 namespace nadir {
 namespace {
@@ -16,31 +16,43 @@ namespace {
 // The relative change in an objective that rounding can explain.
 constexpr double kNoise = 1e-14;
 
-// About the duality gap at the start of a pass. It is of first order in the violations under an L1
-// weight alone, and of second order otherwise.
-class GapEstimate {
- public:
-  void Add(const Coordinate& c) {
-    const double violation = std::abs(c.term.Violation(c.value, c.slope));
-    if (c.term.l1 > 0 && c.term.l2 == 0) {
-      largest_ = std::max(largest_, violation);
-      size_ += std::abs(c.value) + violation / c.curvature;
-    } else {
-      squares_ += violation / (c.term.l2 > 0 ? c.term.l2 : c.curvature) * violation;
-    }
-  }
-  double Total() const { return largest_ * size_ + squares_ / 2; }
+// What a sweep has found and done.
+struct Survey {
+  // The change in g and in the linear part of f, by the step that the sweep ends with.
+  double change = 0;
+  // Of the violations before it: the largest under an L1 weight alone, with those variables' norm,
+  // and the others' squares over their curvatures.
+  double largest = 0;
+  double size = 0;
+  double squares = 0;
 
- private:
-  double largest_ = 0;
-  double size_ = 0;
-  double squares_ = 0;
+  static Survey Of(const Coordinate& c, double end) {
+    // Arranged so that a short step keeps its digits.
+    const double change = (c.slope + c.term.l2 * (c.value + end) / 2) * (end - c.value) +
+                          c.term.l1 * (std::abs(end) - std::abs(c.value));
+    const double violation = std::abs(c.term.Violation(c.value, c.slope));
+    if (c.term.l1 > 0 && c.term.l2 == 0)
+      return {change, violation, std::max(std::abs(c.value), std::abs(end)), 0};
+    return {change, 0, 0, violation / (c.term.l2 > 0 ? c.term.l2 : c.curvature) * violation};
+  }
+
+  Survey operator+(const Survey& other) const {
+    return {change + other.change, std::max(largest, other.largest), size + other.size,
+            squares + other.squares};
+  }
+
+  // About the duality gap before the sweep.
+  double Gap() const { return largest * size + squares / 2; }
 };
 
-// slope d + g(x + d) - g(x), arranged so that a short step d keeps its digits.
-double LinearChange(const Coordinate& c, double end) {
-  return (c.slope + c.term.l2 * (c.value + end) / 2) * (end - c.value) +
-         c.term.l1 * (std::abs(end) - std::abs(c.value));
+Survey Surveyed(std::span<const Coordinate> coordinates, const Vector& ends) {
+  return SumOverRanges(ends.size(), kCoordinateWork * static_cast<double>(ends.size()),
+                       [&](Range range) {
+                         Survey sum;
+                         for (Index slot = range.begin; slot < range.end; ++slot)
+                           sum = sum + Survey::Of(coordinates[slot], ends[slot]);
+                         return sum;
+                       });
 }
 
 class CoordinateDescent final : public Algorithm {
@@ -64,32 +76,28 @@ class CoordinateDescent final : public Algorithm {
 
   StepResult Step() override {
     if (passes_++ == 0) objective_ = form_->Objective(lambda_);
-    GapEstimate estimate;
-    double predicted = 0;
+    Survey survey;
     for (Index group = 0; group < form_->groups(); ++group) {
       CheckInterrupt();
-      predicted += Descend(form_->Expand(group, lambda_), estimate);
+      survey = survey + Descend(form_->Expand(group, lambda_));
     }
-    Search(predicted);
-    const double gap = objective_ != 0 ? estimate.Total() / std::abs(objective_) : 0;
+    Search(survey.change);
+    const double gap = objective_ != 0 ? survey.Gap() / std::abs(objective_) : 0;
     return {objective_, trigger_.IsDue(gap), HasStalled(gap)};
   }
 
   Point point() const override { return form_->point(); }
 
  private:
-  // Sweeps the model and proposes a step. Returns its LinearChange.
-  double Descend(CoordinateModel& model, GapEstimate& estimate) {
+  // Sweeps the model and proposes a step.
+  Survey Descend(CoordinateModel& model) {
     const auto work = static_cast<double>(model.work_before().back());
     const int threads = model.Open(std::min(threads_, PartsFor(work)));
     Vector values = block_size_ > 1 ? SweepBlocks(model, order_, seeds_(), block_size_)
                                     : SweepSingly(model, order_, seeds_(), threads);
     const std::span<const Coordinate> coordinates = model.coordinates();
-    double change = 0;
-    for (Index slot = 0; slot < values.size(); ++slot) {
-      estimate.Add(coordinates[slot]);
-      change += LinearChange(coordinates[slot], values[slot]);
-    }
+    Survey survey = Surveyed(coordinates, values);
+    double& change = survey.change;
     if (!(change < 0 && std::isfinite(change))) {
       for (Index slot = 0; slot < values.size(); ++slot) values[slot] = coordinates[slot].value;
       change = 0;
@@ -97,11 +105,12 @@ class CoordinateDescent final : public Algorithm {
     // The whole step lowers the model if the best share of it is a half or more, as it is for one
     // thread. Far less means that the threads undo each other's work.
     const double bend = model.Bend(values);
-    const double best_share = bend > 0 ? -change / bend : (change < 0 ? 1 : 0);
-    if (best_share < 0.25 && threads > 1) threads_ = threads / 2;
-    const double share = best_share >= 0.5 || change == 0 ? 1 : best_share;
+    const double best_share = bend > 0 ? -change / bend : 1;
+    if ((best_share < 0.25 || change == 0) && threads > 1) threads_ = threads / 2;
+    const double share = best_share >= 0.5 ? 1 : best_share;
     model.Propose(share);
-    return share * change;
+    change *= share;
+    return survey;
   }
 
   void Search(double predicted) {

@@ -9,8 +9,13 @@ namespace nadir {
 namespace {
 
 Vector StartingValues(std::span<const Coordinate> coordinates) {
-  return Vector::NullaryExpr(std::ssize(coordinates),
-                             [&](Index slot) { return coordinates[slot].value; });
+  Vector values(coordinates.size());
+  ForEachRange(values.size(), kCoordinateWork * static_cast<double>(values.size()),
+               [&](Range range) {
+                 for (Index slot = range.begin; slot < range.end; ++slot)
+                   values[slot] = coordinates[slot].value;
+               });
+  return values;
 }
 
 void MinimizeBlock(CoordinateModel& model, IndexSpan slots, GrowingSquare& hessian,

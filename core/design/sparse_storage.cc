@@ -40,6 +40,8 @@ struct Compressed {
   template <class Access = OwnAccess>
   void Add(Index line, T step, T* __restrict vector) const {
     const auto [rows, entries] = Arrays();
+    __builtin_prefetch(entries + starts[line] + 256, 0, 3);
+    __builtin_prefetch(rows + starts[line] + 256, 0, 3);
     for (Index k = starts[line], end = starts[line + 1]; k < end; ++k) {
       Access::Add(vector[rows[k]], step * entries[k]);
     }
@@ -146,30 +148,43 @@ class CompressedColumns final : public SparseStorage {
 
   void AddProduct(IndexSpan columns, const ConstBlockRef& coefficients,
                   BlockRef out) const override {
+    const bool takes_all = TakesAll(columns);
     const int parts = PartsFor(Work(columns) - static_cast<double>(rows_));
     std::vector<Vector> partial(parts);
+    Vector by_line = Vector::Zero(takes_all ? std::ssize(lines_) : 0);
     for (Index v = 0; v < out.cols(); ++v) {
       for (int part = 1; part < parts; ++part) partial[part].setZero(rows_);
-      ShareOut(std::ssize(columns), parts, [&](int part, Index s) {
-        if (coefficients(s, v) == 0) return;
-        columns_.Add(lines_[columns[s]], coefficients(s, v),
-                     part == 0 ? &out(0, v) : partial[part].data());
-      });
+      const auto add = [&](int part, Index line, double step) {
+        if (step != 0) columns_.Add(line, step, part == 0 ? &out(0, v) : partial[part].data());
+      };
+      if (takes_all) {
+        ForEachRange(coefficients.rows(), 4 * static_cast<double>(columns.size()),
+                     [&](Range range) {
+                       for (Index s = range.begin; s < range.end; ++s)
+                         by_line[lines_[columns[s]]] = coefficients(s, v);
+                     });
+        ShareOut(by_line.size(), parts,
+                 [&](int part, Index line) { add(part, line, by_line[line]); });
+      } else {
+        ShareOut(std::ssize(columns), parts,
+                 [&](int part, Index s) { add(part, lines_[columns[s]], coefficients(s, v)); });
+      }
       for (int part = 1; part < parts; ++part) out.col(v) += partial[part];
     }
   }
 
   void Correlate(IndexSpan columns, const ConstBlockRef& vectors, BlockRef out) const override {
-    const bool takes_all = 2 * columns.size() > lines_.size();
-    const int parts =
-        PartsFor(takes_all ? 2 * static_cast<double>(columns_.starts.back()) : Work(columns));
+    const bool takes_all = TakesAll(columns);
+    const int parts = PartsFor(Work(columns));
     Vector by_line(takes_all ? lines_.size() : 0);
     for (Index v = 0; v < out.cols(); ++v) {
       const double* vector = vectors.col(v).data();
       if (takes_all) {
         ShareOut(by_line.size(), parts,
                  [&](int, Index line) { by_line[line] = columns_.Dot(line, vector); });
-        for (Index s = 0; s < out.rows(); ++s) out(s, v) = by_line[lines_[columns[s]]];
+        ForEachRange(out.rows(), 4 * static_cast<double>(out.rows()), [&](Range range) {
+          for (Index s = range.begin; s < range.end; ++s) out(s, v) = by_line[lines_[columns[s]]];
+        });
       } else {
         ShareOut(out.rows(), parts,
                  [&](int, Index s) { out(s, v) = columns_.Dot(lines_[columns[s]], vector); });
@@ -242,7 +257,11 @@ class CompressedColumns final : public SparseStorage {
   }
 
  private:
+  // For most of the columns, it is quicker to go through all the lines as they lie in memory.
+  bool TakesAll(IndexSpan columns) const { return 2 * columns.size() > lines_.size(); }
+
   double Work(IndexSpan columns) const {
+    if (TakesAll(columns)) return 2 * static_cast<double>(columns_.starts.back());
     Index entries = 0;
     for (const Index j : columns) entries += Entries(j);
     return 2 * static_cast<double>(entries);

@@ -4,11 +4,17 @@
 
 #include "core/linalg/interrupt.h"
 #include "core/linalg/lock_free.h"
+#include "core/linalg/sum_over_ranges.h"
 
 namespace nadir {
 namespace {
 
-constexpr double kVariableWork = 10;  // Of looking at one variable, in multiply-adds.
+template <class Visit>
+void ForEachVariable(Index count, const Visit& visit) {
+  ForEachRange(count, kCoordinateWork * static_cast<double>(count), [&](Range range) {
+    for (Index k = range.begin; k < range.end; ++k) visit(k);
+  });
+}
 
 }  // namespace
 
@@ -24,8 +30,8 @@ bool ColumnModel::Choose(const Vector& gradient, double lambda) {
   const bool keeps = form_.loss.IsQuadratic();
   const double reach = keeps ? 1.25 : 1;
   std::vector<uint8_t> is_wanted(features);
-  std::atomic<bool> is_missing = !keeps || !columns_;
-  ForEachRange(features, kVariableWork * static_cast<double>(features), [&](Range range) {
+  std::atomic<bool> is_missing = !columns_;
+  ForEachRange(features, kCoordinateWork * static_cast<double>(features), [&](Range range) {
     bool lacks_one = false;
     for (Index j = range.begin; j < range.end; ++j) {
       const double value = proposal_[j];
@@ -37,7 +43,8 @@ bool ColumnModel::Choose(const Vector& gradient, double lambda) {
     if (lacks_one) is_missing = true;
   });
   const Index wanted = std::count(is_wanted.begin(), is_wanted.end(), 1);
-  if (!is_missing && 3 * wanted >= 2 * std::ssize(chosen_)) return false;
+  if (!is_missing && (keeps ? 3 * wanted >= 2 * std::ssize(chosen_) : is_wanted == is_chosen_))
+    return false;
 
   is_chosen_ = std::move(is_wanted);
   chosen_.clear();
@@ -60,24 +67,27 @@ void ColumnModel::Build(const ConstBlockRef& x, const ConstBlockRef& slopes,
   const Vector gradient = form_.design.Correlate(slopes);
   intercept_slope_ = has_intercept_ ? gradient[form_.design.ones()] : 0;
   unit_ = std::max(slopes.lpNorm<1>(), 1e-300);
-  const bool is_new = Choose(gradient, lambda);
-  const Index count = std::ssize(chosen_);
-  if (is_new) {
-    columns_.emplace(form_.design, weights, chosen_, places_, has_intercept_);
-    coordinates_.resize(count);
-    work_before_.resize(count + 1);
-  }
-  ForEachRange(count, kVariableWork * static_cast<double>(count), [&](Range range) {
-    for (Index slot = range.begin; slot < range.end; ++slot) {
-      const Index j = columns_->columns()[slot];
-      Coordinate& coordinate = coordinates_[slot];
-      coordinate = {j, form_.penalty.At(j, lambda, proposal_[j]), proposal_[j],
-                    gradient[j] - columns_->Mean(slot) * intercept_slope_,
-                    is_new ? columns_->Curvature(slot) : coordinate.curvature};
-      if (is_new) work_before_[slot + 1] = 2 * static_cast<Index>(columns_->Work(slot));
-    }
+  if (Choose(gradient, lambda) || !form_.loss.IsQuadratic()) MakeColumns(weights);
+  // In the order of the design, so that only the coordinate itself is out of the cache.
+  ForEachVariable(std::ssize(chosen_), [&](Index place) {
+    const Index j = chosen_[place];
+    const auto [slot, mean, curvature] = facts_[place];
+    coordinates_[slot] = {j, form_.penalty.At(j, lambda, proposal_[j]), proposal_[j],
+                          gradient[j] - mean * intercept_slope_, curvature};
   });
-  if (is_new) std::partial_sum(work_before_.begin(), work_before_.end(), work_before_.begin());
+}
+
+void ColumnModel::MakeColumns(const Vector& weights) {
+  const Index count = std::ssize(chosen_);
+  columns_.emplace(form_.design, weights, chosen_, places_, has_intercept_);
+  coordinates_.resize(count);
+  facts_.resize(count);
+  work_before_.resize(count + 1);
+  ForEachVariable(count, [&](Index slot) {
+    facts_[places_[slot]] = {slot, columns_->Mean(slot), columns_->Curvature(slot)};
+    work_before_[slot + 1] = 2 * static_cast<Index>(columns_->Work(slot));
+  });
+  std::partial_sum(work_before_.begin(), work_before_.end(), work_before_.begin());
 }
 
 int ColumnModel::Open(int threads) {
@@ -129,25 +139,38 @@ void ColumnModel::Hessian(IndexSpan slots, BlockRef hessian) {
 }
 
 double ColumnModel::Bend(const Vector& values) {
-  ends_ = values;
+  ends_.resize(values.size());
   Vector steps(values.size());
-  ForEachRange(steps.size(), kVariableWork * static_cast<double>(steps.size()), [&](Range range) {
-    for (Index slot = range.begin; slot < range.end; ++slot)
-      steps[places_[slot]] = values[slot] - coordinates_[slot].value;
+  ForEachVariable(values.size(), [&](Index place) {
+    ends_[place] = values[facts_[place].slot];
+    steps[place] = ends_[place] - proposal_[chosen_[place]];
   });
   change_ = form_.design.Multiply(chosen_, steps);
-  mean_change_ = has_intercept_ ? weights().dot(change_) / columns_->total_weight() : 0;
-  return (weights().array() * (change_.array() - mean_change_).square()).sum();
+  const auto weighted_sum = [&](const auto& terms) {
+    return SumOverRanges(terms.size(), static_cast<double>(terms.size()), [&](Range range) {
+      return (weights().array() * terms).segment(range.begin, range.size()).sum();
+    });
+  };
+  const auto change = change_.col(0).array();
+  mean_change_ = has_intercept_ ? weighted_sum(change) / columns_->total_weight() : 0;
+  return weighted_sum((change - mean_change_).square());
 }
 
 void ColumnModel::Propose(double share) {
-  for (Index slot = 0; slot < ends_.size(); ++slot) {
-    double& value = proposal_[columns_->columns()[slot]];
-    value = share == 1 ? ends_[slot] : value + share * (ends_[slot] - value);
-  }
-  const double intercept_step = -intercept_slope_ / columns_->total_weight() - share * mean_change_;
-  proposal_[form_.design.ones()] += intercept_step;
-  change_ = share * change_.array() + intercept_step;
+  ForEachVariable(ends_.size(), [&](Index place) {
+    double& value = proposal_[chosen_[place]];
+    value = share == 1 ? ends_[place] : value + share * (ends_[place] - value);
+  });
+  share_ = share;
+  intercept_step_ = -intercept_slope_ / columns_->total_weight() - share * mean_change_;
+  proposal_[form_.design.ones()] += intercept_step_;
+}
+
+void ColumnModel::WriteChange(Eigen::Ref<Vector> change) const {
+  ForEachRange(change.size(), static_cast<double>(change.size()), [&](Range range) {
+    change.segment(range.begin, range.size()) =
+        share_ * change_.col(0).segment(range.begin, range.size()).array() + intercept_step_;
+  });
 }
 
 }  // namespace nadir

@@ -22,7 +22,7 @@ class ColumnModel final : public CoordinateModel {
              double lambda);
   // The output's values after Propose, and the change in its scores.
   const Vector& proposal() const { return proposal_; }
-  const Vector& change() const { return change_; }
+  void WriteChange(Eigen::Ref<Vector> change) const;
 
   std::span<const Coordinate> coordinates() const override { return coordinates_; }
   IndexSpan work_before() const override { return work_before_; }
@@ -40,16 +40,25 @@ class ColumnModel final : public CoordinateModel {
     Index work = 0;
   };
 
+  // Of a chosen column.
+  struct Facts {
+    Index slot;
+    double mean;
+    double curvature;
+  };
+
   // Brings chosen_ up to date. Returns whether it changed.
   bool Choose(const Vector& gradient, double lambda);
+  void MakeColumns(const Vector& weights);
   Eigen::Map<const Vector> weights() const { return {weights_, form_.design.rows()}; }
 
   Composite form_;
   bool has_intercept_;
   Indices sweep_order_;  // Of all the features.
   std::vector<uint8_t> is_chosen_;
-  Indices chosen_;  // Rising.
-  Indices places_;  // Of each slot in chosen_.
+  Indices chosen_;            // Rising.
+  Indices places_;            // Of each slot in chosen_.
+  std::vector<Facts> facts_;  // By place.
   std::optional<SweepColumns> columns_;
   std::vector<Coordinate> coordinates_;
   Indices work_before_;
@@ -63,10 +72,12 @@ class ColumnModel final : public CoordinateModel {
   std::vector<MeanShare> untold_;
   Eigen::VectorXf zeros_;
 
-  Vector ends_;  // Of the step, by slot.
+  Vector ends_;  // Of the step, by place.
   Vector proposal_;
-  Vector change_;
+  Block change_;  // In the scores, by the whole step and without the intercept's.
   double mean_change_ = 0;
+  double share_ = 0;
+  double intercept_step_ = 0;
 };
 
 }  // namespace nadir

@@ -1,6 +1,7 @@
 // A Composite with a smooth loss, coordinate by coordinate. Each output is a group.
 #include "core/forms/column_model.h"
 #include "core/forms/composite_forms.h"
+#include "core/linalg/sum_over_ranges.h"
 #include "core/quadratic/quadratic_model.h"
 
 namespace nadir {
@@ -24,7 +25,7 @@ class CompositeCoordinates final : public CoordinateForm {
       scores_ = form_.Scores(all_, x_);
       loss_ = form_.loss.Value(scores_, &slopes_);
     }
-    return loss_ + form_.penalty.Value(all_, x_, lambda);
+    return loss_ + PenaltyAt(x_, lambda);
   }
 
   CoordinateModel& Expand(Index group, double lambda) override {
@@ -33,7 +34,7 @@ class CompositeCoordinates final : public CoordinateForm {
       if (!model_) model_.emplace(form_);
       coupled_.setZero(curvature_.coupling.rows());
       proposal_.resize(x_.size());
-      change_.resize(scores_.rows(), scores_.cols());
+      change_.resizeLike(scores_);
       model_->Build(x_.head(width()), slopes_.col(0), curvature_.diagonal.col(0), lambda);
     } else {
       Collect();
@@ -52,9 +53,13 @@ class CompositeCoordinates final : public CoordinateForm {
     trial_share_ = share;
     trial_x_ = proposal_;
     if (share < 1) trial_x_ = x_ + share * (proposal_ - x_);
-    trial_scores_ = scores_ + share * change_;
+    trial_scores_.resizeLike(scores_);
+    ForEachRange(scores_.rows(), static_cast<double>(scores_.size()), [&](Range range) {
+      const auto rows = [&](Block& block) { return block.middleRows(range.begin, range.size()); };
+      rows(trial_scores_) = rows(scores_) + share * rows(change_);
+    });
     trial_loss_ = form_.loss.Value(trial_scores_, &trial_slopes_);
-    return trial_loss_ + form_.penalty.Value(all_, trial_x_, lambda);
+    return trial_loss_ + PenaltyAt(trial_x_, lambda);
   }
 
   void Accept() override {
@@ -68,11 +73,19 @@ class CompositeCoordinates final : public CoordinateForm {
  private:
   Index width() const { return form_.design.columns(); }
 
+  double PenaltyAt(const Vector& x, double lambda) const {
+    return SumOverRanges(
+        x.size(), kCoordinateWork * static_cast<double>(x.size()), [&](Range range) {
+          return form_.penalty.Value(IndexSpan(all_).subspan(range.begin, range.size()),
+                                     x.segment(range.begin, range.size()), lambda);
+        });
+  }
+
   // Takes the model's proposal, before it serves another output.
   void Collect() {
     if (!uncollected_) return;
     proposal_.segment(*uncollected_ * width(), width()) = model_->proposal();
-    change_.col(*uncollected_) = model_->change();
+    model_->WriteChange(change_.col(*uncollected_));
     uncollected_.reset();
   }
 

@@ -11,13 +11,16 @@
 namespace nadir {
 
 // A variable at the point that a model is built around.
-struct Coordinate {
+struct alignas(64) Coordinate {
   Index variable;
   Term term;  // For a nonconvex g, the one that touches it from above at `value`.
   double value;
   double slope;
   double curvature;  // Above 0.
 };
+
+// What it costs to look at one, in multiply-adds.
+inline constexpr double kCoordinateWork = 10;
 
 // A quadratic model of f in some variables, which go by their slots in coordinates().
 class CoordinateModel {
