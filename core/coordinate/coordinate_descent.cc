@@ -20,6 +20,8 @@ constexpr double kNoise = 1e-14;
 struct Survey {
   // The change in g and in the linear part of f, by the step that the sweep ends with.
   double change = 0;
+  // The multiple of that step at which a variable would meet a kink or a bound.
+  double room = kInfinity;
   // Of the violations before it: the largest under an L1 weight alone, with those variables' norm,
   // and the others' squares over their curvatures.
   double largest = 0;
@@ -27,18 +29,26 @@ struct Survey {
   double squares = 0;
 
   static Survey Of(const Coordinate& c, double end) {
+    const double step = end - c.value;
     // Arranged so that a short step keeps its digits.
-    const double change = (c.slope + c.term.l2 * (c.value + end) / 2) * (end - c.value) +
+    const double change = (c.slope + c.term.l2 * (c.value + end) / 2) * step +
                           c.term.l1 * (std::abs(end) - std::abs(c.value));
+    Survey survey{change};
     const double violation = std::abs(c.term.Violation(c.value, c.slope));
-    if (c.term.l1 > 0 && c.term.l2 == 0)
-      return {change, violation, std::max(std::abs(c.value), std::abs(end)), 0};
-    return {change, 0, 0, violation / (c.term.l2 > 0 ? c.term.l2 : c.curvature) * violation};
+    if (c.term.l1 > 0 && c.term.l2 == 0) {
+      survey.largest = violation;
+      survey.size = std::max(std::abs(c.value), std::abs(end));
+    } else {
+      survey.squares = violation / (c.term.l2 > 0 ? c.term.l2 : c.curvature) * violation;
+    }
+    if (step != 0)
+      survey.room = c.term.IsSmoothAt(end) ? (c.term.PieceEnd(end, step) - c.value) / step : 1;
+    return survey;
   }
 
   Survey operator+(const Survey& other) const {
-    return {change + other.change, std::max(largest, other.largest), size + other.size,
-            squares + other.squares};
+    return {change + other.change, std::min(room, other.room), std::max(largest, other.largest),
+            size + other.size, squares + other.squares};
   }
 
   // About the duality gap before the sweep.
@@ -81,7 +91,7 @@ class CoordinateDescent final : public Algorithm {
       CheckInterrupt();
       survey = survey + Descend(form_->Expand(group, lambda_));
     }
-    Search(survey.change);
+    Search(survey);
     const double gap = objective_ != 0 ? survey.Gap() / std::abs(objective_) : 0;
     return {objective_, trigger_.IsDue(gap), HasStalled(gap)};
   }
@@ -110,19 +120,32 @@ class CoordinateDescent final : public Algorithm {
     const double share = best_share >= 0.5 ? 1 : best_share;
     model.Propose(share);
     change *= share;
+    if (share < 1) survey.room = 1;
     return survey;
   }
 
-  void Search(double predicted) {
+  void Search(const Survey& survey) {
     const double ceiling = objective_ + kNoise * std::abs(objective_);
     for (double share = 1; share > 1e-16; share /= share > 0.1 ? 2 : 8) {
       const double found = form_->Try(share, lambda_);
-      if (found <= ceiling + 1e-4 * share * predicted ||
+      if (found <= ceiling + 1e-4 * share * survey.change ||
           (form_->IsQuadratic() && std::isfinite(found))) {
-        form_->Accept();
         objective_ = found;
+        if (share == 1 && !form_->IsConvex(lambda_)) Extend(std::min(survey.room, 1e3));
+        return form_->Accept();
+      }
+    }
+  }
+
+  // A convex stand-in for the penalty is too cautious, so go on while the objective falls.
+  void Extend(double room) {
+    for (double share = 2; 1.01 * share < room; share *= 2) {
+      const double found = form_->Try(share, lambda_);
+      if (!(found < objective_ - kNoise * std::abs(objective_))) {
+        form_->Try(share / 2, lambda_);
         return;
       }
+      objective_ = found;
     }
   }
 

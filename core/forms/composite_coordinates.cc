@@ -18,6 +18,7 @@ class CompositeCoordinates final : public CoordinateForm {
   }
   Point point() const override { return Point::Of(all_, x_); }
   bool IsQuadratic() const override { return form_.loss.IsQuadratic(); }
+  bool IsConvex(double lambda) const override { return form_.penalty.IsConvex(lambda); }
   Index groups() const override { return form_.outputs(); }
 
   double Objective(double lambda) override {
@@ -52,7 +53,7 @@ class CompositeCoordinates final : public CoordinateForm {
     Collect();
     trial_share_ = share;
     trial_x_ = proposal_;
-    if (share < 1) trial_x_ = x_ + share * (proposal_ - x_);
+    if (share != 1) trial_x_ = x_ + share * (proposal_ - x_);
     trial_scores_.resizeLike(scores_);
     ForEachRange(scores_.rows(), static_cast<double>(scores_.size()), [&](Range range) {
       const auto rows = [&](Block& block) { return block.middleRows(range.begin, range.size()); };

@@ -57,13 +57,14 @@ class CoordinateForm {
   virtual Point point() const = 0;
   // Whether the models are f itself.
   virtual bool IsQuadratic() const = 0;
+  virtual bool IsConvex(double /*lambda*/) const { return true; }
   virtual Index groups() const { return 1; }
 
   // At the present point. It is called before the first model for each lambda.
   virtual double Objective(double lambda) = 0;
   // The model of a group, after the proposals of those before it. It lasts until the next call.
   virtual CoordinateModel& Expand(Index group, double lambda) = 0;
-  // The objective after that share of all the groups' proposals.
+  // The objective after that share of all the groups' proposals, which may be above 1.
   virtual double Try(double share, double lambda) = 0;
   // Moves to the point that was last tried.
   virtual void Accept() = 0;

@@ -13,7 +13,7 @@ namespace nadir {
 enum class Order {
   kCyclic,    // 0, 1, 2, ...
   kShuffled,  // Each once in a pass, in a new order every time.
-  kRandom     // Independent draws.
+  kRandom     // Independent, even draws.
 };
 
 // The order that a value of --order names.
@@ -21,26 +21,16 @@ Order OrderNamed(const std::optional<std::string>& name, Order otherwise);
 
 class VisitOrder {
  public:
-  // Visits 0, ..., count - 1, with count below 2^31. Order::kRandom draws in proportion to
-  // `weights`, if any is above 0; the other orders ignore them.
-  VisitOrder(Order order, int64_t count, uint64_t seed, std::span<const double> weights = {});
+  // Visits 0, ..., count - 1, with count below 2^31.
+  VisitOrder(Order order, int64_t count, uint64_t seed);
 
   // The next `count` visits, valid until the next call.
   std::span<const int32_t> NextPass();
 
  private:
-  // Walker's alias method: a uniform draw keeps its own index with the chance keep / 2^32.
-  struct Alias {
-    uint32_t keep;
-    int32_t other;
-  };
-
-  void BuildAliases(std::span<const double> weights);
-
   Order order_;
   uint64_t state_;
   std::vector<int32_t> visits_;
-  std::vector<Alias> aliases_;
 };
 
 }  // namespace nadir
