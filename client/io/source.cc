@@ -23,7 +23,9 @@ constexpr size_t kFaultReachBytes = size_t{2} << 20;
 
 }  // namespace
 
-absl::StatusOr<Source> Source::Open(const std::string& path) {
+size_t MostStreamBytes() { return sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE); }
+
+absl::StatusOr<Source> Source::Open(const std::string& path, size_t most_stream_bytes) {
   Source source;
   source.name_ = path == "-" ? "standard input" : path;
   const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -43,13 +45,13 @@ absl::StatusOr<Source> Source::Open(const std::string& path) {
     source.bytes_ = {static_cast<const char*>(source.mapping_->address()), source.mapping_->size()};
     source.maps_file_ = !source.bytes_.starts_with(kGzipMagic);
   }
-  if (!source.maps_file_) NADIR_RETURN_IF_ERROR(source.ReadStream(descriptor));
+  if (!source.maps_file_) NADIR_RETURN_IF_ERROR(source.ReadStream(descriptor, most_stream_bytes));
   if (source.text().empty()) return source.Error("is empty; export the data again");
   return source;
 }
 
 // zlib passes on a stream that is not gzip unchanged.
-absl::Status Source::ReadStream(int descriptor) {
+absl::Status Source::ReadStream(int descriptor, size_t most_bytes) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> stream(
       gzdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "rb"), gzclose);
   if (!stream) return Error("cannot be read: {}", std::generic_category().message(errno));
@@ -58,13 +60,20 @@ absl::Status Source::ReadStream(int descriptor) {
   size_t size = 0;
   while (true) {
     if (size + kStreamBlockBytes > mapping_->size()) {
-      NADIR_RETURN_IF_ERROR(mapping_->Grow(2 * mapping_->size()));
+      NADIR_RETURN_IF_ERROR(
+          mapping_->Grow(std::min(2 * mapping_->size(), most_bytes + kStreamBlockBytes)));
     }
     char* data = static_cast<char*>(mapping_->address());
     bytes_ = {data, size};
     const int count = gzread(stream.get(), data + size, kStreamBlockBytes);
     if (count <= 0) break;
     size += count;
+    if (size > most_bytes) {
+      return Error(
+          "gives over {} MiB, the most that is read from a pipe or a gzip file on this machine; "
+          "unpack it to a file, which need not fit in memory",
+          most_bytes >> 20);
+    }
   }
   int error = Z_OK;
   gzerror(stream.get(), &error);

@@ -13,10 +13,14 @@
 
 namespace nadir::io {
 
+// What a pipe or a gzip file may give, since it is all held at once: half of the machine's memory.
+size_t MostStreamBytes();
+
 class Source {
  public:
   // "-" is standard input.
-  static absl::StatusOr<Source> Open(const std::string& path);
+  static absl::StatusOr<Source> Open(const std::string& path,
+                                     size_t most_stream_bytes = MostStreamBytes());
 
   const std::string& name() const { return name_; }
   std::string_view bytes() const { return bytes_; }
@@ -38,7 +42,7 @@ class Source {
   absl::Status ErrorAt(int64_t line, const char* at, std::string_view message) const;
 
  private:
-  absl::Status ReadStream(int descriptor);
+  absl::Status ReadStream(int descriptor, size_t most_bytes);
 
   std::string name_;
   std::shared_ptr<Mapping> mapping_;

@@ -5,6 +5,7 @@
 #include <array>
 #include <random>
 
+#include "client/io/source.h"
 #include "tests/client/io/files.h"
 
 namespace nadir {
@@ -170,6 +171,16 @@ TEST_F(TableTest, ReadsGzipAndRefusesItCutShort) {
   const std::string packed = Load("data.csv.gz");
   EXPECT_EQ(Read(packed), kCleanShown);
   EXPECT_THAT(Read(packed.substr(0, packed.size() - 4)), HasSubstr("cut short"));
+}
+
+TEST_F(TableTest, StopsUnpackingAtItsLimit) {
+  const std::string zeros(5 << 20, '0');
+  gzFile file = gzopen(Path("bomb.gz").c_str(), "wb");
+  gzwrite(file, zeros.data(), zeros.size());
+  gzclose(file);
+  EXPECT_EQ(io::Source::Open(Path("bomb.gz"), zeros.size())->bytes().size(), zeros.size());
+  EXPECT_THAT(io::Source::Open(Path("bomb.gz"), 3 << 20).status().ToString(),
+              HasSubstr("gives over 3 MiB"));
 }
 
 TEST_F(TableTest, ReadsStandardInput) {
