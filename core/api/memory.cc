@@ -18,6 +18,7 @@ struct Shape {
   double data_bytes = 0;
   double copy_bytes = 0;  // What each fit builds from the data: indicators, a transpose.
   bool sparse = false;
+  bool packed = false;  // Genotypes, which stay at two bits a call.
 };
 
 double Bytes(const Values& values) {
@@ -84,6 +85,7 @@ Shape ShapeOf(const DataOptions& options, const Dataset& dataset) {
     shape.data_bytes = Bytes(sparse->values) + 4 * shape.entries + 8 * shape.rows;
     shape.copy_bytes = 12 * shape.entries;
   } else if (const auto* genotypes = std::get_if<GenotypeMatrix>(&dataset.matrix)) {
+    shape.packed = true;
     shape.data_bytes = static_cast<double>(genotypes->calls.size());
     shape.copy_bytes = 2 * (Bytes(genotypes->markers) + Bytes(genotypes->alleles));
   } else {
@@ -116,19 +118,35 @@ double Outputs(const Spec& spec, const Dataset& dataset) {
   return classes > 10'000 ? 1 : classes;
 }
 
-// The coefficients that may be non-zero at once: under an L1 penalty, about one for each row.
-double Active(const Spec& spec, const Shape& shape, double outputs) {
-  const bool selects = PenaltyName(spec) != "none" && PenaltyName(spec) != "l2";
-  const double all = shape.features * outputs;
-  return selects ? std::min({all, shape.rows * outputs, shape.entries * outputs}) : all;
+bool Selects(const Spec& spec) { return PenaltyName(spec) != "none" && PenaltyName(spec) != "l2"; }
+
+// The fits that a model keeps. Under an L1 penalty the non-zeros rise to about one for each row.
+double ModelBytes(const Spec& spec, const Shape& shape, double outputs) {
+  const double kept = Selects(spec) ? std::min(shape.features, shape.rows) / 2 : shape.features;
+  return 16 * Lambdas(spec) * outputs * kept;
+}
+
+// Gram matrices and their factors.
+double SquareBytes(const Spec& spec, const Shape& shape, double outputs) {
+  const bool direct = spec.solver.algorithm == "direct";
+  if (direct || PenaltyName(spec) == "none") {
+    // The whole problem is factored, unless it is sparse and large.
+    const double side = outputs * std::min(shape.rows, shape.features);
+    return 28 * std::pow(shape.sparse ? std::min(side, direct ? 12'000.0 : 5'000.0) : side, 2);
+  }
+  // A working set is up to twice the non-zeros, and a large one is swept rather than factored.
+  const double side = outputs * std::min((Selects(spec) ? 2 : 1) * shape.rows, shape.features);
+  return 16 * std::min({side * side, 4096.0 * 4096, shape.entries * (shape.sparse ? 1 : 4)});
 }
 
 // The work space of one path.
-double WorkBytes(const Shape& shape, double outputs) {
-  const double vectors = outputs * (200 * shape.rows + 100 * shape.features);
-  const double side = std::min({shape.features * outputs, shape.rows * outputs, 4096.0});
-  const double squares = 24 * side * side;
-  return shape.copy_bytes + vectors + squares;
+double WorkBytes(const Spec& spec, const Shape& shape, double outputs) {
+  const double vectors = outputs * (150 * shape.rows + 100 * shape.features);
+  // Penalised fits sweep a single-precision copy of the working set's columns.
+  const double swept = shape.packed || PenaltyName(spec) == "none"
+                           ? 0
+                           : 4 * std::min(shape.entries, 4 * shape.rows * shape.rows);
+  return shape.copy_bytes + vectors + swept + SquareBytes(spec, shape, outputs);
 }
 
 int64_t Rounded(double bytes) { return static_cast<int64_t>(std::min(bytes, 0x1p62)); }
@@ -141,15 +159,16 @@ int64_t CountFits(const Spec& spec, const Dataset& given) {
 }
 
 int64_t EstimateMemory(const Spec& spec, const Dataset& given, int cores) {
-  constexpr double kProcessBytes = 32 << 20;
+  constexpr double kProcessBytes = 64 << 20;
   const Dataset dataset = Respelled(given, ColumnsNamedBy(spec));
   const Shape shape = ShapeOf(spec.data, dataset);
   const double outputs = Outputs(spec, dataset);
   const auto threads = std::min<int64_t>(cores, spec.solver.threads.value_or(cores));
   // Each thread solves a fold of its own, while the main fit stays.
-  const double paths = 1 + std::min(FoldCount(spec, dataset), static_cast<double>(threads));
-  const double model = 16 * Lambdas(spec) * Active(spec, shape, outputs);
-  return Rounded(kProcessBytes + shape.data_bytes + paths * WorkBytes(shape, outputs) + model);
+  const double folds = std::min(FoldCount(spec, dataset), static_cast<double>(threads));
+  const double held_out_scores = 16 * std::min(shape.rows * outputs * Lambdas(spec), 2e6);
+  return Rounded(kProcessBytes + shape.data_bytes + (1 + folds) * WorkBytes(spec, shape, outputs) +
+                 folds * held_out_scores + ModelBytes(spec, shape, outputs));
 }
 
 int64_t EstimatePredictionMemory(const Model& model, const Dataset& dataset) {
