@@ -20,8 +20,9 @@ absl::StatusOr<int64_t> ParseSize(const std::string& text) {
   const size_t unit = number.empty() ? std::string::npos : std::string("kmgt").find(number.back());
   if (unit != std::string::npos) number.remove_suffix(1);
   double bytes = 0;
-  if (absl::SimpleAtod(number, &bytes)) bytes = std::ldexp(bytes, 10 * static_cast<int>(unit + 1));
-  if (bytes >= 1 && bytes <= 0x1p60) return static_cast<int64_t>(bytes);
+  const bool parsed = absl::SimpleAtod(number, &bytes);
+  if (unit != std::string::npos) bytes = std::ldexp(bytes, 10 * static_cast<int>(unit + 1));
+  if (parsed && bytes >= 1 && bytes <= 0x1p60) return static_cast<int64_t>(bytes);
   return Invalid("must be a size such as 512M or 64G, not {}", Quoted(text));
 }
 

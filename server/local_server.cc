@@ -4,12 +4,18 @@
 #include "client/library/connection.h"
 #include "core/types/status.h"
 #include "proto/translate.h"
+#include "server/jobs/requests.h"
 #include "server/jobs/scheduler.h"
 #include "server/jobs/service.h"
 #include "server/store/memory_shelf.h"
 
 namespace nadir {
 namespace {
+
+constexpr const char* kOwner = "";
+// Limits keep users from crowding each other out, and here there is only one.
+constexpr Limits kNoLimits{
+    .fits = kUnlimited, .stored_bytes = kUnlimited, .queued_jobs = kUnlimited};
 
 class LocalConnection final : public Connection {
  public:
@@ -20,59 +26,64 @@ class LocalConnection final : public Connection {
                                  const CallOptions& call) const override {
     const auto keep_going = [&] { return CheckCall(call); };
     NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
-    if (dataset == nullptr) return service_.Submit(request, nullptr, keep_going);
+    if (dataset == nullptr) return service_.Submit(kOwner, request, nullptr, keep_going);
     StagedDataset staged(shelf_);
     shelf_.PutDataset(staged, *dataset);
-    return service_.Submit(request, &staged, keep_going);
+    return service_.Submit(kOwner, request, &staged, keep_going);
   }
 
   absl::StatusOr<v1::Job> Watch(const std::string& job, int64_t after_sequence,
                                 const EventCallback& on_event,
                                 const CallOptions& call) const override {
-    return service_.Watch(job, after_sequence, on_event, [&] { return CheckCall(call); });
+    NADIR_RETURN_IF_ERROR(CheckSequence(after_sequence));
+    NADIR_ASSIGN_OR_RETURN(const auto feed, service_.FindFeed(kOwner, job));
+    return feed->Follow(after_sequence, on_event, [&] { return CheckCall(call); });
   }
 
   absl::StatusOr<v1::Job> GetJob(const std::string& job, const CallOptions&) const override {
-    return service_.GetJob(job);
+    return service_.GetJob(kOwner, job);
   }
 
   absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListRequest& request,
                                                 const CallOptions&) const override {
-    return service_.ListJobs(request);
+    return service_.ListJobs(kOwner, request);
   }
 
   absl::StatusOr<v1::Job> Cancel(const std::string& job, const CallOptions&) const override {
-    return service_.Cancel(job);
+    return service_.Cancel(kOwner, job);
   }
 
   absl::Status Delete(const std::string& job, const CallOptions&) const override {
-    return service_.DeleteJob(job);
+    return service_.DeleteJob(kOwner, job);
   }
 
   absl::StatusOr<std::shared_ptr<Model>> GetModel(const std::string& job,
                                                   const CallOptions&) const override {
-    return service_.LoadModel(job);
+    return service_.LoadModel(kOwner, job);
   }
 
   absl::StatusOr<Predictions> Predict(const v1::PredictRequest& request, const Dataset* dataset,
-                                      const CallOptions&) const override {
-    return service_.Predict(request, dataset);
+                                      const CallOptions& call) const override {
+    StagedDataset staged(shelf_);
+    if (dataset != nullptr) shelf_.PutDataset(staged, *dataset);
+    return service_.Predict(kOwner, request, dataset ? &staged : nullptr,
+                            [&] { return CheckCall(call); });
   }
 
   absl::StatusOr<v1::Dataset> Upload(const Dataset& dataset, const UploadOptions& options,
                                      const CallOptions& call) const override {
     StagedDataset staged(shelf_);
     shelf_.PutDataset(staged, dataset);
-    return service_.AddDataset(staged, options.name, [&] { return CheckCall(call); });
+    return service_.AddDataset(kOwner, staged, options.name, [&] { return CheckCall(call); });
   }
 
   absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(const v1::ListRequest& request,
                                                         const CallOptions&) const override {
-    return service_.ListDatasets(request);
+    return service_.ListDatasets(kOwner, request);
   }
 
   absl::Status DeleteDataset(const std::string& dataset, const CallOptions&) const override {
-    return service_.DeleteDataset(dataset);
+    return service_.DeleteDataset(kOwner, dataset);
   }
 
   absl::StatusOr<v1::ListProblemsResponse> ListProblems(const CallOptions&) const override {
@@ -90,7 +101,8 @@ class LocalServer final : public EmbeddedServer {
       : shelf_(std::move(shelf)),
         store_(std::move(store)),
         queue_(*store_),
-        service_(*store_, *shelf_, queue_, {.solver = solver, .hash_all_data = false}),
+        service_(*store_, *shelf_, queue_,
+                 {.solver = solver, .limits = kNoLimits, .cores = AvailableCores()}),
         client_(std::make_shared<LocalConnection>(service_, *shelf_)),
         scheduler_(*store_, *shelf_, queue_,
                    {.run = {.checkpoint_every = absl::InfiniteDuration(), .drain = {}}}) {

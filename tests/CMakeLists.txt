@@ -18,3 +18,7 @@ add_subdirectory(server)
 add_subdirectory(client/io)
 add_subdirectory(client/library)
 add_subdirectory(client/cli)
+
+# Never built: it gives the linter the fuzzers' flags.
+add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz/model.cc fuzz/readers.cc fuzz/request.cc)
+target_link_libraries(fuzz_sources PRIVATE nadir_server)

@@ -4,6 +4,7 @@
 #include <grpcpp/channel.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "client/library/channel.h"
 #include "client/library/connection.h"
@@ -18,7 +19,7 @@ namespace {
 
 using Stub = v1::Nadir::Stub;
 
-// A smaller upload is sent again sooner than the server could be asked about it.
+// A smaller upload is not worth the round trip that makes it resumable.
 constexpr int64_t kResumableBytes = 4 << 20;
 constexpr absl::Duration kFarewellPatience = absl::Seconds(1);
 
@@ -60,6 +61,18 @@ void WriteDataset(Stream& stream, const Dataset& dataset, int64_t skip,
       skip);
 }
 
+// Checks the dataset's names. If all of it fits in a chunk, puts it in `first` and returns true.
+template <class Request>
+absl::StatusOr<bool> PackIfSmall(const Dataset& dataset, Request& first) {
+  v1::DatasetSchema schema = SchemaOf(dataset);
+  NADIR_RETURN_IF_ERROR(CheckMessage(schema));
+  if (schema.ByteSizeLong() + ArrayBytes(dataset) > kChunkBytes) return false;
+  v1::DatasetChunk& chunk = *first.mutable_chunk();
+  *chunk.mutable_schema() = std::move(schema);
+  for (std::string_view array : ArraysOf(dataset)) chunk.mutable_data()->append(array);
+  return true;
+}
+
 // Appends a response's rows to those before it.
 void Append(v1::PredictResponse& response, v1::PredictResponse& whole) {
   for (int k = 0; k < response.columns_size(); ++k) {
@@ -94,6 +107,9 @@ class RemoteConnection final : public Connection {
   absl::StatusOr<v1::Job> Watch(const std::string& job, int64_t after_sequence,
                                 const EventCallback& on_event,
                                 const CallOptions& call) const override {
+    if (after_sequence == std::numeric_limits<int64_t>::max()) {
+      return Unary(&Stub::WaitJob, Naming(job), call);
+    }
     v1::WatchJobRequest request;
     request.set_job(job);
     request.set_after_sequence(after_sequence);
@@ -214,16 +230,20 @@ class RemoteConnection final : public Connection {
   absl::StatusOr<Response> Send(
       Method<std::unique_ptr<grpc::ClientWriter<Request>>, Response*> method, Request first,
       const Dataset& dataset, const UploadCallback& on_upload, const CallOptions& call) const {
-    NADIR_RETURN_IF_ERROR(CheckMessage(SchemaOf(dataset)));
-    const bool resumable = ArrayBytes(dataset) > kResumableBytes;
+    const int64_t bytes = ArrayBytes(dataset);
+    NADIR_ASSIGN_OR_RETURN(const bool whole, PackIfSmall(dataset, first));
+    const bool resumable = bytes > kResumableBytes;
     if (resumable) first.set_upload(RandomId());
     Response response;
-    int attempts = 0;
     const absl::Status status = channel_.Call(call, [&](auto& context) {
-      const bool resumes = ++attempts > 1 && resumable;
       const auto stream = (*stub_.*method)(&context, &response);
+      if (whole) {
+        stream->WriteLast(first, {});
+        if (on_upload) on_upload(bytes, bytes);
+        return stream->Finish();
+      }
       if (stream->Write(first)) {
-        const int64_t skip = resumes ? AwaitReceivedBytes(*stream, context) : 0;
+        const int64_t skip = resumable ? AwaitReceivedBytes(*stream, context) : 0;
         WriteDataset<Request>(*stream, dataset, skip, on_upload);
       }
       stream->WritesDone();

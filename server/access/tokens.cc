@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <openssl/sha.h>
 #include <sys/stat.h>
@@ -34,8 +35,9 @@ bool IsOwnerName(std::string_view name) {
 }
 
 absl::Status AddLine(const std::string& line, OwnersByDigest& owners) {
-  const std::vector<std::string> words =
-      absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+  std::vector<std::string> words = absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
+  const auto opens_comment = [](const std::string& word) { return word.starts_with('#'); };
+  words.erase(std::find_if(words.begin(), words.end(), opens_comment), words.end());
   if (words.empty()) return absl::OkStatus();
   if (words.size() != 2) return Invalid("write an owner, a space and a token");
   if (!IsOwnerName(words[0])) {
@@ -78,7 +80,8 @@ std::string_view BearerToken(std::string_view authorization) {
 
 absl::StatusOr<OwnersByDigest> ParseTokens(std::string_view text) {
   OwnersByDigest owners;
-  const std::vector<std::string> lines = absl::StrSplit(std::string(text), '\n');
+  const std::vector<std::string> lines = absl::StrSplit(
+      absl::StrReplaceAll(std::string(text), {{"\r\n", "\n"}}), absl::ByAnyChar("\r\n"));
   for (size_t k = 0; k < lines.size(); ++k) {
     const absl::Status added = AddLine(lines[k], owners);
     if (!added.ok()) return Invalid("line {}: {}", k + 1, std::string(added.message()));

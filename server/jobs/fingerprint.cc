@@ -4,30 +4,39 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include <memory>
-#include <vector>
-
 #include "proto/dataset.h"
 #include "proto/translate.h"
 
 namespace nadir {
-namespace {
 
-std::string Sha256(std::string_view head, const std::vector<std::string_view>& rest) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
-                                                                   EVP_MD_CTX_free);
-  EVP_DigestInit(context.get(), EVP_sha256());
-  EVP_DigestUpdate(context.get(), head.data(), head.size());
-  for (std::string_view part : rest) EVP_DigestUpdate(context.get(), part.data(), part.size());
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit(context_.get(), EVP_sha256());
+}
+
+void Sha256::Add(std::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+std::string Sha256::Finish() {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  EVP_DigestFinal(context.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
+  EVP_DigestFinal(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
   return absl::BytesToHexString(digest);
 }
 
-}  // namespace
-
 std::string Fingerprint(const Dataset& dataset) {
-  return Sha256(SchemaOf(dataset).SerializeAsString(), ArraysOf(dataset));
+  Sha256 hash = BeginFingerprint(SchemaOf(dataset));
+  for (std::string_view array : ArraysOf(dataset)) hash.Add(array);
+  return hash.Finish();
+}
+
+// A client may spell a schema in more than one way, so it is first put as SchemaOf puts it.
+Sha256 BeginFingerprint(v1::DatasetSchema schema) {
+  for (v1::DatasetSchema::Column& column : *schema.mutable_columns()) {
+    if (!column.has_text_levels()) column.set_numbers(column.numbers());
+  }
+  Sha256 hash;
+  hash.Add(schema.SerializeAsString());
+  return hash;
 }
 
 std::string Fingerprint(const v1::SubmitJobRequest& request, const v1::Dataset& dataset) {
@@ -35,7 +44,10 @@ std::string Fingerprint(const v1::SubmitJobRequest& request, const v1::Dataset& 
   *essence.mutable_spec() = ToProto(FromProto(request.spec()));  // Drops empty groups.
   essence.set_priority(request.priority());
   essence.set_dataset(dataset.sha256());
-  return Sha256(essence.SerializeAsString(), {request.warm_start()});
+  Sha256 hash;
+  hash.Add(essence.SerializeAsString());
+  hash.Add(request.warm_start());
+  return hash.Finish();
 }
 
 }  // namespace nadir

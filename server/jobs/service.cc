@@ -5,18 +5,20 @@
 
 #include <algorithm>
 
-#include "core/types/catalogue.h"
+#include "core/api/memory.h"
+#include "core/linalg/parallel.h"
 #include "core/types/status.h"
 #include "proto/dataset.h"
-#include "proto/model_file.h"
 #include "proto/translate.h"
 #include "proto/wire.h"
 #include "server/jobs/fingerprint.h"
+#include "server/jobs/requests.h"
 
 namespace nadir {
 namespace {
 
-constexpr size_t kMaxSpecBytes = size_t{1} << 20;
+constexpr int64_t kLargeJobBytes = int64_t{1} << 30;
+constexpr int64_t kLargePredictionBytes = 16 << 20;
 constexpr int kMaxPageSize = 1000;
 
 absl::StatusOr<PageRequest> ReadPage(const v1::ListRequest& request) {
@@ -49,6 +51,11 @@ v1::Dataset DescribeDataset(const Dataset& dataset, const std::string& id,
   return info;
 }
 
+// An upload is hashed as it arrives, and an embedded server's data only if something depends on it.
+std::string HashOf(const StagedDataset& data, const Dataset& dataset) {
+  return data.sha256().empty() ? Fingerprint(dataset) : data.sha256();
+}
+
 JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& dataset) {
   JobRecord record;
   v1::Job& job = *record.mutable_job();
@@ -64,90 +71,98 @@ JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& data
   return record;
 }
 
+// Null for a prediction that is too small to matter, which therefore never waits behind a job.
+absl::StatusOr<std::unique_ptr<Admission::Seat>> AdmitPrediction(Admission* admission,
+                                                                 const Model& model,
+                                                                 const Dataset& dataset,
+                                                                 Feed::KeepGoing keep_going) {
+  const int64_t bytes = EstimatePredictionMemory(model, dataset);
+  if (admission == nullptr || bytes < kLargePredictionBytes) return nullptr;
+  if (bytes <= admission->capacity()) return admission->Enter(bytes, keep_going);
+  return OverLimit(fmt::format("the prediction needs about {} of memory", SizeText(bytes)),
+                   SizeText(admission->capacity()), "--memory",
+                   "send fewer rows at a time, or download the model and predict with that");
+}
+
 }  // namespace
 
-absl::Status CheckLabel(std::string_view field, std::string_view text) {
-  if (text.size() <= kMaxLabelBytes) return absl::OkStatus();
-  return Invalid("{}: has {} bytes, and the most is {}", field, text.size(), kMaxLabelBytes);
+absl::StatusOr<int64_t> Service::StoredBytes(Owner owner) {
+  NADIR_ASSIGN_OR_RETURN(const Usage usage, store_.GetUsage(owner));
+  return usage.bytes;
 }
 
 absl::Status Service::CheckSubmission(const v1::SubmitJobRequest& request) const {
-  NADIR_RETURN_IF_ERROR(CheckMessage(request));
-  NADIR_RETURN_IF_ERROR(CheckLabel("key", request.key()));
-  NADIR_RETURN_IF_ERROR(CheckLabel("request_id", request.request_id()));
-  NADIR_RETURN_IF_ERROR(CheckLabel("dataset_name", request.dataset_name()));
-  if (request.spec().ByteSizeLong() > kMaxSpecBytes) {
-    return Invalid("spec: is over the limit of {} MiB", kMaxSpecBytes >> 20);
-  }
-  NADIR_RETURN_IF_ERROR(CheckSpec(FromProto(request.spec())));
-  return request.warm_start().empty() ? absl::OkStatus()
-                                      : ReadWarmStart(request.warm_start()).status();
+  return nadir::CheckSubmission(request, options_.solver, limits());
 }
 
-absl::StatusOr<Model> Service::ReadWarmStart(const std::string& bytes) const {
-  absl::StatusOr<Model> model = ParseModel(bytes);
-  const absl::Status sound = model.ok() ? options_.solver.check_model(*model) : model.status();
-  if (!sound.ok()) return Invalid("warm_start: {}", std::string(sound.message()));
-  return model;
+absl::StatusOr<int64_t> Service::Validate(const v1::SubmitJobRequest& request,
+                                          const Dataset& dataset) {
+  const int64_t capacity = options_.admission ? options_.admission->capacity() : kUnlimited;
+  NADIR_ASSIGN_OR_RETURN(const int64_t memory, SizeJob(FromProto(request.spec()), dataset, limits(),
+                                                       options_.cores, capacity));
+  std::unique_lock turn(large_check_, std::defer_lock);
+  if (memory > kLargeJobBytes) turn.lock();
+  NADIR_RETURN_IF_ERROR(CheckAgainstData(request, dataset, options_.solver));
+  return memory;
 }
 
-absl::Status Service::Validate(const v1::SubmitJobRequest& request, const Dataset& dataset) const {
-  if (options_.solver.validate == nullptr) return absl::OkStatus();
-  const Spec spec = FromProto(request.spec());
-  if (request.warm_start().empty()) return options_.solver.validate(spec, dataset, nullptr);
-  NADIR_ASSIGN_OR_RETURN(const Model warm_start, ReadWarmStart(request.warm_start()));
-  return options_.solver.validate(spec, dataset, &warm_start);
-}
-
-absl::StatusOr<v1::Job> Service::Submit(const v1::SubmitJobRequest& request,
+absl::StatusOr<v1::Job> Service::Submit(Owner owner, const v1::SubmitJobRequest& request,
                                         StagedDataset* own_data, Feed::KeepGoing keep_going) {
   v1::Dataset info;
   if (own_data == nullptr) {
-    if (request.dataset().empty()) return Invalid("dataset: give a dataset's id, or the data");
-    NADIR_ASSIGN_OR_RETURN(info, store_.GetDataset("", request.dataset()));
+    NADIR_ASSIGN_OR_RETURN(info, GetDataset(owner, request.dataset()));
   }
-  NADIR_ASSIGN_OR_RETURN(const Item item,
-                         own_data ? own_data->item() : store_.GetItem(DatasetName(info.id())));
-  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(item));
-  NADIR_RETURN_IF_ERROR(Validate(request, dataset));
+  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(info.id(), own_data));
+  NADIR_ASSIGN_OR_RETURN(const int64_t memory, Validate(request, dataset));
   if (own_data != nullptr) {
     info = DescribeDataset(dataset, own_data->id(), request.dataset_name());
     info.set_temporary(true);
-    if (options_.hash_all_data || !request.key().empty()) info.set_sha256(Fingerprint(dataset));
+    info.set_sha256(request.key().empty() ? own_data->sha256() : HashOf(*own_data, dataset));
   }
 
-  const JobRecord record = NewRecord(request, info);
+  JobRecord record = NewRecord(request, info);
+  record.set_owner(owner);
+  record.set_memory(memory);
   NADIR_RETURN_IF_ERROR(keep_going());
   const NewDataset own{info, own_data};
-  NADIR_ASSIGN_OR_RETURN(const JobRecord stored,
-                         queue_.Add(record, request.warm_start(), own_data ? &own : nullptr));
+  NADIR_ASSIGN_OR_RETURN(const JobRecord stored, queue_.Add(record, request.warm_start(),
+                                                            own_data ? &own : nullptr, quota()));
   if (stored.fingerprint() == record.fingerprint()) return stored.job();
   return absl::AlreadyExistsError(
       fmt::format("{}: job {} has it, with another request or other data; choose a new one",
                   request.key().empty() ? "request_id" : "key", stored.job().id()));
 }
 
-absl::StatusOr<v1::Job> Service::GetJob(const std::string& id) {
-  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob("", id));
+absl::StatusOr<v1::Job> Service::GetJob(Owner owner, const std::string& id) {
+  NADIR_RETURN_IF_ERROR(CheckLabel("job", id));
+  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob(owner, id));
   return record.job();
 }
 
-absl::StatusOr<v1::ListJobsResponse> Service::ListJobs(const v1::ListRequest& request) {
+absl::StatusOr<v1::ListJobsResponse> Service::ListJobs(Owner owner,
+                                                       const v1::ListRequest& request) {
   NADIR_ASSIGN_OR_RETURN(const PageRequest page, ReadPage(request));
-  return store_.ListJobs("", page);
+  return store_.ListJobs(owner, page);
 }
 
-absl::StatusOr<v1::Job> Service::Watch(const std::string& id, int64_t after_sequence,
-                                       Feed::OnEvent on_event, Feed::KeepGoing keep_going) {
-  if (after_sequence < 0) return Invalid("after_sequence: must not be negative");
-  NADIR_ASSIGN_OR_RETURN(const std::shared_ptr<const Feed> feed, queue_.Watch("", id));
-  return feed->Follow(after_sequence, on_event, keep_going);
+absl::StatusOr<std::shared_ptr<const Feed>> Service::FindFeed(Owner owner, const std::string& id) {
+  NADIR_RETURN_IF_ERROR(CheckLabel("job", id));
+  return queue_.Watch(owner, id);
 }
 
-absl::Status Service::DeleteJob(const std::string& id) { return store_.DeleteJob("", id); }
+absl::StatusOr<v1::Job> Service::Cancel(Owner owner, const std::string& id) {
+  NADIR_RETURN_IF_ERROR(CheckLabel("job", id));
+  return queue_.Cancel(owner, id);
+}
 
-absl::StatusOr<Item> Service::FindModel(const std::string& job_id) {
-  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob("", job_id));
+absl::Status Service::DeleteJob(Owner owner, const std::string& id) {
+  NADIR_RETURN_IF_ERROR(CheckLabel("job", id));
+  return store_.DeleteJob(owner, id);
+}
+
+absl::StatusOr<Item> Service::FindModel(Owner owner, const std::string& job_id) {
+  NADIR_RETURN_IF_ERROR(CheckLabel("job", job_id));
+  NADIR_ASSIGN_OR_RETURN(const JobRecord record, store_.GetJob(owner, job_id));
   const v1::Job& job = record.job();
   if (job.has_summary()) return store_.GetItem(record.model());
   const std::string reason =
@@ -157,37 +172,56 @@ absl::StatusOr<Item> Service::FindModel(const std::string& job_id) {
   return absl::FailedPreconditionError(fmt::format("job {} has no model: {}", job_id, reason));
 }
 
-absl::StatusOr<std::shared_ptr<Model>> Service::LoadModel(const std::string& job_id) {
-  NADIR_ASSIGN_OR_RETURN(const Item item, FindModel(job_id));
+absl::StatusOr<std::shared_ptr<Model>> Service::LoadModel(Owner owner, const std::string& job_id) {
+  NADIR_ASSIGN_OR_RETURN(const Item item, FindModel(owner, job_id));
   return shelf_.LoadModel(item);
 }
 
-absl::StatusOr<Predictions> Service::Predict(const v1::PredictRequest& request,
-                                             const Dataset* dataset) {
-  NADIR_ASSIGN_OR_RETURN(const std::shared_ptr<Model> model, LoadModel(request.job()));
+absl::StatusOr<Predictions> Service::Predict(Owner owner, const v1::PredictRequest& request,
+                                             const StagedDataset* own_data,
+                                             Feed::KeepGoing keep_going) {
+  NADIR_ASSIGN_OR_RETURN(const std::shared_ptr<Model> model, LoadModel(owner, request.job()));
+  if (own_data == nullptr) NADIR_RETURN_IF_ERROR(GetDataset(owner, request.dataset()).status());
+  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(request.dataset(), own_data));
+  NADIR_ASSIGN_OR_RETURN(const auto seat,
+                         AdmitPrediction(options_.admission, *model, dataset, keep_going));
+  SetThreads(seat ? seat->cores() : options_.cores);
   PredictOptions options{.score = request.score()};
   if (request.has_lambda()) options.lambda = request.lambda();
-  if (dataset != nullptr) return options_.solver.predict(*model, *dataset, options);
-  NADIR_ASSIGN_OR_RETURN(const v1::Dataset info, store_.GetDataset("", request.dataset()));
-  NADIR_ASSIGN_OR_RETURN(const Item item, store_.GetItem(DatasetName(info.id())));
-  NADIR_ASSIGN_OR_RETURN(const Dataset stored, shelf_.LoadDataset(item));
-  return options_.solver.predict(*model, stored, options);
+  return options_.solver.predict(*model, dataset, options);
 }
 
-absl::StatusOr<v1::Dataset> Service::AddDataset(StagedDataset& data, const std::string& name,
+absl::StatusOr<v1::Dataset> Service::AddDataset(Owner owner, StagedDataset& data,
+                                                const std::string& name,
                                                 Feed::KeepGoing keep_going) {
   NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(data.item()));
   v1::Dataset info = DescribeDataset(dataset, data.id(), name);
-  info.set_sha256(Fingerprint(dataset));
+  info.set_sha256(HashOf(data, dataset));
   NADIR_RETURN_IF_ERROR(keep_going());
-  return store_.AddDataset("", {info, &data});
+  return store_.AddDataset(owner, {info, &data}, quota());
 }
 
-absl::StatusOr<v1::ListDatasetsResponse> Service::ListDatasets(const v1::ListRequest& request) {
+absl::StatusOr<v1::ListDatasetsResponse> Service::ListDatasets(Owner owner,
+                                                               const v1::ListRequest& request) {
   NADIR_ASSIGN_OR_RETURN(const PageRequest page, ReadPage(request));
-  return store_.ListDatasets("", page);
+  return store_.ListDatasets(owner, page);
 }
 
-absl::Status Service::DeleteDataset(const std::string& id) { return store_.DeleteDataset("", id); }
+absl::Status Service::DeleteDataset(Owner owner, const std::string& id) {
+  NADIR_RETURN_IF_ERROR(CheckLabel("dataset", id));
+  return store_.DeleteDataset(owner, id);
+}
+
+absl::StatusOr<v1::Dataset> Service::GetDataset(Owner owner, const std::string& id) {
+  if (id.empty()) return Invalid("dataset: give a dataset's id, or the data");
+  NADIR_RETURN_IF_ERROR(CheckLabel("dataset", id));
+  return store_.GetDataset(owner, id);
+}
+
+absl::StatusOr<Dataset> Service::LoadDataset(const std::string& id, const StagedDataset* own_data) {
+  if (own_data != nullptr) return shelf_.LoadDataset(own_data->item());
+  NADIR_ASSIGN_OR_RETURN(const Item item, store_.GetItem(DatasetName(id)));
+  return shelf_.LoadDataset(item);
+}
 
 }  // namespace nadir

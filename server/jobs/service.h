@@ -4,8 +4,11 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 
+#include "server/access/limits.h"
+#include "server/jobs/admission.h"
 #include "server/jobs/job_queue.h"
 #include "server/solver.h"
 #include "server/store/job_store.h"
@@ -13,53 +16,62 @@
 
 namespace nadir {
 
+// Every call acts for an owner, and finds nothing of another's.
 class Service {
  public:
+  using Owner = const std::string&;
+
   struct Options {
     Solver solver;
-    // If false, data that comes with a job is hashed only when a key depends on it.
-    bool hash_all_data = true;
+    Limits limits;
+    // The server's cores and memory. If null, no job is too large and no prediction waits.
+    Admission* admission = nullptr;
+    int cores = 1;
   };
 
   Service(JobStore& store, Shelf& shelf, JobQueue& queue, Options options)
       : store_(store), shelf_(shelf), queue_(queue), options_(options) {}
+
+  const Limits& limits() const { return options_.limits; }
+  absl::StatusOr<int64_t> StoredBytes(Owner owner);
 
   // What can be checked of a submission before its data has arrived. Submit relies on it.
   absl::Status CheckSubmission(const v1::SubmitJobRequest& request) const;
   // The data is `own_data`, or where that is null the request's stored dataset. Checking large data
   // takes seconds, so Submit and AddDataset ask `keep_going` last of all: a caller who has given up
   // would never learn the id.
-  absl::StatusOr<v1::Job> Submit(const v1::SubmitJobRequest& request, StagedDataset* own_data,
-                                 Feed::KeepGoing keep_going);
-  absl::StatusOr<v1::Job> GetJob(const std::string& id);
-  absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListRequest& request);
-  // As Feed::Follow.
-  absl::StatusOr<v1::Job> Watch(const std::string& id, int64_t after_sequence,
-                                Feed::OnEvent on_event, Feed::KeepGoing keep_going);
-  absl::StatusOr<v1::Job> Cancel(const std::string& id) { return queue_.Cancel("", id); }
-  absl::Status DeleteJob(const std::string& id);
+  absl::StatusOr<v1::Job> Submit(Owner owner, const v1::SubmitJobRequest& request,
+                                 StagedDataset* own_data, Feed::KeepGoing keep_going);
+  absl::StatusOr<v1::Job> GetJob(Owner owner, const std::string& id);
+  absl::StatusOr<v1::ListJobsResponse> ListJobs(Owner owner, const v1::ListRequest& request);
+  absl::StatusOr<std::shared_ptr<const Feed>> FindFeed(Owner owner, const std::string& id);
+  absl::StatusOr<v1::Job> Cancel(Owner owner, const std::string& id);
+  absl::Status DeleteJob(Owner owner, const std::string& id);
 
-  absl::StatusOr<Item> FindModel(const std::string& job_id);
-  absl::StatusOr<std::shared_ptr<Model>> LoadModel(const std::string& job_id);
-  // The data is `dataset`, or where that is null the request's stored dataset.
-  absl::StatusOr<Predictions> Predict(const v1::PredictRequest& request, const Dataset* dataset);
+  absl::StatusOr<Item> FindModel(Owner owner, const std::string& job_id);
+  absl::StatusOr<std::shared_ptr<Model>> LoadModel(Owner owner, const std::string& job_id);
+  // The data is as in Submit. A large prediction waits for memory, as a job does.
+  absl::StatusOr<Predictions> Predict(Owner owner, const v1::PredictRequest& request,
+                                      const StagedDataset* own_data, Feed::KeepGoing keep_going);
 
-  absl::StatusOr<v1::Dataset> AddDataset(StagedDataset& data, const std::string& name,
+  absl::StatusOr<v1::Dataset> AddDataset(Owner owner, StagedDataset& data, const std::string& name,
                                          Feed::KeepGoing keep_going);
-  absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(const v1::ListRequest& request);
-  absl::Status DeleteDataset(const std::string& id);
+  absl::StatusOr<v1::ListDatasetsResponse> ListDatasets(Owner owner,
+                                                        const v1::ListRequest& request);
+  absl::Status DeleteDataset(Owner owner, const std::string& id);
 
  private:
-  absl::StatusOr<Model> ReadWarmStart(const std::string& bytes) const;
-  absl::Status Validate(const v1::SubmitJobRequest& request, const Dataset& dataset) const;
+  Quota quota() const { return {limits().stored_bytes, limits().queued_jobs}; }
+  absl::StatusOr<v1::Dataset> GetDataset(Owner owner, const std::string& id);
+  absl::StatusOr<Dataset> LoadDataset(const std::string& id, const StagedDataset* own_data);
+  // Returns the job's estimated memory.
+  absl::StatusOr<int64_t> Validate(const v1::SubmitJobRequest& request, const Dataset& dataset);
 
   JobStore& store_;
   Shelf& shelf_;
   JobQueue& queue_;
   const Options options_;
+  std::mutex large_check_;  // Large jobs are checked one at a time, to bound the server's memory.
 };
-
-// INVALID_ARGUMENT if the text is over kMaxLabelBytes.
-absl::Status CheckLabel(std::string_view field, std::string_view text);
 
 }  // namespace nadir

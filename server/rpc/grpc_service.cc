@@ -1,21 +1,32 @@
 #include "server/rpc/grpc_service.h"
 
-#include <limits>
+#include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/server_builder.h>
+
 #include <new>
 
-#include "core/types/status.h"
 #include "nadir/v1/service.grpc.pb.h"
 #include "proto/dataset.h"
 #include "proto/translate.h"
-#include "proto/wire.h"
+#include "server/jobs/requests.h"
 #include "server/rpc/caller.h"
+#include "server/rpc/chunk_stream.h"
 #include "server/rpc/replies.h"
-#include "server/store/dataset_file.h"
+#include "server/rpc/watchers.h"
 
 namespace nadir {
 namespace {
 
 using Context = grpc::ServerContext;
+using Owner = const std::string&;
+template <class Request, class Response>
+using Unary = grpc::ServerUnaryStreamer<Request, Response>;
+template <class Request, class Response>
+using Download = grpc::ServerSplitStreamer<Request, Response>;
+
+// "Streamed" methods read their own requests. Generic ones go to the watch service.
+using Methods = v1::Nadir::WithGenericMethod_WatchJob<
+    v1::Nadir::WithGenericMethod_WaitJob<v1::Nadir::StreamedService>>;
 
 template <class Stream>
 auto WritingTo(Stream* stream) {
@@ -23,25 +34,36 @@ auto WritingTo(Stream* stream) {
       [=](const auto& message) { return stream->Write(message) ? absl::OkStatus() : ClientGone(); };
 }
 
-class GrpcService final : public v1::Nadir::Service {
+absl::StatusOr<v1::DeleteResponse> Deleted(const absl::Status& status) {
+  NADIR_RETURN_IF_ERROR(status);
+  return v1::DeleteResponse();
+}
+
+class NadirService final : public GrpcService, private Methods {
  public:
-  GrpcService(nadir::Service& service, FolderShelf& shelf, const Tokens& tokens,
-              v1::ServerInfo info, const std::atomic<bool>& closing)
+  NadirService(nadir::Service& service, FolderShelf& shelf, const Tokens& tokens,
+               v1::ServerInfo info, const std::atomic<bool>& closing)
       : service_(service),
         shelf_(shelf),
         tokens_(tokens),
         info_(std::move(info)),
-        closing_(closing) {}
+        closing_(closing),
+        uploads_(service, shelf),
+        watchers_(MakeWatchService(service, tokens, closing)) {}
 
-  grpc::Status SubmitJob(Context* context, const v1::SubmitJobRequest* request,
-                         v1::Job* job) override {
-    return Handle(*context, *request, job, [&]() -> absl::StatusOr<v1::Job> {
-      NADIR_RETURN_IF_ERROR(service_.CheckSubmission(*request));
+  void RegisterWith(grpc::ServerBuilder& builder) override {
+    builder.RegisterService(this).RegisterCallbackGenericService(watchers_.get());
+  }
+
+ private:
+  grpc::Status StreamedSubmitJob(Context* context,
+                                 Unary<v1::SubmitJobRequest, v1::Job>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) -> absl::StatusOr<v1::Job> {
+      NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
       const auto keep_going = [&] { return KeepGoing(*context); };
-      if (!request->has_data()) return service_.Submit(*request, nullptr, keep_going);
-      StagedDataset staged(shelf_);
-      NADIR_RETURN_IF_ERROR(Store(request->data(), staged));
-      return service_.Submit(*request, &staged, keep_going);
+      if (!request.has_data()) return service_.Submit(owner, request, nullptr, keep_going);
+      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, request.data()));
+      return service_.Submit(owner, request, &upload->data(), keep_going);
     });
   }
 
@@ -49,67 +71,62 @@ class GrpcService final : public v1::Nadir::Service {
                                   grpc::ServerReader<v1::UploadAndSubmitJobRequest>* stream,
                                   v1::Job* job) override {
     v1::UploadAndSubmitJobRequest first;
-    stream->Read(&first);
-    return Handle(*context, first, job, [&]() -> absl::StatusOr<v1::Job> {
+    return Handle(context, stream, first, [&](Owner owner) -> absl::Status {
       if (first.submit().source_case() != v1::SubmitJobRequest::SOURCE_NOT_SET) {
         return Invalid("submit: leave out `dataset` and `data`, since the chunks are the data");
       }
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(first.submit()));
-      StagedDataset staged(shelf_);
-      NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
-      return service_.Submit(first.submit(), &staged, [&] { return KeepGoing(*context); });
+      ChunkStream chunks(*context, *stream, first);
+      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks));
+      const auto keep_going = [&] { return KeepGoing(*context); };
+      NADIR_ASSIGN_OR_RETURN(*job,
+                             service_.Submit(owner, first.submit(), &upload->data(), keep_going));
+      return absl::OkStatus();
     });
   }
 
-  grpc::Status GetJob(Context* context, const v1::JobRequest* request, v1::Job* job) override {
-    return Handle(*context, *request, job, [&] { return service_.GetJob(request->job()); });
-  }
-
-  grpc::Status ListJobs(Context* context, const v1::ListRequest* request,
-                        v1::ListJobsResponse* response) override {
-    return Handle(*context, *request, response, [&] { return service_.ListJobs(*request); });
-  }
-
-  grpc::Status WaitJob(Context* context, const v1::JobRequest* request, v1::Job* job) override {
-    return Handle(*context, *request, job, [&] {
-      return service_.Watch(
-          request->job(), std::numeric_limits<int64_t>::max(), [](const v1::JobEvent&) {},
-          [&] { return KeepGoing(*context); });
+  grpc::Status StreamedGetJob(Context* context, Unary<v1::JobRequest, v1::Job>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) {
+      return service_.GetJob(owner, request.job());
     });
   }
 
-  grpc::Status WatchJob(Context* context, const v1::WatchJobRequest* request,
-                        grpc::ServerWriter<v1::JobEvent>* stream) override {
-    const auto write = [&](const v1::JobEvent& event) { stream->Write(event); };
-    const auto keep_going = [&] { return KeepGoing(*context); };
-    return Handle(*context, *request, [&] {
-      return service_.Watch(request->job(), request->after_sequence(), write, keep_going).status();
+  grpc::Status StreamedListJobs(Context* context,
+                                Unary<v1::ListRequest, v1::ListJobsResponse>* stream) override {
+    return Answer(context, stream,
+                  [&](Owner owner, auto& request) { return service_.ListJobs(owner, request); });
+  }
+
+  grpc::Status StreamedCancelJob(Context* context,
+                                 Unary<v1::JobRequest, v1::Job>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) {
+      return service_.Cancel(owner, request.job());
     });
   }
 
-  grpc::Status CancelJob(Context* context, const v1::JobRequest* request, v1::Job* job) override {
-    return Handle(*context, *request, job, [&] { return service_.Cancel(request->job()); });
+  grpc::Status StreamedDeleteJob(Context* context,
+                                 Unary<v1::JobRequest, v1::DeleteResponse>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) {
+      return Deleted(service_.DeleteJob(owner, request.job()));
+    });
   }
 
-  grpc::Status DeleteJob(Context* context, const v1::JobRequest* request,
-                         v1::DeleteResponse*) override {
-    return Handle(*context, *request, [&] { return service_.DeleteJob(request->job()); });
-  }
-
-  grpc::Status DownloadModel(Context* context, const v1::DownloadModelRequest* request,
-                             grpc::ServerWriter<v1::ModelChunk>* stream) override {
-    return Handle(*context, *request, [&]() -> absl::Status {
-      NADIR_ASSIGN_OR_RETURN(const Item item, service_.FindModel(request->job()));
+  grpc::Status StreamedDownloadModel(
+      Context* context, Download<v1::DownloadModelRequest, v1::ModelChunk>* stream) override {
+    v1::DownloadModelRequest request;
+    return Handle(context, stream, request, [&](Owner owner) -> absl::Status {
+      NADIR_ASSIGN_OR_RETURN(const Item item, service_.FindModel(owner, request.job()));
       NADIR_ASSIGN_OR_RETURN(const MappedFile file, shelf_.Open(item));
-      return SendModelFile(file.bytes, request->offset(), WritingTo(stream));
+      return SendModelFile(file.bytes, request.offset(), WritingTo(stream));
     });
   }
 
-  grpc::Status GetCoefficients(Context* context, const v1::GetCoefficientsRequest* request,
-                               grpc::ServerWriter<v1::Coefficients>* stream) override {
-    return Handle(*context, *request, [&]() -> absl::Status {
-      NADIR_ASSIGN_OR_RETURN(const auto model, service_.LoadModel(request->job()));
-      return SendCoefficients(*model, *request, WritingTo(stream));
+  grpc::Status StreamedGetCoefficients(
+      Context* context, Download<v1::GetCoefficientsRequest, v1::Coefficients>* stream) override {
+    v1::GetCoefficientsRequest request;
+    return Handle(context, stream, request, [&](Owner owner) -> absl::Status {
+      NADIR_ASSIGN_OR_RETURN(const auto model, service_.LoadModel(owner, request.job()));
+      return SendCoefficients(*model, request, WritingTo(stream));
     });
   }
 
@@ -117,22 +134,23 @@ class GrpcService final : public v1::Nadir::Service {
       Context* context,
       grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) override {
     v1::PredictRequest first;
-    stream->Read(&first);
-    return Handle(*context, first, [&]() -> absl::Status {
-      NADIR_RETURN_IF_ERROR(service_.FindModel(first.job()).status());
-      StagedDataset staged(shelf_);
-      Dataset dataset;
+    return Handle(context, stream, first, [&](Owner owner) -> absl::Status {
+      NADIR_RETURN_IF_ERROR(service_.FindModel(owner, first.job()).status());
+      std::unique_ptr<Upload> upload;
       if (first.has_data()) {
-        NADIR_ASSIGN_OR_RETURN(dataset, FromProto(first.data()));
+        NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, first.data()));
       } else if (!first.has_dataset()) {
-        NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
-        NADIR_ASSIGN_OR_RETURN(dataset, shelf_.LoadDataset(staged.item()));
+        ChunkStream chunks(*context, *stream, first);
+        NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, "", chunks));
       }
       if (v1::PredictRequest more; stream->Read(&more)) {
         return Invalid("chunk: cannot follow `dataset` or `data`");
       }
-      NADIR_ASSIGN_OR_RETURN(const Predictions predictions,
-                             service_.Predict(first, first.has_dataset() ? nullptr : &dataset));
+      const auto keep_going = [&] { return KeepGoing(*context); };
+      NADIR_ASSIGN_OR_RETURN(
+          const Predictions predictions,
+          service_.Predict(owner, first, upload ? &upload->data() : nullptr, keep_going));
+      upload.reset();
       return SendPredictions(predictions, WritingTo(stream));
     });
   }
@@ -140,89 +158,103 @@ class GrpcService final : public v1::Nadir::Service {
   grpc::Status UploadDataset(Context* context, grpc::ServerReader<v1::UploadDatasetRequest>* stream,
                              v1::Dataset* dataset) override {
     v1::UploadDatasetRequest first;
-    stream->Read(&first);
-    return Handle(*context, first, dataset, [&]() -> absl::StatusOr<v1::Dataset> {
+    return Handle(context, stream, first, [&](Owner owner) -> absl::Status {
       NADIR_RETURN_IF_ERROR(CheckLabel("name", first.name()));
-      StagedDataset staged(shelf_);
-      NADIR_RETURN_IF_ERROR(Receive(*context, first, *stream, staged));
-      return service_.AddDataset(staged, first.name(), [&] { return KeepGoing(*context); });
-    });
-  }
-
-  grpc::Status ListDatasets(Context* context, const v1::ListRequest* request,
-                            v1::ListDatasetsResponse* response) override {
-    return Handle(*context, *request, response, [&] { return service_.ListDatasets(*request); });
-  }
-
-  grpc::Status DeleteDataset(Context* context, const v1::DatasetRequest* request,
-                             v1::DeleteResponse*) override {
-    return Handle(*context, *request, [&] { return service_.DeleteDataset(request->dataset()); });
-  }
-
-  grpc::Status ListProblems(Context* context, const v1::ListProblemsRequest* request,
-                            v1::ListProblemsResponse* response) override {
-    return Handle(*context, *request, response, DescribeProblems);
-  }
-
-  grpc::Status GetServerInfo(Context* context, const v1::GetServerInfoRequest* request,
-                             v1::ServerInfo* info) override {
-    return Handle(*context, *request, info, [&] { return info_; });
-  }
-
- private:
-  // Refuses a stranger or a request with unknown fields, and otherwise runs `body`.
-  grpc::Status Handle(const Context& context, const google::protobuf::Message& request,
-                      absl::FunctionRef<absl::Status()> body) const {
-    absl::Status status = Authenticate(context, tokens_).status();
-    if (status.ok()) status = CheckMessage(request);
-    try {
-      if (status.ok()) status = body();
-    } catch (const std::bad_alloc&) {
-      status = absl::ResourceExhaustedError("the server ran out of memory");
-    }
-    return ToGrpc(status);
-  }
-
-  // The same for a `body` that returns the response, or an error.
-  template <class Response, class Body>
-  grpc::Status Handle(const Context& context, const google::protobuf::Message& request,
-                      Response* response, Body body) const {
-    return Handle(context, request, [&]() -> absl::Status {
-      NADIR_ASSIGN_OR_RETURN(*response, absl::StatusOr<Response>(body()));
+      ChunkStream chunks(*context, *stream, first);
+      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks));
+      const auto keep_going = [&] { return KeepGoing(*context); };
+      NADIR_ASSIGN_OR_RETURN(*dataset,
+                             service_.AddDataset(owner, upload->data(), first.name(), keep_going));
       return absl::OkStatus();
     });
   }
 
-  absl::Status KeepGoing(const Context& context) const {
-    if (closing_) return absl::UnavailableError("the server is stopping");
-    return context.IsCancelled() ? ClientGone() : absl::OkStatus();
+  grpc::Status StreamedListDatasets(
+      Context* context, Unary<v1::ListRequest, v1::ListDatasetsResponse>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) {
+      return service_.ListDatasets(owner, request);
+    });
   }
 
-  absl::Status Store(const v1::InlineDataset& message, StagedDataset& staged) const {
-    NADIR_ASSIGN_OR_RETURN(const Dataset dataset, FromProto(message));
-    DatasetWriter writer(shelf_.Path(staged.item().name()));
-    absl::Status status;
-    SendChunks(dataset, [&](v1::DatasetChunk& chunk) { return (status = writer.Add(chunk)).ok(); });
-    return status.ok() ? staged.Set(writer.Finish()) : status;
+  grpc::Status StreamedDeleteDataset(
+      Context* context, Unary<v1::DatasetRequest, v1::DeleteResponse>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) {
+      return Deleted(service_.DeleteDataset(owner, request.dataset()));
+    });
   }
 
-  // Stores the chunks of `first` and of the rest of the stream.
-  template <class Request, class Stream>
-  absl::Status Receive(const Context& context, const Request& first, Stream& stream,
-                       StagedDataset& staged) const {
-    stream.SendInitialMetadata();
-    DatasetWriter writer(shelf_.Path(staged.item().name()));
-    NADIR_RETURN_IF_ERROR(writer.Add(first.chunk()));
-    for (Request request; stream.Read(&request);) {
+  grpc::Status StreamedDeleteUpload(Context* context,
+                                    Unary<v1::UploadRequest, v1::DeleteResponse>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto& request) {
+      const absl::Status sound = CheckLabel("upload", request.upload());
+      if (sound.ok()) uploads_.Delete(owner, request.upload());
+      return Deleted(sound);
+    });
+  }
+
+  grpc::Status StreamedListProblems(
+      Context* context, Unary<v1::ListProblemsRequest, v1::ListProblemsResponse>* stream) override {
+    return Answer(context, stream, [](Owner, auto&) { return DescribeProblems(); });
+  }
+
+  grpc::Status StreamedGetServerInfo(
+      Context* context, Unary<v1::GetServerInfoRequest, v1::ServerInfo>* stream) override {
+    return Answer(context, stream, [&](Owner owner, auto&) {
+      v1::ServerInfo info = info_;
+      info.set_owner(std::string(OwnerName(owner)));
+      return info;
+    });
+  }
+
+  // Never called: the watch service has these two.
+  grpc::Status StreamedWaitJob(Context*, Unary<v1::JobRequest, v1::Job>*) override {
+    return {grpc::UNIMPLEMENTED, ""};
+  }
+  grpc::Status StreamedWatchJob(Context*, Download<v1::WatchJobRequest, v1::JobEvent>*) override {
+    return {grpc::UNIMPLEMENTED, ""};
+  }
+
+  // Every call goes through here. It reads the first message into `request`, and runs `body`.
+  template <class Stream, class Request>
+  grpc::Status Handle(const Context* context, Stream* stream, Request& request,
+                      absl::FunctionRef<absl::Status(Owner)> body) {
+    return ToGrpc(Admit(*context, [&](Owner owner) -> absl::Status {
+      if (!stream->Read(&request)) return Unreadable();
       NADIR_RETURN_IF_ERROR(CheckMessage(request));
-      NADIR_RETURN_IF_ERROR(writer.Add(request.chunk()));
-      request.clear_chunk();
-      if (request.ByteSizeLong() > 0) {
-        return Invalid("chunk: is the only field that may be set after the first message");
-      }
+      return body(owner);
+    }));
+  }
+
+  // The same for a `body` that returns the one response, or an error.
+  template <class Request, class Response, class Body>
+  grpc::Status Answer(const Context* context, Unary<Request, Response>* stream, Body body) {
+    Request request;
+    return Handle(context, stream, request, [&](Owner owner) -> absl::Status {
+      NADIR_ASSIGN_OR_RETURN(const Response response,
+                             absl::StatusOr<Response>(body(owner, request)));
+      stream->WriteLast(response, {});
+      return absl::OkStatus();
+    });
+  }
+
+  absl::Status Admit(const Context& context, absl::FunctionRef<absl::Status(Owner)> body) {
+    NADIR_ASSIGN_OR_RETURN(const std::string owner, Authenticate(context, tokens_));
+    const int64_t most = service_.limits().calls;
+    const Tally::Hold hold = calls_.Take(owner, 1, most);
+    if (hold == nullptr) {
+      return OverQuota("you have too many calls open", std::to_string(most), "--max-calls",
+                       "wait for some to end");
     }
-    NADIR_RETURN_IF_ERROR(KeepGoing(context));
-    return staged.Set(writer.Finish());
+    try {
+      return body(owner);
+    } catch (const std::bad_alloc&) {
+      return absl::ResourceExhaustedError("the server ran out of memory");
+    }
+  }
+
+  absl::Status KeepGoing(const Context& context) const {
+    if (closing_) return ServerStopping();
+    return context.IsCancelled() ? ClientGone() : absl::OkStatus();
   }
 
   nadir::Service& service_;
@@ -230,14 +262,17 @@ class GrpcService final : public v1::Nadir::Service {
   const Tokens& tokens_;
   const v1::ServerInfo info_;
   const std::atomic<bool>& closing_;
+  Tally calls_;
+  Uploads uploads_;
+  const std::unique_ptr<grpc::CallbackGenericService> watchers_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeGrpcService(Service& service, FolderShelf& shelf,
-                                               const Tokens& tokens, v1::ServerInfo info,
-                                               const std::atomic<bool>& closing) {
-  return std::make_unique<GrpcService>(service, shelf, tokens, std::move(info), closing);
+std::unique_ptr<GrpcService> MakeGrpcService(Service& service, FolderShelf& shelf,
+                                             const Tokens& tokens, v1::ServerInfo info,
+                                             const std::atomic<bool>& closing) {
+  return std::make_unique<NadirService>(service, shelf, tokens, std::move(info), closing);
 }
 
 }  // namespace nadir

@@ -1,7 +1,6 @@
-// The service over gRPC. Each call has a thread of its own, so a slow reader delays only itself.
+// The service over gRPC. A caller's token is checked before any of its request is received. Each
+// call but a watch has a thread of its own, so a slow sender or reader delays only itself.
 #pragma once
-
-#include <grpcpp/impl/service_type.h>
 
 #include <atomic>
 #include <memory>
@@ -10,11 +9,22 @@
 #include "server/jobs/service.h"
 #include "server/store/folder_shelf.h"
 
+namespace grpc {
+class ServerBuilder;
+}
+
 namespace nadir {
 
+// It must outlive the grpc::Server.
+class GrpcService {
+ public:
+  virtual ~GrpcService() = default;
+  virtual void RegisterWith(grpc::ServerBuilder& builder) = 0;
+};
+
 // Once `closing` is true, calls that wait for a job end with UNAVAILABLE.
-std::unique_ptr<grpc::Service> MakeGrpcService(Service& service, FolderShelf& shelf,
-                                               const Tokens& tokens, v1::ServerInfo info,
-                                               const std::atomic<bool>& closing);
+std::unique_ptr<GrpcService> MakeGrpcService(Service& service, FolderShelf& shelf,
+                                             const Tokens& tokens, v1::ServerInfo info,
+                                             const std::atomic<bool>& closing);
 
 }  // namespace nadir

@@ -12,6 +12,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "proto/token.h"
 #include "server/log.h"
+#include "server/rpc/grpc_service.h"
 
 namespace nadir {
 namespace {
@@ -61,7 +62,7 @@ void Configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
-                                                     grpc::Service& service) {
+                                                     GrpcService& service) {
   NADIR_ASSIGN_OR_RETURN(const auto credentials, Credentials(access));
   // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
   if (address.host == "localhost") address.host = "127.0.0.1";
@@ -72,7 +73,7 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const Acc
   Configure(builder);
   int port = 0;
   builder.AddListeningPort(address.ToString(), credentials, &port);
-  builder.RegisterService(&service);
+  service.RegisterWith(builder);
   gpr_set_log_function([](gpr_log_func_args*) {});  // A taken port is a screenful in gRPC's log.
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   // Only the place: gRPC's messages may quote a caller's headers.

@@ -10,13 +10,14 @@
 
 namespace grpc {
 class Server;
-class Service;
 }  // namespace grpc
 
 namespace nadir {
 
+class GrpcService;
+
 // Fills in the port, if it was 0.
 absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
-                                                     grpc::Service& service);
+                                                     GrpcService& service);
 
 }  // namespace nadir

@@ -90,7 +90,11 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   std::atomic<bool> stopping = false;
   const int cores = options.scheduler.cores;
   Site site(options.site, *tokens, {*store, shelf, queue, scheduler, cores, stopping});
-  Service service(*store, shelf, queue, {.solver = solver});
+  Service service(*store, shelf, queue,
+                  {.solver = solver,
+                   .limits = options.access.limits,
+                   .admission = &scheduler.admission(),
+                   .cores = cores});
   std::atomic<bool> closing = false;
   const auto grpc_service =
       MakeGrpcService(service, shelf, *tokens, DescribeServer(options), closing);

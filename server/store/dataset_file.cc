@@ -30,9 +30,13 @@ absl::Status DatasetWriter::Add(const v1::DatasetChunk& chunk) {
     }
     schema_.MergeFrom(chunk.schema());
   }
-  if (chunk.data().empty()) return absl::OkStatus();
+  return AddData(chunk.data());
+}
+
+absl::Status DatasetWriter::AddData(std::string_view data) {
+  if (data.empty()) return absl::OkStatus();
   if (!has_schema_) NADIR_RETURN_IF_ERROR(WriteSchema());
-  return WriteData(chunk.data());
+  return WriteData(data);
 }
 
 absl::StatusOr<records::Item> DatasetWriter::Finish() {

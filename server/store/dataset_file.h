@@ -22,6 +22,7 @@ class DatasetWriter {
   explicit DatasetWriter(std::filesystem::path path) : file_(std::move(path)) {}
 
   absl::Status Add(const v1::DatasetChunk& chunk);
+  absl::Status AddData(std::string_view data);
   // As ItemWriter::Finish.
   absl::StatusOr<records::Item> Finish();
 

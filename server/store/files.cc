@@ -41,6 +41,10 @@ absl::Status ItemWriter::Write(std::string_view bytes) {
 
 absl::Status ItemWriter::Append(std::string_view bytes) {
   const size_t count = std::fwrite(bytes.data(), 1, bytes.size(), stream_.get());
+  // The disk starts on a large file while the rest is still coming, so the final sync is short.
+  if (constexpr int64_t kStride = 8 << 20; written_ % kStride < std::ssize(bytes)) {
+    sync_file_range(fileno(stream_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
   return count == bytes.size() ? absl::OkStatus() : FileError("write", path_);
 }
 

@@ -60,12 +60,16 @@ class StagedDataset {
   const std::string& id() const { return id_; }
   const Item& item() const { return item_; }
   absl::Status Set(absl::StatusOr<Item> saved);
+  // Its Fingerprint, if that was taken as it arrived.
+  const std::string& sha256() const { return sha256_; }
+  void set_sha256(std::string hash) { sha256_ = std::move(hash); }
   void Keep() { kept_ = true; }
 
  private:
   Shelf& shelf_;
   std::string id_;
   Item item_;
+  std::string sha256_;
   bool kept_ = false;
 };
 

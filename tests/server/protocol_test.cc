@@ -1,12 +1,10 @@
 // What a client in another language sees: the bare gRPC interface, with default settings.
 #include <google/protobuf/empty.pb.h>
-#include <google/protobuf/text_format.h>
-#include <grpcpp/create_channel.h>
 #include <grpcpp/impl/client_unary_call.h>
 
 #include "grpc/health/v1/health.pb.h"
-#include "nadir/v1/service.grpc.pb.h"
 #include "server/rpc/serve.h"
+#include "tests/server/harness/bare_calls.h"
 #include "tests/server/harness/server_fixture.h"
 
 namespace nadir {
@@ -15,24 +13,11 @@ namespace {
 using enum absl::StatusCode;
 using grpc::ClientContext;
 
-template <class Message>
-Message FromText(const std::string& text) {
-  Message message;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message));
-  return message;
-}
-
-absl::Status ToStatus(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
-}
-
 class Protocol : public ServerFixture {
  protected:
   void SetUp() override {
     Start();
-    grpc::ChannelArguments direct;
-    direct.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    channel_ = grpc::CreateCustomChannel(address(), grpc::InsecureChannelCredentials(), direct);
+    channel_ = BareChannel(address());
     stub_ = v1::Nadir::NewStub(channel_);
   }
 
@@ -130,6 +115,8 @@ TEST_F(Protocol, AnUploadMayBeCutAnywhere) {
   const v1::Dataset cut =
       Must(Upload({schema, more, "data: 'aaa'", "", "data: 'abbbbcc'", "data: 'ccccccdddddddd'"}));
   EXPECT_EQ(cut.id(), whole.id());
+  const std::string typed = "schema {columns {name: 'b' numbers: PRECISION_FLOAT64}}";
+  EXPECT_EQ(Must(Upload({schema, typed + "data: 'aaaabbbbccccccccdddddddd'"})).id(), whole.id());
   EXPECT_EQ(StoredFiles(), 1);
 }
 
@@ -138,7 +125,9 @@ TEST_F(Protocol, ABadUploadIsRefusedAndLeavesNothing) {
     return IsError(Upload(chunks).status(), kInvalidArgument, words);
   };
   const std::string schema = "schema {rows: 1 dense {columns: 1}}";
-  EXPECT_TRUE(refused({}, "schema.rows: "));
+  EXPECT_TRUE(refused({}, "the request is missing"));
+  EXPECT_TRUE(refused({""}, "schema.rows: "));
+  EXPECT_TRUE(refused({schema, "schema {markers: 'm'}"}, "schema.markers: "));
   EXPECT_TRUE(refused({schema, "data: '1234567'"}, "1 bytes short"));
   EXPECT_TRUE(refused({schema, "data: '123456789'"}, "more than the schema"));
   EXPECT_TRUE(refused({schema, "data: '1234'", schema}, "chunk.schema: "));

@@ -37,13 +37,13 @@ CommandTest::~CommandTest() { fs::remove_all(root_); }
 
 std::unique_ptr<Process> CommandTest::Start(const std::string& arguments,
                                             Process::Output output) const {
-  return std::make_unique<Process>(
-      fmt::format("exec env TERM=xterm NADIR_SERVER={} '{}' {}", server_, NADIR_PROGRAM, arguments),
-      folder_, output);
+  return std::make_unique<Process>(fmt::format("exec env TERM=xterm NADIR_SERVER='{}' '{}' {}",
+                                               server_, NADIR_PROGRAM, arguments),
+                                   folder_, output);
 }
 
 Ended CommandTest::Shell(const std::string& command) const {
-  return Process(fmt::format("export NADIR_SERVER={}; nadir() {{ '{}' \"$@\"; }}; {}", server_,
+  return Process(fmt::format("export NADIR_SERVER='{}'; nadir() {{ '{}' \"$@\"; }}; {}", server_,
                              NADIR_PROGRAM, command),
                  folder_)
       .Finish();
