@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 import cores
 import datasets
 import driver_cost
+import front_door
 import ours
 import overheads
 import page
@@ -24,6 +25,7 @@ from result import Result, seconds
 from workloads import WORKLOADS, Workload
 
 KINDS: dict[str, Callable[[Workload], Result]] = {
+    "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
     "tiny-jobs": service.tiny_jobs, "history": service.history,
     "cores": cores.measure,

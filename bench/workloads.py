@@ -168,4 +168,7 @@ WORKLOADS = [
     Workload("service-tiny-jobs", "16 clients upload and await lassos of 20 x 3", LASSO_SMALL, 0.25,
              "tiny-jobs"),
     Workload("service-history", "100 finished jobs, then 100,000", LASSO_SMALL, 1.25, "history"),
+    Workload("server-upload", "512 MiB of numbers", LASSO_SMALL, 0.5, "upload"),
+    Workload("server-watchers", "`lasso-correlated`",
+             Task(SQUARES, "genotype-like.npy", "l1", (100, 1e-2)), 0.1, "watchers"),
 ]
