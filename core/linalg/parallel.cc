@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <optional>
 #include <utility>
@@ -43,7 +44,11 @@ void ForEachPart(int parts, absl::FunctionRef<void(int)> task) {
   if (!arena || arena->max_concurrency() != Threads()) arena.emplace(Threads());
   std::vector<std::exception_ptr> failures(parts);
   const auto* should_stop = InterruptScope::Current();
+  // ThreadSanitizer does not see how oneTBB hands work over and back, so these two say it again.
+  std::atomic<bool> has_begun;
+  std::atomic<int> ended = 0;
   const auto run = [&](int part) {
+    has_begun.load(std::memory_order_acquire);
     const InterruptScope scope(should_stop);
     const bool was_in_part = std::exchange(is_in_part, true);
     try {
@@ -52,8 +57,11 @@ void ForEachPart(int parts, absl::FunctionRef<void(int)> task) {
       failures[part] = std::current_exception();
     }
     is_in_part = was_in_part;
+    ended.fetch_add(1, std::memory_order_release);
   };
+  has_begun.store(true, std::memory_order_release);
   arena->execute([&] { tbb::parallel_for(0, parts, run, tbb::simple_partitioner()); });
+  ended.load(std::memory_order_acquire);
   for (const auto& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
