@@ -106,8 +106,9 @@ v1::Spec ToProto(const Spec& spec) {
 Spec FromProto(const v1::Spec& message) {
   Spec spec{.problem = message.problem()};
   for (const OptionInfo& option : Options()) {
-    const Message& group =
-        v1::Spec::GetReflection()->GetMessage(message, FindField(message, option.group));
+    const Field field = FindField(message, option.group);
+    if (!v1::Spec::GetReflection()->HasField(message, field)) continue;
+    const Message& group = v1::Spec::GetReflection()->GetMessage(message, field);
     std::visit([&](auto* value) { Get(group, FindField(group, option.name), *value); },
                option.slot(spec));
   }

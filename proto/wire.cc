@@ -9,7 +9,8 @@
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
-#include <random>
+#include <array>
+#include <cstdlib>
 #include <vector>
 
 #include "core/types/status.h"
@@ -87,8 +88,9 @@ std::string FitMessage(std::string_view text) { return Shortened(text, 2400); }
 std::string FitLabel(std::string_view text) { return Shortened(text, kMaxLabelBytes); }
 
 std::string RandomId(size_t digits) {
-  std::random_device bits;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", bits(), bits(), bits(), bits()).substr(0, digits);
+  std::array<uint64_t, 2> bits{};
+  arc4random_buf(bits.data(), sizeof bits);
+  return fmt::format("{:016x}{:016x}", bits[0], bits[1]).substr(0, digits);
 }
 
 absl::StatusOr<Address> Address::Parse(std::string_view text) {

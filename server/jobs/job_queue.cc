@@ -39,6 +39,15 @@ void LogState(const JobRecord& record) {
   }
 }
 
+const Item* ModelOf(const Outcome& outcome) {
+  return outcome.summary.ok() ? &outcome.model : nullptr;
+}
+
+void End(JobRecord& record, const Attempt& attempt, const Outcome& outcome) {
+  CloseEvents(record, attempt.feed->events());
+  Settle(record, outcome);
+}
+
 void WarnOf(const absl::Status& status) {
   if (!status.ok() && !absl::IsAborted(status)) LogWarning("store_failed", {{"error", status}});
 }
@@ -107,13 +116,19 @@ absl::StatusOr<std::shared_ptr<const Feed>> JobQueue::Watch(const std::string& o
   return feed;
 }
 
-absl::StatusOr<std::shared_ptr<Attempt>> JobQueue::Claim(const ClaimRequest& request) {
+absl::StatusOr<std::shared_ptr<Attempt>> JobQueue::Claim(const ClaimRequest& request,
+                                                         const EndedAttempt* ended) {
   const auto attempt = std::make_shared<Attempt>();
   const auto start = [&](JobRecord& record) {
     Enter(record, v1::JOB_STATE_RUNNING);
     attempt->feed = feeds_.Open(record.job().id());
   };
-  NADIR_ASSIGN_OR_RETURN(auto claim, store_.ClaimJob(request, options_.lease, start));
+  const auto finish = [&](JobRecord& record) { End(record, *ended->attempt, ended->outcome); };
+  JobStore::Ending ending{ended ? ended->attempt->fence() : Fence(), finish,
+                          ended ? ModelOf(ended->outcome) : nullptr};
+  NADIR_ASSIGN_OR_RETURN(
+      auto claim, store_.ClaimJob(request, options_.lease, start, ended ? &ending : nullptr));
+  if (ended != nullptr) Announce(ending.result);
   if (!claim) return nullptr;
   attempt->claim = *std::move(claim);
   attempt->reserved_sequence = attempt->claim.record.reserved_sequence();
@@ -156,14 +171,9 @@ absl::Status JobQueue::AddCheckpoint(Attempt& attempt, const Item& item,
 }
 
 absl::Status JobQueue::Finish(Attempt& attempt, const Outcome& outcome) {
-  const Events events = attempt.feed->events();
-  const auto finish = [&](JobRecord& record) {
-    CloseEvents(record, events);
-    Settle(record, outcome);
-  };
+  const auto finish = [&](JobRecord& record) { End(record, attempt, outcome); };
   NADIR_ASSIGN_OR_RETURN(const JobRecord record,
-                         store_.UpdateAttempt(attempt.fence(), {}, finish,
-                                              outcome.summary.ok() ? &outcome.model : nullptr));
+                         store_.UpdateAttempt(attempt.fence(), {}, finish, ModelOf(outcome)));
   Announce(record);
   return absl::OkStatus();
 }

@@ -30,6 +30,11 @@ struct Attempt {
   Fence fence() const { return {job().id(), job().attempts()}; }
 };
 
+struct EndedAttempt {
+  std::shared_ptr<Attempt> attempt;
+  Outcome outcome;
+};
+
 // Safe to use from many threads.
 class JobQueue {
  public:
@@ -61,8 +66,10 @@ class JobQueue {
   absl::StatusOr<std::shared_ptr<const Feed>> Watch(const std::string& owner,
                                                     const std::string& id);
 
-  // Null if there is no job to start.
-  absl::StatusOr<std::shared_ptr<Attempt>> Claim(const ClaimRequest& request);
+  // Null if there is no job to start. If `ended` is given, the same commit finishes it, unless the
+  // result is an error.
+  absl::StatusOr<std::shared_ptr<Attempt>> Claim(const ClaimRequest& request,
+                                                 const EndedAttempt* ended = nullptr);
   // Rises whenever a claim may have become worth trying.
   int64_t chances() const { return chances_; }
   // Returns once chances() is past `seen` and it is this thread's turn, or on a stop.

@@ -65,22 +65,36 @@ void Scheduler::Serve(Slot& slot, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     const int64_t chances = context_.queue.chances();
     const absl::StatusOr<bool> filled = Fill(slot);
-    if (!filled.ok()) {
+    if (slot.ended) {
+      FinishEnded(slot, stop);
+    } else if (!filled.ok()) {
       PauseAfter(filled.status(), stop);
     } else if (!*filled) {
       context_.queue.AwaitChance(chances, stop);
     } else {
-      const Outcome outcome = RunAttempt(context_, *slot.worker, *slot.attempt, *slot.seat, stop);
-      std::unique_lock lock(mutex_);
-      const std::shared_ptr<Attempt> attempt = std::move(slot.attempt);
-      slot.seat.reset();
-      lock.unlock();
-      Finish(*attempt, outcome, stop);
-      // A worker could not start, or the data is out of reach.
-      if (absl::IsUnavailable(outcome.summary.status())) PauseAfter(outcome.summary.status(), stop);
+      Run(slot, stop);
     }
   }
+  FinishEnded(slot, stop);
   slot.worker.reset();
+}
+
+void Scheduler::Run(Slot& slot, const std::stop_token& stop) {
+  const Outcome outcome = RunAttempt(context_, *slot.worker, *slot.attempt, *slot.seat, stop);
+  {
+    const std::lock_guard lock(mutex_);
+    slot.ended = {std::move(slot.attempt), outcome};
+    slot.seat.reset();
+  }
+  if (outcome.model.content().empty()) FinishEnded(slot, stop);
+  // A worker could not start, or the data is out of reach.
+  if (absl::IsUnavailable(outcome.summary.status())) PauseAfter(outcome.summary.status(), stop);
+}
+
+void Scheduler::FinishEnded(Slot& slot, const std::stop_token& stop) {
+  if (!slot.ended) return;
+  Finish(*slot.ended->attempt, slot.ended->outcome, stop);
+  slot.ended.reset();
 }
 
 absl::StatusOr<bool> Scheduler::Fill(Slot& slot) {
@@ -100,7 +114,9 @@ absl::StatusOr<bool> Scheduler::Fill(Slot& slot) {
     found = true;
     return seat != nullptr;
   };
-  NADIR_ASSIGN_OR_RETURN(std::shared_ptr<Attempt> attempt, context_.queue.Claim(request));
+  NADIR_ASSIGN_OR_RETURN(std::shared_ptr<Attempt> attempt,
+                         context_.queue.Claim(request, slot.ended ? &*slot.ended : nullptr));
+  slot.ended.reset();
   if (attempt != nullptr) {
     starts_by_priority_ = request.overdue ? 0 : starts_by_priority_ + 1;
   } else if (found) {

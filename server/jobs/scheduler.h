@@ -57,9 +57,13 @@ class Scheduler {
     // What it runs. Its thread changes them under mutex_.
     std::shared_ptr<Attempt> attempt;
     std::unique_ptr<Admission::Seat> seat;
+    // A small result waits for the next claim, to share its commit. The thread's own.
+    std::optional<EndedAttempt> ended;
   };
 
   void Serve(Slot& slot, const std::stop_token& stop);
+  void Run(Slot& slot, const std::stop_token& stop);
+  void FinishEnded(Slot& slot, const std::stop_token& stop);
   // False if there is no job that may start.
   absl::StatusOr<bool> Fill(Slot& slot);
   void Finish(Attempt& attempt, const Outcome& outcome, const std::stop_token& stop);

@@ -93,6 +93,14 @@ class JobStore {
   // May be run more than once, each time on the record as it is stored.
   using Change = absl::FunctionRef<void(JobRecord&)>;
 
+  // The arguments and the result of an attempt's last UpdateAttempt.
+  struct Ending {
+    Fence fence;
+    Change change;
+    const Item* item = nullptr;
+    JobRecord result;
+  };
+
   JobStore(std::unique_ptr<Database> database, Shelf& shelf);
   ~JobStore();
 
@@ -128,9 +136,9 @@ class JobStore {
   absl::StatusOr<Item> GetItem(const std::string& name);
 
   // Starts the next attempt of the queued job of highest priority, and among equals the oldest.
-  // `start` sees it as running.
+  // `start` sees it as running. If `ending` is given, the same commit makes that write first.
   absl::StatusOr<std::optional<Claim>> ClaimJob(const ClaimRequest& request, absl::Duration lease,
-                                                Change start);
+                                                Change start, Ending* ending = nullptr);
   // ABORTED if the fence has ended. A job that stays running gets a new `lease`. `item` is added if
   // the changed record names it.
   absl::StatusOr<JobRecord> UpdateAttempt(const Fence& fence, absl::Duration lease, Change change,

@@ -37,6 +37,19 @@ absl::StatusOr<JobRecord> LockAttempt(Ledger& ledger, const Fence& fence) {
       fmt::format("attempt {} of job {} has lost its lease", fence.attempt, fence.job));
 }
 
+absl::StatusOr<JobRecord> UpdateFenced(Ledger& ledger, const Fence& fence, absl::Duration lease,
+                                       JobStore::Change change, const Item* item) {
+  NADIR_ASSIGN_OR_RETURN(JobRecord record, LockAttempt(ledger, fence));
+  const auto names_item = [&] {
+    return item != nullptr &&
+           (record.model() == item->name() || record.checkpoint() == item->name());
+  };
+  const bool had_it = names_item();  // After a commit that was in doubt.
+  NADIR_RETURN_IF_ERROR(ledger.UpdateJob(record, change, lease));
+  if (names_item() && !had_it) NADIR_RETURN_IF_ERROR(ledger.InsertItem(record.owner(), *item));
+  return record;
+}
+
 }  // namespace
 
 absl::StatusOr<Usage> JobStore::GetUsage(const std::string& owner) {
@@ -79,7 +92,10 @@ absl::StatusOr<Item> JobStore::GetItem(const std::string& name) {
 }
 
 absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& request,
-                                                        absl::Duration lease, Change start) {
+                                                        absl::Duration lease, Change start,
+                                                        Ending* ending) {
+  if (ending != nullptr && ending->item != nullptr)
+    NADIR_RETURN_IF_ERROR(shelf_.Publish(*ending->item));
   const auto run = [&](JobRecord& record) {
     record.mutable_job()->set_state(v1::JOB_STATE_RUNNING);
     record.mutable_job()->set_attempts(record.job().attempts() + 1);
@@ -88,6 +104,10 @@ absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& requ
   std::optional<Claim> claim;
   NADIR_RETURN_IF_ERROR(Write([&](Ledger& ledger) -> absl::Status {
     claim.reset();
+    if (ending != nullptr) {
+      NADIR_ASSIGN_OR_RETURN(ending->result,
+                             UpdateFenced(ledger, ending->fence, {}, ending->change, ending->item));
+    }
     NADIR_ASSIGN_OR_RETURN(std::vector<JobRecord> next, NextJob(ledger, request));
     if (next.empty() || (request.admit && !request.admit(next[0]))) return absl::OkStatus();
     JobRecord& record = claim.emplace(Claim{std::move(next[0])}).record;
@@ -102,16 +122,9 @@ absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& requ
 absl::StatusOr<JobRecord> JobStore::UpdateAttempt(const Fence& fence, absl::Duration lease,
                                                   Change change, const Item* item) {
   if (item != nullptr) NADIR_RETURN_IF_ERROR(shelf_.Publish(*item));
-  JobRecord record;
-  const auto names_item = [&] {
-    return item != nullptr &&
-           (record.model() == item->name() || record.checkpoint() == item->name());
-  };
-  NADIR_RETURN_IF_ERROR(Write([&](Ledger& ledger) -> absl::Status {
-    NADIR_ASSIGN_OR_RETURN(record, LockAttempt(ledger, fence));
-    const bool had_it = names_item();  // After a commit that was in doubt.
-    NADIR_RETURN_IF_ERROR(ledger.UpdateJob(record, change, lease));
-    return names_item() && !had_it ? ledger.InsertItem(record.owner(), *item) : absl::OkStatus();
+  absl::StatusOr<JobRecord> record;
+  NADIR_RETURN_IF_ERROR(Write([&](Ledger& ledger) {
+    return (record = UpdateFenced(ledger, fence, lease, change, item)).status();
   }));
   return record;
 }

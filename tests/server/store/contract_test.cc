@@ -200,6 +200,15 @@ TEST_P(StoreContract, AnExpiredAttemptCannotOverwriteItsSuccessor) {
   EXPECT_EQ(Must(Open().shelf->Open(model)).bytes.size(), kLarge);
 }
 
+TEST_P(StoreContract, AnEndAndTheNextClaimAreOneCommit) {
+  JobQueue queue(store());
+  const std::array<std::string, 3> jobs = {AddId(NewJob()), AddId(NewJob()), AddId(NewJob())};
+  const EndedAttempt ended{Must(queue.Claim({})), {v1::Summary(), {}, Write("m.stored-model", 1)}};
+  EXPECT_EQ(Must(queue.Claim({}, &ended))->job().id(), jobs[1]);
+  EXPECT_TRUE(IsError(queue.Claim({}, &ended).status(), kAborted));
+  EXPECT_EQ(Must(store().GetTotalUsage()), (Usage{3 * 10 + 1, 1, 1, 1}));
+}
+
 TEST_P(StoreContract, ACheckpointReplacesTheLastAndReachesTheNextAttempt) {
   Must(Add(NewJob(), {}, 10, "warm"));
   const Fence fence = Start({}, absl::ZeroDuration());
