@@ -27,8 +27,8 @@ from workloads import WORKLOADS, Workload
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
-    "tiny-jobs": service.tiny_jobs, "history": service.history,
     "cores": cores.measure,
+    "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}
 

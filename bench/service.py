@@ -59,8 +59,8 @@ def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
 
 
-def run_tiny_jobs(server: Server, count: int) -> float:
-    return load("tiny-jobs", count, CLIENTS, server.address)["per_second"]
+def run_tiny_jobs(server: Server, count: int, scenario: str = "tiny-jobs") -> float:
+    return load(scenario, count, CLIENTS, server.address)["per_second"]
 
 
 def commit_rate() -> float:
@@ -71,7 +71,7 @@ def commit_rate() -> float:
 def tiny_jobs(workload: Workload) -> Result:
     with running_server() as server:
         run_tiny_jobs(server, 500)
-        rounds = [(commit_rate(), run_tiny_jobs(server, 4000)) for _ in range(5)]
+        rounds = [(commit_rate(), run_tiny_jobs(server, 4000, workload.kind)) for _ in range(5)]
     commits, jobs = map(statistics.median, zip(*rounds))
     target = workload.target or 1
     return {"Tiny jobs, against the disk's rate of single SQLite commits": {

@@ -167,6 +167,8 @@ WORKLOADS = [
     Workload("server-large", "`lasso-tall`, with its upload", LASSO_TALL, None, "server"),
     Workload("service-tiny-jobs", "16 clients upload and await lassos of 20 x 3", LASSO_SMALL, 0.25,
              "tiny-jobs"),
+    Workload("service-queued-jobs", "16 clients queue the same lasso on one stored dataset",
+             LASSO_SMALL, 0.25, "queued-jobs"),
     Workload("service-history", "100 finished jobs, then 100,000", LASSO_SMALL, 1.25, "history"),
     Workload("server-upload", "512 MiB of numbers", LASSO_SMALL, 0.5, "upload"),
     Workload("server-watchers", "`lasso-correlated`",

@@ -30,17 +30,31 @@ double Median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-}  // namespace
+Spec TinySpec() { return {.problem = "lasso", .linear = {.lambda = {0.1}}}; }
 
-Job SolveTinyJob(const Client& client) {
-  static const Dataset kData = TinyData();
-  const Spec spec{.problem = "lasso", .linear = {.lambda = {0.1}}};
-  Job job = Must(client.Wait(Must(client.Submit(spec, kData)).id));
+Job MustBeSolved(Job job) {
   Must(job.error);
   if (!job.summary || job.summary->status != SolveStatus::kOptimal) {
     Must(absl::InternalError("a job was not solved"));
   }
   return job;
+}
+
+// From the arguments JOBS CLIENTS ADDRESS...
+std::vector<Client> ConnectClients(const Arguments& arguments) {
+  std::vector<Client> clients;
+  while (std::ssize(clients) < std::stoi(arguments[1])) {
+    clients.push_back(
+        Must(Client::Connect(arguments[2 + clients.size() % (arguments.size() - 2)])));
+  }
+  return clients;
+}
+
+}  // namespace
+
+Job SolveTinyJob(const Client& client) {
+  static const Dataset kData = TinyData();
+  return MustBeSolved(Must(client.Wait(Must(client.Submit(TinySpec(), kData)).id)));
 }
 
 // With the store's own settings, and a row as small as can be.
@@ -57,17 +71,33 @@ Figures Commits(const Arguments& arguments) {
 // Each client has one job at a time.
 Figures TinyJobs(const Arguments& arguments) {
   const int jobs = std::stoi(arguments[0]);
-  const int count = std::stoi(arguments[1]);
-  std::vector<Client> clients;
-  clients.reserve(count);
-  for (int k = 0; k < count; ++k) {
-    clients.push_back(Must(Client::Connect(arguments[2 + k % (arguments.size() - 2)])));
-  }
+  const std::vector<Client> clients = ConnectClients(arguments);
   std::atomic<int> begun = 0;
   const double seconds = SecondsOf([&] {
-    InThreads(count, [&](int k) {
+    InThreads(int(clients.size()), [&](int k) {
       while (begun++ < jobs) SolveTinyJob(clients[k]);
     });
+  });
+  return {{"per_second", jobs / seconds}};
+}
+
+// The clients submit without waiting. The time ends when a listing has shown every job as solved.
+Figures QueuedJobs(const Arguments& arguments) {
+  const int jobs = std::stoi(arguments[0]);
+  const std::vector<Client> clients = ConnectClients(arguments);
+  const Client& first = clients[0];
+  const std::string dataset = Must(first.Upload(TinyData())).id;
+  std::atomic<int> begun = 0;
+  const double seconds = SecondsOf([&] {
+    InThreads(int(clients.size()), [&](int k) {
+      while (begun++ < jobs) Must(clients[k].Submit(TinySpec(), dataset));
+    });
+    Must(first.Wait(Must(first.ListJobs("", 1)).jobs.at(0).id));
+    JobPage page;
+    for (int left = jobs; left > 0; left -= int(page.jobs.size())) {
+      page = Must(first.ListJobs(page.next_page, left));
+      for (const Job& job : page.jobs) MustBeSolved(job.finished ? job : Must(first.Wait(job.id)));
+    }
   });
   return {{"per_second", jobs / seconds}};
 }

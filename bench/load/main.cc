@@ -21,6 +21,7 @@ constexpr Row kScenarios[] = {
     // NOLINT(*-avoid-c-arrays)
     {"commits", 2, "FILE COUNT: the rate of single SQLite transactions in a new file", Commits},
     {"tiny-jobs", 3, "JOBS CLIENTS ADDRESS...: the rate at which tiny jobs finish", TinyJobs},
+    {"queued-jobs", 3, "JOBS CLIENTS ADDRESS...: the same in bulk, on stored data", QueuedJobs},
     {"latencies", 1, "ADDRESS...: each server's median times to list and to claim", Latencies},
     {"upload", 3, "ADDRESS FILE MIB: MiB/s to Nadir, and to a bare stream into FILE", Upload},
     {"watchers", 3, "ADDRESS JOB COUNT: the events that so many watchers get in all", Watchers},
