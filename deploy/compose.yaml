@@ -25,7 +25,7 @@ services:
     ports: ["127.0.0.1:50052:50051", "127.0.0.1:8081:8080"]
 
   postgres:
-    image: docker.io/library/postgres:15
+    image: postgres:15
     environment:
       POSTGRES_USER: nadir
       POSTGRES_PASSWORD: *password

@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [deployment.yaml, service.yaml]
 images:
-  - {name: nadir, newName: registry.example.org/nadir, newTag: 0.1.0}
+  - {name: nadir, newName: your-registry/nadir, newTag: 0.1.0}
 secretGenerator:
   - name: nadir-access
     files: [secrets/tokens, secrets/tls.crt, secrets/tls.key]
