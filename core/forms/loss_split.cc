@@ -98,12 +98,13 @@ class NewtonSplit final : public SmoothSplit {
     constexpr double kGain = 1e-2;
     const double rho = rhos[0];
     Vector descent = rho * (v - base_.x) - Gradient(base_);
-    const double goal =
-        std::max(kGain * descent.norm(), 16 * kEpsilon * (rho + NaturalRho()) * base_.x.norm());
+    const double goal = kGain * descent.norm();
+    const double rounding = 16 * kEpsilon * (rho + NaturalRho()) * base_.x.norm();
     for (int step = 0; step < kMostSteps && descent.norm() > goal; ++step) {
       const Vector direction = Direction(descent, rho, goal / 2);
       if (!Advance(direction, descent.dot(direction), v, rho)) break;
       descent = rho * (v - base_.x) - Gradient(base_);
+      if (descent.norm() <= rounding) break;
     }
     return base_.x;
   }
@@ -142,7 +143,12 @@ class NewtonSplit final : public SmoothSplit {
       CheckInterrupt();
       const double length = std::exp2(-halvings);
       Evaluation trial = Evaluate(base_.x + length * direction);
-      if (!(merit(trial) <= now * (1 + 1e-13) - 1e-4 * length * slope)) continue;
+      const double rise = merit(trial) - now;
+      // Where rounding may hide a fall in the values, the slope at the far end shows it.
+      const bool falls =
+          rise <= -1e-4 * length * slope ||
+          (rise <= 1e-8 * now && direction.dot(Gradient(trial) + rho * (trial.x - v)) <= slope / 2);
+      if (!falls) continue;
       base_ = std::move(trial);
       return true;
     }

@@ -17,7 +17,12 @@ namespace {
 class AlternatingLinearization final : public Alternation {
  public:
   AlternatingLinearization(const std::shared_ptr<SplitForm>& form, const Start& start)
-      : Alternation(form, start, Variant::kUndamped), curvature_(form->NaturalRho()) {}
+      : Alternation(form, start, Variant::kSymmetric), curvature_(form->NaturalRho()) {}
+
+  void Begin(std::span<const Goal> goals) override {
+    Alternation::Begin(goals);
+    Damp(false);
+  }
 
  private:
   double Accept(PrimalDual& next) override {
@@ -39,8 +44,9 @@ class AlternatingLinearization final : public Alternation {
       const double bend = curvature_ * (skip - y).squaredNorm() / 2;
       const double promise = value_ + gradient_.dot(skip - y) + bend + noise;
       const double skip_penalty = form().SecondValue(skip, lambda());
-      // So near the optimum, values cannot tell which step is better.
+      // So near the optimum, values cannot tell which step is better, and damping stands in.
       const bool is_blind = bend <= 100 * noise;
+      Damp(is_blind);
       if (!has_skipped && (is_blind || value + penalty <= promise + skip_penalty)) break;
       has_skipped = true;
       next = {skip, curvature_ * (target - skip)};

@@ -19,6 +19,7 @@ void Alternation::Begin(std::span<const Goal> goals) {
   lambda_ = goals[0].lambda;
   anchor_ = origin_ = state_ = answer_;
   epochs_ = {};
+  floor_ = 0x1p-14;
   is_new_goal_ = true;
   if (variant_ == Variant::kAdmm) {
     first_ = relaxation_.value_or(form_->IsFirstSmooth() ? 1.6 : 1.9) - 1;
@@ -26,8 +27,7 @@ void Alternation::Begin(std::span<const Goal> goals) {
     return;
   }
   // One smooth part is not enough: where it is flat, as on wide data, nothing stops an oscillation.
-  const bool is_smooth = form_->IsFirstSmooth() && form_->IsSecondSmooth(lambda_);
-  first_ = second_ = relaxation_.value_or(is_smooth || variant_ == Variant::kUndamped ? 1 : 0.9);
+  Damp(!form_->IsFirstSmooth() || !form_->IsSecondSmooth(lambda_));
 }
 
 StepResult Alternation::Step() {
@@ -70,11 +70,16 @@ bool Alternation::EndEpoch(const PrimalDual& watched) {
   const Array primal_sizes = BlockNorms(watched.primal);
   const Array dual_sizes = BlockNorms(watched.dual);
   const Array roots = penalties_.rho().sqrt();
-  // A penalty far below |u| / |y| would lose y in the rounding of y + u / rho.
-  const Array least = (primal_sizes > 0).select(1e-4 * dual_sizes * primal / primal_sizes, 0);
-  penalties_.Balance(primal, dual.max(least));
-  return IsRounding((primal * roots + dual / roots).sum(),
-                    (primal_sizes * roots + dual_sizes / roots).sum());
+  const bool is_still = IsRounding((primal * roots + dual / roots).sum(),
+                                   (primal_sizes * roots + dual_sizes / roots).sum());
+  // A penalty far below |u| / |y| loses y in the rounding of y + u / rho. Where that may be what
+  // stopped the run, it goes on with a higher floor.
+  const bool has_stalled = is_still && floor_ >= 1;
+  if (is_still && !has_stalled) floor_ *= 128;
+  const Array least = (primal_sizes > 0).select(floor_ * dual_sizes / primal_sizes, 0);
+  penalties_.Balance(primal, dual.max(least * primal));
+  if (is_still) penalties_.RaiseTo(least);
+  return has_stalled;
 }
 
 Vector Alternation::ByBlock(const Array& factors, Vector v) const {

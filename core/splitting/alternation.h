@@ -16,7 +16,7 @@ namespace nadir {
 
 class Alternation : public Algorithm {
  public:
-  enum class Variant { kAdmm, kSymmetric, kUndamped };
+  enum class Variant { kAdmm, kSymmetric };
 
   Alternation(std::shared_ptr<SplitForm> form, const Start& start, Variant variant);
 
@@ -30,6 +30,9 @@ class Alternation : public Algorithm {
  protected:
   // Returns the objective at a step's y+, after changing it and its subgradient if need be.
   virtual double Accept(PrimalDual& next);
+
+  // Sets the factors of symmetric ADMM.
+  void Damp(bool damps) { first_ = second_ = relaxation_.value_or(damps ? 0.9 : 1); }
 
   SplitForm& form() { return *form_; }
   Penalties& penalties() { return penalties_; }
@@ -55,6 +58,7 @@ class Alternation : public Algorithm {
   Indices blocks_;
   Penalties penalties_;
   Epochs epochs_;
+  double floor_ = 0;  // Of rho, as a share of |u| / |y|.
   double lambda_ = 0;
   bool is_new_goal_ = false;
 };

@@ -33,8 +33,9 @@ class Penalties {
 
   const Array& rho() const { return rho_; }
   SolverState state() const { return {{"rho", {rho_.begin(), rho_.end()}}}; }
-  // These two change nothing if the penalty is fixed, and keep it within 1e10 of the natural one.
+  // These change nothing if the penalty is fixed, and keep it within 1e10 of the natural one.
   void Scale(double factor) { Move(rho_ * factor); }
+  void RaiseTo(const Array& least) { Move(rho_.max(least)); }
   // Takes each block's distances.
   void Balance(const Array& primal, const Array& dual);
 

@@ -137,6 +137,14 @@ TEST_P(SplittingMethod, HeedsEachOfItsOptions) {
     EXPECT_NE(trace(settings.at(option)), trace({})) << option;
 }
 
+// Every coefficient is in use and far from 0, which drives the penalty of ADMM very low.
+TEST_P(SplittingMethod, ReachesATightToleranceAtASmallLambda) {
+  Sample sample = Draw("lasso", {.correlation = 0.99});
+  for (double& y : sample.y) y *= 100;
+  const Spec spec = SpecFor("lasso", {.lambda = {1e-3}, .no_intercept = true});
+  EXPECT_EQ(Name(Solved(ByIt(spec, 1e-9), sample).summary.status), "optimal");
+}
+
 TEST(Splitting, SettingsThatDivergeAreReportedWithTheBestPoint) {
   Spec symmetric = SpecFor("ridge", {.lambda = {0.1}});
   Spec primal_dual = symmetric;
