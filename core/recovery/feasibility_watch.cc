@@ -22,7 +22,7 @@ class FeasibilityWatch final : public Algorithm {
     StepResult result = watched_->Step();
     if (search_ && ++steps_ == next_review_) Review();
     // Nothing comes after a stall, so then the search goes on to its end.
-    for (int k = 0; search_ && (result.stalled || (is_suspect_ && k < 2)); ++k) {
+    for (int k = 0; search_ && (result.stalled || (is_suspect_ && k == 0)); ++k) {
       if (const std::optional<Certificate> proof = Search()) {
         return {.objective = proof->objective, .certificate = proof};
       }
