@@ -227,6 +227,15 @@ double Certifier::Gap(const Claim& claim, const Draft& draft, const Block& score
   const double boxed = std::min(largest, ScaleIntoBox(slacks));
   double gap = std::min(objective, gap_at(boxed));
   if (boxed < largest && penalty.shape().L2(claim.lambda) > 0) gap = std::min(gap, gap_at(largest));
+  // A bound can also take the strain of a variable that is only near it, as a mean of iterates is.
+  const auto has_bound = [](const Slack& slack) {
+    return std::isfinite(slack.gradient < 0 ? slack.term.upper : slack.term.lower);
+  };
+  if (boxed < largest && std::any_of(slacks.begin(), slacks.end(), has_bound)) {
+    std::vector<Slack> open = slacks;
+    std::erase_if(open, has_bound);
+    gap = std::min(gap, gap_at(std::min(largest, ScaleIntoBox(open))));
+  }
   return std::max(gap, 0.0) / objective;
 }
 
