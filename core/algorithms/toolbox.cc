@@ -5,6 +5,7 @@
 #include "core/coordinate/coordinate_methods.h"
 #include "core/gradient/gradient_methods.h"
 #include "core/splitting/splitting_methods.h"
+#include "core/stochastic/stochastic_methods.h"
 
 namespace nadir {
 
@@ -19,6 +20,11 @@ std::unique_ptr<Algorithm> MakeFromToolbox(std::string_view name, const Forms& f
       {"ista", MakeIsta},
       {"fista", MakeFista},
       // Stochastic.
+      {"sgd", MakeSgd},
+      {"adam", MakeAdam},
+      {"saga", MakeSaga},
+      {"hogwild", MakeHogwild},
+      {"dual-averaging", MakeDualAveraging},
       // Coordinate.
       {"coordinate", MakeCoordinate},
       {"async-coordinate", MakeAsyncCoordinate},

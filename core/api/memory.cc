@@ -146,7 +146,14 @@ double WorkBytes(const Spec& spec, const Shape& shape, double outputs) {
   const double swept = shape.packed || PenaltyName(spec) == "none"
                            ? 0
                            : 4 * std::min(shape.entries, 4 * shape.rows * shape.rows);
-  return shape.copy_bytes + vectors + swept + SquareBytes(spec, shape, outputs);
+  // A stochastic algorithm may copy the entries into rows, and keeps its own record of each
+  // variable.
+  const bool by_rows = Applies(*FindOption("epochs"), spec.solver.algorithm.value_or("auto"));
+  const double stochastic =
+      by_rows ? (shape.sparse ? 12 * shape.entries : shape.data_bytes + shape.copy_bytes) +
+                    200 * outputs * shape.features
+              : 0;
+  return shape.copy_bytes + stochastic + vectors + swept + SquareBytes(spec, shape, outputs);
 }
 
 int64_t Rounded(double bytes) { return static_cast<int64_t>(std::min(bytes, 0x1p62)); }

@@ -116,7 +116,9 @@ class SparseRows final : public Rows {
   SparseRows(const Design& design, const SparseMatrix& matrix)
       : Rows(design.ones()), starts_(matrix.row_starts.data()), columns_(matrix.indices.data()) {
     std::vector<int32_t> filled;
+    bool is_unscaled = true;
     for (Index j = 0; j < design.ones(); ++j) {
+      is_unscaled = is_unscaled && (design.multipliers()[j] == 1 || design.Entries({&j, 1}) == 0);
       constants_[j] = -design.centers()[j] * design.multipliers()[j];
       if (constants_[j] == 0 || 2 * design.Entries({&j, 1}) <= static_cast<double>(design.rows()))
         continue;
@@ -124,9 +126,6 @@ class SparseRows final : public Rows {
       filled.push_back(static_cast<int32_t>(j));
     }
     const auto* doubles = std::get_if<std::span<const double>>(&matrix.values);
-    // A column without entries may have any multiplier.
-    const bool is_unscaled = std::all_of(matrix.indices.begin(), matrix.indices.end(),
-                                         [&](Index j) { return design.multipliers()[j] == 1; });
     if (!filled.empty()) {
       std::visit([&](auto values) { FillIn(design, filled, values); }, matrix.values);
     } else if (doubles != nullptr && is_unscaled) {

@@ -72,17 +72,24 @@ class RowGradient final : public BatchGradient<double> {
 class CompositeSum final : public FiniteSum {
  public:
   explicit CompositeSum(const Composite& form)
-      : form_(form), all_(Consecutive(form.design.columns())) {}
+      : form_(form),
+        all_(Consecutive(form.design.columns())),
+        penalized_(form.design.columns()),
+        density_(form.design.Entries(all_) /
+                 static_cast<double>(form.design.rows() * std::ssize(all_))) {
+    for (const Index j : all_) penalized_[j] = form.penalty.IsPenalized(j) ? 1 : 0;
+  }
 
   const Array& weights() const override { return form_.loss.weights(); }
 
   double Objective(const Vector& x, double lambda) const override {
     const Eigen::Map<const Block> coefficients(x.data(), form_.design.columns(), form_.outputs());
-    double objective = form_.loss.Value(form_.design.Multiply(all_, coefficients));
-    const Term term{form_.penalty.shape().L1(lambda, 0), form_.penalty.shape().L2(lambda)};
+    const Shape& shape = form_.penalty.shape();
+    double objective = form_.loss.Value(Scores(coefficients));
     for (const auto& output : coefficients.colwise()) {
-      for (const Index j : all_)
-        objective += form_.penalty.IsPenalized(j) ? term.Value(output[j]) : 0;
+      const auto sizes = output.array().abs();
+      objective +=
+          (penalized_ * sizes * (shape.L1(lambda, 0) + shape.L2(lambda) / 2 * sizes)).sum();
     }
     return objective;
   }
@@ -95,9 +102,7 @@ class CompositeSum final : public FiniteSum {
     return std::make_unique<RowGradient>(*Linear());
   }
 
-  double Density() const override {
-    return form_.design.Entries(all_) / static_cast<double>(form_.design.rows() * std::ssize(all_));
-  }
+  double Density() const override { return density_; }
 
   const LinearTerms* Linear() const override {
     if (!rows_) linear_.emplace(LinearTerms{*(rows_ = MakeRows(form_.design)), form_.loss});
@@ -126,8 +131,27 @@ class CompositeSum final : public FiniteSum {
   }
 
  private:
+  // Sparse rows are quicker to read than the columns.
+  Block Scores(const ConstBlockRef& x) const {
+    if (!form_.design.IsSparse()) return form_.design.Multiply(all_, x);
+    const Rows& rows = Linear()->rows;
+    const Index ones = form_.design.ones();
+    Block scores(form_.design.rows(), x.cols());
+    for (Index k = 0; k < x.cols(); ++k) {
+      const double intercept = x(ones, k) + rows.constants().dot(x.col(k).head(ones));
+      ForEachRange(scores.rows(), density_ * static_cast<double>(scores.rows() * ones),
+                   [&](Range range) {
+                     for (Index i = range.begin; i < range.end; ++i)
+                       scores(i, k) = intercept + Dot(rows.Read(i, nullptr), x.col(k).data());
+                   });
+    }
+    return scores;
+  }
+
   Composite form_;
-  Indices all_;                         // Columns.
+  Indices all_;      // Columns.
+  Array penalized_;  // 1 or 0.
+  double density_;
   mutable std::unique_ptr<Rows> rows_;  // Made on first use.
   mutable std::optional<LinearTerms> linear_;
 };

@@ -35,6 +35,19 @@ std::span<const AlgorithmInfo> Algorithms() {
        {"step", "lipschitz", "no_restart"}, {"backtracking", "constant"}},
 
       // Stochastic.
+      {"sgd", "Stochastic gradient descent, with averaged iterates", {kFiniteSum}, kConvex,
+       {"step", "convexity", "momentum", "epochs", "batch", "averaging", "order"},
+       {"decay", "inverse", "constant"}, 1000},
+      {"adam", "Mini-batch steps, scaled by each variable's recent gradients", {kFiniteSum}, kConvex,
+       {"step", "momentum", "epochs", "batch", "averaging", "order"}, {"decay", "constant"}, 1000},
+      {"saga", "Stochastic steps that remember each row's gradient, and so converge linearly",
+       {kSmoothFiniteSum}, kConvex, {"step", "epochs", "order"}, {}, 10'000},
+      {"hogwild", "Stochastic gradient descent on several threads, without locks",
+       {kFiniteSum}, kConvex, {"step", "convexity", "epochs", "batch", "averaging", "order"},
+       {"decay", "inverse", "constant"}, 1000},
+      {"dual-averaging", "Minimises the sum of all stochastic gradients so far, for exact zeros",
+       {kFiniteSum}, kConvex, {"step", "epochs", "batch", "averaging", "order"},
+       {"decay", "constant"}, 1000},
 
       // Coordinate.
       {"coordinate", "Coordinate descent: cyclic, shuffled, random or by blocks",

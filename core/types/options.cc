@@ -100,7 +100,8 @@ std::span<const OptionInfo> Options() {
 
       {NADIR_FIELD(method, epochs), "N", "Finish after this many passes over the rows", kPositive},
       {NADIR_FIELD(method, batch), "N", "The rows in a stochastic step", kPositive},
-      {NADIR_FIELD(method, averaging), "RULE", "Which mean of the iterates to return"},
+      {NADIR_FIELD(method, averaging), "RULE", "Which mean of the iterates to return",
+       {}, {"weighted", "uniform", "none"}},
 
       {NADIR_FIELD(method, order), "RULE",
        "The order of coordinates (default cyclic) or of rows (default shuffled)",

@@ -44,7 +44,8 @@ std::vector<Spec> Variants(const ProblemInfo& problem) {
 
 // Methods that converge as a power of the iterations get a looser one.
 double ToleranceFor(const Pair& pair) {
-  const std::map<std::string, double> loose = {};
+  const std::map<std::string, double> loose = {
+      {"sgd", 1e-2}, {"hogwild", 1e-2}, {"adam", 1e-2}, {"dual-averaging", 1e-2}};
   if (const auto found = loose.find(pair.algorithm); found != loose.end()) return found->second;
   const bool is_piecewise = pair.problem == "lad" || pair.problem == "quantile";
   return is_piecewise && pair.algorithm != "interior-point" ? 1e-4 : 1e-7;
