@@ -36,7 +36,7 @@ class Evaluator:
         self.scale = np.ones(self.features)
         if task.standardize:
             self.scale = np.array([column.std() for column in self.x.T])
-        self.lambdas = np.zeros(1)
+        self.lambdas = np.full(1, task.lambda_value or 0.0)
         if task.path:
             slopes = (self.y - self.y.mean(axis=0)).T @ self.x / (self.rows * self.scale)
             largest = np.abs(slopes).max() / max(task.l1_ratio, 1e-3)

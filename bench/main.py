@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 import cores
 import datasets
 import driver_cost
+import epochs
 import front_door
 import ours
 import overheads
@@ -27,7 +28,7 @@ from workloads import WORKLOADS, Workload
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
-    "cores": cores.measure,
+    "cores": cores.measure, "epochs": epochs.measure,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}

@@ -12,8 +12,10 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy
@@ -138,9 +140,37 @@ def concave_descent(p: Problem) -> Fit:
     return fit
 
 
+def by_passes(p: Problem, model: Any) -> Fit:
+    """For these peers, the request's tolerance is a number of passes."""
+    x = p.x.tocsr() if scipy.sparse.issparse(p.x) else np.ascontiguousarray(p.x)
+    model.set_params(max_iter=int(p.tolerance or 1), random_state=0)
+
+    def fit() -> tuple[Array, Array]:
+        model.fit(x, p.y)
+        return model.intercept_, model.coef_
+
+    return fit
+
+
+def sgd(p: Problem, **settings: object) -> Fit:
+    from sklearn.linear_model import SGDClassifier
+
+    return by_passes(p, SGDClassifier("log_loss", penalty=p.task.penalty, alpha=p.lambdas[0],
+                                      tol=None, **settings))
+
+
+def saga(p: Problem) -> Fit:
+    from sklearn.linear_model import LogisticRegression
+
+    return by_passes(p, LogisticRegression(solver="saga", C=1 / (len(p.y) * p.lambdas[0]),
+                                           l1_ratio=p.task.l1_ratio, tol=0))
+
+
 PEERS = {"lars_path": lars_path, "enet_path": enet_path, "ridge_regression": ridge_regression,
          "dgelsd": dgelsd, "L-BFGS-B": lbfgs, "IRLS baseline": irls,
-         "descent baseline": concave_descent}
+         "descent baseline": concave_descent, "saga": saga, "SGDClassifier": sgd,
+         "SGDClassifier, averaged": partial(sgd, average=True),
+         "SGDClassifier, invscaling": partial(sgd, learning_rate="invscaling", eta0=0.01)}
 
 
 def main() -> None:

@@ -74,6 +74,10 @@ LASSO_SMALL = Task(SQUARES, "small.csv", "l1", lambda_value=0.05)
 LASSO_PLINK = Task(SQUARES, "slice.bed", "l1", (50, 0.1), standardize=True)
 LOGISTIC_PLINK = replace(LASSO_PLINK, loss="logistic", file="slice-cases.bed")
 LASSO_FOLDS = Task(SQUARES, "folds.npy", "l1", (100, 1e-3), standardize=True, cross_validate=True)
+SHIRTS_RIDGE = Task("logistic", "fashion-shirts.npy", "l2", lambda_value=1e-2)
+WORDNET_RIDGE = Task("logistic", "wordnet.mtx", "l2", lambda_value=1e-5)
+SGD_PEERS: dict[str, int | None] = dict.fromkeys(
+    ("SGDClassifier", "SGDClassifier, averaged", "SGDClassifier, invscaling"))
 
 WORKLOADS = [
     Workload("lasso-tall", "Fashion 60,000 x 784, on its label", LASSO_TALL, 1.6,
@@ -139,12 +143,21 @@ WORKLOADS = [
              Task(SQUARES, "table-tall.npy", "l2", lambda_value=1e-3), 0.05, "driver",
              algorithm="gradient"),
 
+    *(Workload(f"{algorithm}-{name}", title, task, 2, "epochs", peers, accuracy, algorithm)
+      for name, title, task in (("dense", "L2 logistic, Fashion classes 0 and 6", SHIRTS_RIDGE),
+                                ("sparse", "L2 logistic, WordNet", WORDNET_RIDGE))
+      for algorithm, peers, accuracy in (("sgd", SGD_PEERS, 1e-3), ("saga", {"saga": None}, 1e-6))),
+
+    Workload("cores-hogwild", "ridge, generated 1,000,000 x 200,000 with 10 entries a row",
+             Task(SQUARES, "scattered-tall.mtx", "l2", lambda_value=0.1, standardize=True), 1.6,
+             "cores", algorithm="hogwild", accuracy=1e-3),
+    Workload("cores-hogwild-text", "L2 logistic, WordNet, whose common words are in most rows",
+             WORDNET_RIDGE, None, "cores", algorithm="hogwild", accuracy=1e-5),
     Workload("cores-coordinate", "ridge, generated 1,000,000 x 200,000 with 10 entries a row",
              Task(SQUARES, "scattered-tall.mtx", "l2", lambda_value=1e-3, standardize=True), 1.6,
              "cores", algorithm="async-coordinate", accuracy=1e-9),
     Workload("cores-coordinate-text", "L2 logistic, WordNet, whose common words are in most rows",
-             Task("logistic", "wordnet.mtx", "l2", lambda_value=1e-5), None, "cores",
-             algorithm="async-coordinate", accuracy=1e-9),
+             WORDNET_RIDGE, None, "cores", algorithm="async-coordinate", accuracy=1e-9),
     Workload("cores-kaczmarz", "generated 200,000 x 1,000,000 with 50 entries a row",
              Task("linear-system", "scattered-wide.mtx"), 1.6, "cores",
              algorithm="async-kaczmarz", accuracy=1e-9),
