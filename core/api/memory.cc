@@ -141,7 +141,9 @@ double SquareBytes(const Spec& spec, const Shape& shape, double outputs) {
 
 // The work space of one path.
 double WorkBytes(const Spec& spec, const Shape& shape, double outputs) {
-  const double vectors = outputs * (150 * shape.rows + 100 * shape.features);
+  const auto history =
+      static_cast<double>(spec.solver.algorithm == "lbfgs" ? spec.method.history.value_or(10) : 0);
+  const double vectors = outputs * (150 * shape.rows + (100 + 16 * history) * shape.features);
   // Penalised fits sweep a single-precision copy of the working set's columns.
   const double swept = shape.packed || PenaltyName(spec) == "none"
                            ? 0

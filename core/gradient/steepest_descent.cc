@@ -43,7 +43,7 @@ class SearchingDescent final : public SmoothMethod {
   SearchingDescent(const Forms& forms, const Start& start)
       : SmoothMethod(forms.Smooth(), start.point.Dense(forms.size())),
         is_exact_(start.method.step_rule == "exact"),
-        length_(start.method.step.value_or(1)) {}
+        length_(start.method.step.value_or(1 / start.method.lipschitz.value_or(1))) {}
 
  private:
   bool Move() override {

@@ -73,6 +73,11 @@ absl::Status CheckSettings(const Spec& spec, const std::string& name) {
                                                 Listed(FindAlgorithm(name)->step_rules),
                                                 Quoted(*method.step_rule)));
   }
+  if (method.step && method.lipschitz)
+    return OptionError("lipschitz",
+                       "only serves to choose the step, which --step gives; give only one");
+  if (method.convexity && (method.step_rule == "exact" || method.step_rule == "backtracking"))
+    return OptionError("convexity", "a line search has no use for it; leave it out");
   if (method.lipschitz && method.convexity > method.lipschitz) {
     return OptionError("convexity", fmt::format("{} is above --lipschitz {}", *method.convexity,
                                                 *method.lipschitz));
