@@ -16,14 +16,14 @@ class CheckSchedule {
   bool IsDue(int64_t iteration) const { return iteration >= next_; }
 
   // Puts off the next check for as long as it may.
-  void Postpone(int64_t iteration) {
-    next_ = iteration + std::min(std::max(kFirst, 2 * iteration), 64 + iteration / 8);
-  }
+  void Postpone(int64_t iteration) { Wait(iteration, 2 * iteration); }
 
   // A check found this gap.
   void Note(int64_t iteration, double gap) {
-    Postpone(iteration);
-    if (tolerance_ < gap && gap < last_gap_) {
+    // A gap that is large or not falling shows no trend, and may drop at any time.
+    const bool has_trend = gap < std::min(last_gap_, 0.1);
+    Wait(iteration, has_trend ? 2 * iteration : iteration / 2);
+    if (has_trend && tolerance_ < gap) {
       const double rate = std::log(last_gap_ / gap) / static_cast<double>(iteration - last_);
       const double left = std::min(std::ceil(std::log(gap / tolerance_) / rate), 1e18);
       next_ = std::min(next_, iteration + std::max(static_cast<int64_t>(left), 1 + iteration / 16));
@@ -34,6 +34,10 @@ class CheckSchedule {
 
  private:
   static constexpr int64_t kFirst = 10;
+
+  void Wait(int64_t iteration, int64_t steps) {
+    next_ = iteration + std::clamp(steps, kFirst, 64 + iteration / 8);
+  }
 
   double tolerance_;
   int64_t next_ = kFirst;
