@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "client/library/connection.h"
+#include "core/types/online_state.h"
 #include "core/types/status.h"
 #include "proto/model_file.h"
 #include "proto/translate.h"
@@ -31,7 +32,8 @@ absl::StatusOr<std::string> SerializeMainFit(const Model& model) {
                          .summary = model.summary,
                          .encoding = model.encoding,
                          .path = {model.MainFit()},
-                         .chosen = 0});
+                         .chosen = 0,
+                         .state = model.state.contains(kStepCount) ? model.state : SolverState()});
 }
 
 absl::StatusOr<v1::SubmitJobRequest> SubmitRequest(const Spec& spec, const SubmitOptions& options) {

@@ -211,6 +211,16 @@ TEST_F(Solve, AWarmStartSavesIterations) {
   EXPECT_LT(JsonOf(solve + " --warm-start m.nadir")["iterations"], cold["iterations"]);
 }
 
+TEST_F(Solve, SgdCarriesOnWithABatchOfOneRow) {
+  Write("first.csv", "x,sick\n1,no\n2,yes\n3,no\n4,yes\n");
+  Write("next.csv", "x,sick\n5,yes\n");
+  Output("solve logistic first.csv --target sick --algorithm sgd --epochs 1 -o first.nadir");
+  const Json next = JsonOf(
+      "solve logistic next.csv --target sick --algorithm sgd --warm-start first.nadir -o m.nadir");
+  EXPECT_EQ(next["status"], "finished");
+  Output("verify m.nadir next.csv");
+}
+
 TEST_F(Solve, SeparableClassesHaveNoOptimum) {
   Write("apart.csv", "x,sick\n1,no\n2,no\n3,yes\n4,yes\n");
   EXPECT_EQ(JsonOf("solve logistic apart.csv --target sick", 4)["status"], "unbounded");
