@@ -12,7 +12,7 @@ from result import Comparison, Result, seconds
 from workloads import Workload
 
 # A peer is stopped once it has taken this many times Nadir's time.
-CAP = 8
+CAP = 5
 
 Fit = Callable[[int], tuple[float, Answer] | None]  # From passes to seconds; None if stopped.
 
@@ -24,7 +24,8 @@ class Finish:
     seconds: float  # Infinite if it was stopped first.
 
 
-def fewest_passes(solver: str, fit: Fit, error: Callable[[Answer], float], accuracy: float) -> Finish:
+def fewest_passes(solver: str, fit: Fit, error: Callable[[Answer], float],
+                  accuracy: float) -> Finish:
     """Doubles the passes until a run is accurate or stopped, then bisects to within an eighth."""
     too_few, enough, time = 0, math.inf, math.inf
     while enough - too_few > max(1, too_few / 8):

@@ -166,11 +166,12 @@ def saga(p: Problem) -> Fit:
                                            l1_ratio=p.task.l1_ratio, tol=0))
 
 
-PEERS = {"lars_path": lars_path, "enet_path": enet_path, "ridge_regression": ridge_regression,
-         "dgelsd": dgelsd, "L-BFGS-B": lbfgs, "IRLS baseline": irls,
-         "descent baseline": concave_descent, "saga": saga, "SGDClassifier": sgd,
-         "SGDClassifier, averaged": partial(sgd, average=True),
-         "SGDClassifier, invscaling": partial(sgd, learning_rate="invscaling", eta0=0.01)}
+PEERS: dict[str, Callable[[Problem], Fit]] = {
+    "lars_path": lars_path, "enet_path": enet_path, "ridge_regression": ridge_regression,
+    "dgelsd": dgelsd, "L-BFGS-B": lbfgs, "IRLS baseline": irls,
+    "descent baseline": concave_descent, "saga": saga, "SGDClassifier": sgd,
+    "SGDClassifier, averaged": partial(sgd, average=True),
+    "SGDClassifier, invscaling": partial(sgd, learning_rate="invscaling", eta0=0.01)}
 
 
 def main() -> None:

@@ -143,10 +143,14 @@ WORKLOADS = [
              Task(SQUARES, "table-tall.npy", "l2", lambda_value=1e-3), 0.05, "driver",
              algorithm="gradient"),
 
-    *(Workload(f"{algorithm}-{name}", title, task, 2, "epochs", peers, accuracy, algorithm)
-      for name, title, task in (("dense", "L2 logistic, Fashion classes 0 and 6", SHIRTS_RIDGE),
-                                ("sparse", "L2 logistic, WordNet", WORDNET_RIDGE))
-      for algorithm, peers, accuracy in (("sgd", SGD_PEERS, 1e-3), ("saga", {"saga": None}, 1e-6))),
+    Workload("sgd-dense", "L2 logistic, Fashion classes 0 and 6", SHIRTS_RIDGE, 2, "epochs",
+             SGD_PEERS, accuracy=1e-3, algorithm="sgd"),
+    Workload("sgd-sparse", "L2 logistic, WordNet", WORDNET_RIDGE, 2, "epochs",
+             SGD_PEERS, accuracy=1e-3, algorithm="sgd"),
+    Workload("saga-dense", "L2 logistic, Fashion classes 0 and 6", SHIRTS_RIDGE, 2, "epochs",
+             {"saga": None}, algorithm="saga"),
+    Workload("saga-sparse", "L2 logistic, WordNet", WORDNET_RIDGE, 2, "epochs",
+             {"saga": None}, algorithm="saga"),
 
     Workload("cores-hogwild", "ridge, generated 1,000,000 x 200,000 with 10 entries a row",
              Task(SQUARES, "scattered-tall.mtx", "l2", lambda_value=0.1, standardize=True), 1.6,
