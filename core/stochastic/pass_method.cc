@@ -66,7 +66,7 @@ StepResult PassMethod::Step() {
       trail_ = std::move(next);
       AverageDual();
     }
-    const StepResult result{.objective = objective, .worth_checking = IsWorthChecking(objective)};
+    StepResult result{.objective = objective, .worth_checking = IsWorthChecking(objective)};
     objective_ = objective;
     return result;
   }

@@ -16,7 +16,7 @@ class Saga final : public RowMethod {
   // Steps that are a little too long keep the objective from falling, without blowing it up.
   StepResult Step() override {
     constexpr int kPatience = 4;
-    const StepResult result = RowMethod::Step();
+    StepResult result = RowMethod::Step();
     setbacks_ = result.objective > lowest_ * (1 + 1e-14) ? setbacks_ + 1 : 0;
     lowest_ = std::min(lowest_, result.objective);
     if (setbacks_ == kPatience) {
