@@ -102,7 +102,7 @@ absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& requ
     start(record);
   };
   std::optional<Claim> claim;
-  NADIR_RETURN_IF_ERROR(Write([&](Ledger& ledger) -> absl::Status {
+  const auto take = [&](Ledger& ledger) -> absl::Status {
     claim.reset();
     if (ending != nullptr) {
       NADIR_ASSIGN_OR_RETURN(ending->result,
@@ -115,7 +115,9 @@ absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& requ
     NADIR_ASSIGN_OR_RETURN(claim->warm_start, ledger.GetItem(record.warm_start()));
     NADIR_ASSIGN_OR_RETURN(claim->checkpoint, ledger.GetItem(record.checkpoint()));
     return ledger.UpdateJob(record, run, lease);
-  }));
+  };
+  // On a full disk the queue waits, or its models would use up the room that deleting needs.
+  NADIR_RETURN_IF_ERROR(Write(take, /*new_work=*/true));
   return claim;
 }
 

@@ -142,7 +142,7 @@ TEST(CheckpointTimer, KeepsTheirCostToAFiftieth) {
 
 using SmallDisk = ServerFixture;
 
-TEST_F(SmallDisk, WhenItIsFullJobsStillEndAndCanBeCancelledAndDeleted) {
+TEST_F(SmallDisk, WhenItIsFullTheQueueWaitsAndJobsStillEndAndGo) {
   std::filesystem::create_directory(store());
   if (unshare(CLONE_NEWNS) != 0 || mount("", "/", "", MS_REC | MS_PRIVATE, nullptr) != 0 ||
       mount("small", store().c_str(), "tmpfs", 0, "size=32m") != 0) {
@@ -154,7 +154,8 @@ TEST_F(SmallDisk, WhenItIsFullJobsStillEndAndCanBeCancelledAndDeleted) {
     while (filler << std::string(4096, 'x') << std::flush) continue;
   };
   Start();
-  std::vector<std::string> jobs = {Submit(Gated()), Submit(FakeSpec("wide"))};
+  std::vector<std::string> jobs = {Submit(Gated()), Submit(FakeSpec("quick"))};
+  AwaitProgress(jobs[0]);
   for (int k = 0; k < 20; ++k) jobs.push_back(Submit(Gated()));
   const std::string upload = Must(client().Upload(Ramp(20'000))).id;
   fill();
@@ -163,21 +164,21 @@ TEST_F(SmallDisk, WhenItIsFullJobsStillEndAndCanBeCancelledAndDeleted) {
     fill();
     EXPECT_EQ(Must(client().Cancel(jobs[k])).state, JobState::kCancelled);
   }
+  OpenGate();
+  EXPECT_EQ(Must(client().Wait(jobs[0])).state, JobState::kSucceeded);
   Stop();
   fill();
   Start();
-  OpenGate();
-  EXPECT_EQ(Must(client().Wait(jobs[0])).state, JobState::kSucceeded);
-  EXPECT_TRUE(IsError(Must(client().Wait(jobs[1])).error, kResourceExhausted));
-  Must(client().Wait(jobs.back()));
-  for (const std::string& job : jobs) {
+  for (int k = 2; k < std::ssize(jobs); ++k) {
     fill();
-    EXPECT_TRUE(client().Delete(job).ok());
+    Must(client().Cancel(jobs[k]));
+    EXPECT_TRUE(client().Delete(jobs[k]).ok());
   }
   EXPECT_TRUE(client().DeleteDataset(upload).ok());
+  EXPECT_EQ(Must(client().GetJob(jobs[1])).attempts, 0);
   std::filesystem::remove(store() / "filler");
-  EXPECT_EQ(StoredFiles(), 0);
-  EXPECT_TRUE(client().Solve(FakeSpec("quick"), Ramp(20'000)).ok());
+  EXPECT_EQ(Must(client().Wait(jobs[1])).state, JobState::kSucceeded);
+  EXPECT_EQ(StoredFiles(), 4);
 }
 
 using Retention = ServerFixture;
