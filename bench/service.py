@@ -72,7 +72,8 @@ def tiny_jobs(workload: Workload) -> Result:
     with running_server() as server:
         run_tiny_jobs(server, 500)
         rounds = [(commit_rate(), run_tiny_jobs(server, 4000, workload.kind)) for _ in range(5)]
-    commits, jobs = map(statistics.median, zip(*rounds))
+    commits = statistics.median(rate for rate, _ in rounds)
+    jobs = statistics.median(rate for _, rate in rounds)
     target = workload.target or 1
     return {"Tiny jobs, against the disk's rate of single SQLite commits": {
         "load": workload.title, "jobs a second": f"{jobs:.0f}",
@@ -85,7 +86,8 @@ def history(workload: Workload) -> Result:
         run_tiny_jobs(young, 100)
         run_tiny_jobs(old, 10_000)
         early = old.resident_megabytes()
-        run_tiny_jobs(old, 90_000)
+        for _ in range(9):
+            run_tiny_jobs(old, 10_000)
         late = old.resident_megabytes()
         times = load("latencies", young.address, old.address)
     limit = workload.target or 1
@@ -94,6 +96,6 @@ def history(workload: Workload) -> Result:
     return {"A long history": {
         "load": workload.title,
         "listing 100 jobs": f"{seconds(times['list_0'])}, then {seconds(times['list_1'])}",
-        "from submission to claim": f"{seconds(times['claim_0'])}, then {seconds(times['claim_1'])}",
+        "submission to claim": f"{seconds(times['claim_0'])}, then {seconds(times['claim_1'])}",
         "memory at 10,000 and 100,000": f"{early:.0f} MB, then {late:.0f} MB",
         "target": f"at most {limit:g}x", "result": verdict(growth <= limit)}}
