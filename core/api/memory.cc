@@ -26,9 +26,9 @@ double Bytes(const Values& values) {
 }
 
 double Bytes(std::span<const std::string> names) {
-  double bytes = 0;
-  for (const std::string& name : names) bytes += static_cast<double>(sizeof name + name.size());
-  return bytes;
+  size_t bytes = names.size_bytes();
+  for (const std::string& name : names) bytes += name.size();
+  return static_cast<double>(bytes);
 }
 
 // Counts no further than more classes or folds than any solve takes.

@@ -1,6 +1,7 @@
 #include "server/rpc/listen.h"
 
 #include <absl/synchronization/mutex.h>
+#include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -71,6 +72,8 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const Acc
   NADIR_ASSIGN_OR_RETURN(const auto credentials, Credentials(access));
   // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
   if (address.host == "localhost") address.host = "127.0.0.1";
+  // Otherwise each request with text that is not UTF-8 puts a line, and no JSON, in the log.
+  google::protobuf::SetLogHandler(nullptr);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::health::v1::HealthCheckRequest::descriptor();  // Lets reflection describe health checks.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <google/protobuf/stubs/logging.h>
 
 #include <cstdint>
 #include <cstdio>
@@ -31,6 +32,7 @@ inline bool Accepted(const absl::Status& status) {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): each target is one file.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const google::protobuf::LogSilencer quiet;
   nadir::Fuzz({reinterpret_cast<const char*>(data), size});
   return 0;
 }

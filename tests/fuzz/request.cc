@@ -1,7 +1,5 @@
 // Any UploadAndSubmitJobRequest passes the server's checks or is refused. Its data is the inline
 // one, else its chunk.
-#include <google/protobuf/stubs/logging.h>
-
 #include <algorithm>
 
 #include "core/types/status.h"
@@ -47,7 +45,6 @@ absl::Status Check(const v1::UploadAndSubmitJobRequest& message) {
 }  // namespace
 
 void Fuzz(std::string_view bytes) {
-  const google::protobuf::LogSilencer quiet;
   v1::UploadAndSubmitJobRequest message;
   if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     Accepted(Check(message));

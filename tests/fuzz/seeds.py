@@ -76,7 +76,8 @@ def requests(warm_start: bytes) -> list[bytes]:
                  f"warm_start: {escaped(warm_start)}}}")
     texts += [f"submit {{spec {{problem: 'logistic'}}}} chunk {{schema {{rows: 4 {matrix} "
               "columns {name: 'y' text_levels: 2} levels: ['u', 'v'] response: 'y'} "
-              f"data: {escaped(data + struct.pack('<4i', 0, 1, 1, 0))}}}" for matrix, data in CHUNKS]
+              f"data: {escaped(data + struct.pack('<4i', 0, 1, 1, 0))}}}"
+              for matrix, data in CHUNKS]
     encode = ["protoc", f"-I{ROOT}/proto", "--encode=nadir.v1.UploadAndSubmitJobRequest",
               "nadir/v1/service.proto"]
     return [subprocess.check_output(encode, input=text.encode()) for text in texts]
