@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from threadpoolctl import threadpool_limits
 
+import cluster
 import cores
 import datasets
 import driver_cost
@@ -29,6 +30,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
     "cores": cores.measure, "epochs": epochs.measure,
+    "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}

@@ -21,12 +21,17 @@ target_link_libraries(nadir_http PUBLIC nadir_server
   PRIVATE nadir_plot PkgConfig::MicroHttpd PkgConfig::Prometheus)
 target_compile_options(nadir_http PRIVATE -O1)
 
+# The store that several servers share. The `nadir` command need not load libpq.
+nadir_library(nadir_postgres postgres/*.cc)
+target_link_libraries(nadir_postgres PUBLIC nadir_server PRIVATE PostgreSQL::PostgreSQL)
+target_compile_options(nadir_postgres PRIVATE -O1)
+
 # The service over gRPC.
 find_path(GRPC_PROTO_ROOT grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 nadir_library(nadir_rpc rpc/*.cc)
 nadir_generate(nadir_rpc ${GRPC_PROTO_ROOT} grpc/health/v1/health.proto)
 target_link_libraries(nadir_rpc PUBLIC nadir_server PRIVATE gRPC::grpc++_reflection OpenSSL::SSL)
-target_link_libraries(nadir_rpc PRIVATE nadir_http)
+target_link_libraries(nadir_rpc PRIVATE nadir_http nadir_postgres)
 target_compile_options(nadir_rpc PRIVATE -O1)
 
 add_executable(nadir-server main.cc)

@@ -25,6 +25,7 @@ constexpr Row kScenarios[] = {
     {"latencies", 1, "ADDRESS...: each server's median times to list and to claim", Latencies},
     {"upload", 3, "ADDRESS FILE MIB: MiB/s to Nadir, and to a bare stream into FILE", Upload},
     {"watchers", 3, "ADDRESS JOB COUNT: the events that so many watchers get in all", Watchers},
+    {"batch", 4, "JOBS ROWS FOLDS ADDRESS: the seconds that logistic paths take", Batch},
 };
 
 }  // namespace

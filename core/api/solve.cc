@@ -4,6 +4,7 @@
 
 #include "core/api/families.h"
 #include "core/linear/checkpoint.h"
+#include "core/linear/fold_paths.h"
 #include "core/linear/online.h"
 #include "core/linear/warm_start.h"
 #include "core/types/column_names.h"
@@ -59,6 +60,7 @@ absl::StatusOr<Model> Solve(const Spec& asked, const Dataset& given, const Solve
   monitor.ClaimCores();
   monitor.Report({.stage = "preparing"});
   NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset, earlier));
+  if (hooks.fold_task) return SolveFoldTask(spec, dataset, prepared, *hooks.fold_task, monitor);
   NADIR_ASSIGN_OR_RETURN(std::optional<Point> start,
                          StartFrom(hooks.warm_start, *prepared.instance));
 

@@ -15,6 +15,9 @@ namespace nadir {
 inline constexpr const char* kTimeLimitNote =
     "The time limit was reached. Raise --time-limit, or go on from this model with --warm-start.";
 
+class FoldBoard;
+struct FoldTask;
+
 // How a solve meets its caller. Every member is optional. The functions must be quick; they may be
 // called from any of the solve's threads, and `on_progress` from one at a time.
 struct SolveHooks {
@@ -34,6 +37,9 @@ struct SolveHooks {
   // A checkpoint of this spec and dataset. The solve keeps its finished lambdas and folds, its
   // count of iterations and its clock.
   const Model* resume = nullptr;
+  // Where a cross-validation offers its folds to others, and how one of those solves one.
+  FoldBoard* fold_board = nullptr;
+  const FoldTask* fold_task = nullptr;
 };
 
 // INVALID_ARGUMENT for every request that Solve would refuse. It reads the data once and solves

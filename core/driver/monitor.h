@@ -29,6 +29,7 @@ class Monitor {
   void Checkpoint(Model model) const { hooks_.on_checkpoint(std::move(model)); }
   // The checkpoint that the solve goes on from, or null.
   const Model* resume() const { return hooks_.resume; }
+  const SolveHooks& hooks() const { return hooks_; }
 
  private:
   const SolverOptions& options_;

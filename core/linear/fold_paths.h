@@ -13,10 +13,16 @@ struct FoldPaths {
 };
 
 // The folds run side by side, on the cores that the monitor gives, except those that its checkpoint
-// has finished. When it wants a new one, `save` gets the state that stands for the finished folds.
+// has finished or its board delivers. When it wants a new checkpoint, `save` gets the state that
+// stands for the finished folds.
 absl::StatusOr<FoldPaths> SolveFolds(const Spec& spec, const Dataset& dataset,
                                      const Prepared& prepared, const Folds& folds,
                                      std::span<const double> lambdas, const Monitor& monitor,
                                      absl::FunctionRef<void(const SolverState&)> save);
+
+// One fold, for the board of another solve.
+absl::StatusOr<Model> SolveFoldTask(const Spec& spec, const Dataset& dataset,
+                                    const Prepared& prepared, const FoldTask& task,
+                                    const Monitor& monitor);
 
 }  // namespace nadir

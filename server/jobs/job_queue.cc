@@ -19,7 +19,12 @@ void LogState(const JobRecord& record) {
   const LogField id("job", job.id());
   const LogField owner("owner", record.owner());
   const LogField attempt("attempt", job.attempts());
-  if (IsFinal(job.state())) {
+  if (record.has_fold()) {
+    LogInfo("fold", {{"job", record.parent()},
+                     owner,
+                     {"fold", record.fold().number() + 1},
+                     {"state", Name(FromProto(job.state()))}});
+  } else if (IsFinal(job.state())) {
     LogInfo("job_finished",
             {id,
              owner,
@@ -75,7 +80,13 @@ void JobQueue::Beat() {
     WarnOf(Renew(*attempt, [](JobRecord&) {}));
   }
   if (!shared()) return;
-  WarnOf(Recover());
+  // After an outage every lease may have run out, so the living get time to renew theirs.
+  const bool in_grace = absl::Now() < absl::FromUnixNanos(recover_after_);
+  if (const absl::Status status = in_grace ? store_.GetUsage("").status() : Recover();
+      !status.ok()) {
+    recover_after_ = absl::ToUnixNanos(absl::Now() + options_.lease / 2);
+    return WarnOf(status);
+  }
   for (const auto& [id, feed] : feeds_.All()) {
     const absl::StatusOr<JobRecord> record = store_.GetAnyJob(id);
     if (record.ok()) feed->Show(*record);

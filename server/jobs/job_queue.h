@@ -90,6 +90,7 @@ class JobQueue {
   JobStore& store_;
   const Options options_;
   Feeds feeds_;
+  std::atomic<int64_t> recover_after_ = 0;  // In nanoseconds since 1970.
 
   std::mutex mutex_;
   std::condition_variable_any chance_;

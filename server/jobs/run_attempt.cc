@@ -6,6 +6,7 @@
 
 #include "core/types/status.h"
 #include "proto/translate.h"
+#include "server/jobs/fold_spreader.h"
 #include "server/log.h"
 
 namespace nadir {
@@ -78,6 +79,7 @@ class Run {
 
   Outcome Follow(const Admission::Seat& seat, const std::stop_token& stopping) {
     StopPolicy policy(attempt_.job().spec().solver());
+    FoldSpreader folds(context_.store, context_.shelf, attempt_.claim.record);
     double drained = kNever;
     for (Order order = FirstOrder();; order.clear_assignment()) {
       if (stopping.stop_requested()) {
@@ -86,6 +88,7 @@ class Run {
       order.set_stop(policy.Ask(attempt_.feed->cancel_requested() || attempt_.lost));
       order.set_cores(seat.cores());
       order.set_checkpoint_now(drained != kNever);
+      folds.Fill(order);
       const absl::StatusOr<Report> report = worker_.Exchange(order);
       if (absl::IsUnavailable(report.status())) return Interrupted(report.status());
       if (!report.ok()) return {report.status(), Outcome::kCrashed};
@@ -96,6 +99,7 @@ class Run {
       }
       if (report->has_error()) return {FromProto(report->error())};
       policy.Note(*report);
+      folds.Note(*report);
       if (policy.ShouldKill() && worker_.Kill()) return AfterKill(order.stop(), policy.WhyKilled());
       const bool saving = report->phase() == Report::SAVING || report->saving_checkpoint();
       if (Now() >= drained + (saving ? kSavingGrace : 0) || (attempt_.lost && worker_.Kill())) {
@@ -123,6 +127,10 @@ class Run {
     assignment.set_model(model_name_);
     assignment.set_memory(attempt_.claim.record.memory());
     assignment.set_checkpoint_seconds(absl::ToDoubleSeconds(context_.options.checkpoint_every));
+    const JobRecord& record = attempt_.claim.record;
+    if (record.has_fold()) *assignment.mutable_fold() = record.fold();
+    if (context_.queue.shared())
+      assignment.set_spread_seconds(absl::ToDoubleSeconds(context_.options.spread_after));
     return order;
   }
 

@@ -17,6 +17,8 @@ struct RunOptions {
   absl::Duration checkpoint_every = absl::Seconds(10);
   // How long a job may still run once the server is stopping.
   absl::Duration drain = absl::Seconds(5);
+  // On a shared store, a cross-validation whose first path takes so long offers its folds.
+  absl::Duration spread_after = absl::Milliseconds(500);
 };
 
 struct RunContext {

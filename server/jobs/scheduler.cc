@@ -107,7 +107,8 @@ absl::StatusOr<bool> Scheduler::Fill(Slot& slot) {
   if (starts_by_priority_ >= kMostStartsByPriority) request.overdue = options_.overdue;
   request.admit = [&](const JobRecord& record) {
     const int64_t threads = record.job().spec().solver().threads();
-    const int cores = threads > 0 && threads < options_.cores ? int(threads) : options_.cores;
+    int cores = threads > 0 && threads < options_.cores ? int(threads) : options_.cores;
+    if (record.has_fold()) cores = 1;
     seat.reset();
     seat = passing ? admission_.AdmitPassing(record.memory(), cores)
                    : admission_.AdmitNext(record.memory(), cores);
@@ -127,6 +128,11 @@ absl::StatusOr<bool> Scheduler::Fill(Slot& slot) {
     if (attempt != nullptr) context_.queue.WakeOne();  // There may be room for more.
   } else {
     admission_.ForgetNext();
+    if (context_.queue.shared() && CanHelp()) {
+      passing = request.task = true;
+      request.most_memory = admission_.RoomForPassing();
+      NADIR_ASSIGN_OR_RETURN(attempt, context_.queue.Claim(request));
+    }
   }
   if (attempt == nullptr) return false;
   const std::lock_guard lock(mutex_);
@@ -135,18 +141,33 @@ absl::StatusOr<bool> Scheduler::Fill(Slot& slot) {
   return true;
 }
 
+// A running job has a use for every core, and solves its own folds at less cost than tasks would.
+bool Scheduler::CanHelp() const {
+  const std::lock_guard lock(mutex_);
+  int tasks = 0;
+  for (const Slot& slot : slots_) {
+    if (slot.attempt == nullptr) continue;
+    if (slot.attempt->claim.record.parent().empty()) return false;
+    ++tasks;
+  }
+  return tasks < options_.cores;
+}
+
 // Keeps trying, since a full disk may be cleared and the result should not be lost.
 void Scheduler::Finish(Attempt& attempt, const Outcome& outcome, const std::stop_token& stop) {
   const LogField job("job", attempt.job().id());
   if (outcome.kind == Outcome::kCrashed) {
     LogWarning("worker_crashed", {job, {"error", outcome.summary.status()}});
   }
+  const absl::StatusOr<Shelf::Pin> model = context_.shelf.Fetch(outcome.model);
   absl::Status status;
   do {
     status = context_.queue.Finish(attempt, outcome);
   } while (!status.ok() && !absl::IsAborted(status) && PauseAfter(status, stop));
   if (!absl::IsAborted(status)) return;
-  LogWarning("lease_lost", {job, {"attempt", attempt.job().attempts()}});
+  // A task is dropped whenever its job gets there first.
+  if (attempt.claim.record.parent().empty())
+    LogWarning("lease_lost", {job, {"attempt", attempt.job().attempts()}});
   if (outcome.summary.ok()) context_.store.Discard(outcome.model.name()).IgnoreError();
 }
 

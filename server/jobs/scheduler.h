@@ -66,6 +66,8 @@ class Scheduler {
   void FinishEnded(Slot& slot, const std::stop_token& stop);
   // False if there is no job that may start.
   absl::StatusOr<bool> Fill(Slot& slot);
+  // Whether to take a task of another server's job.
+  bool CanHelp() const;
   void Finish(Attempt& attempt, const Outcome& outcome, const std::stop_token& stop);
   void Expire(absl::Duration age, const std::stop_token& stop);
 

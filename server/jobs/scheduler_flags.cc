@@ -24,7 +24,7 @@ Flag TimeFlag(const char* name, const char* unit_name, absl::Duration unit, doub
 
 Flag SecondsFlag(const char* name, std::string_view help, absl::Duration& target) {
   return TimeFlag(name, "SECONDS", absl::Seconds(1), 0,
-                  fmt::format("{} (default {})", help, absl::ToInt64Seconds(target)), target);
+                  fmt::format("{} (default {:g})", help, absl::ToDoubleSeconds(target)), target);
 }
 
 }  // namespace
@@ -38,6 +38,8 @@ std::vector<Flag> SchedulerFlags(Scheduler::Options& options) {
       SecondsFlag("drain", "How long running jobs may go on after SIGTERM", options.run.drain),
       SecondsFlag("checkpoint-every", "The least time between a job's checkpoints",
                   options.run.checkpoint_every),
+      SecondsFlag("spread-after", "With PostgreSQL: share the folds of a path that takes so long",
+                  options.run.spread_after),
       TimeFlag("keep-days", "DAYS", absl::Hours(24), kLeastDays,
                "Delete finished jobs and unused datasets after this long (default: never)",
                options.retention),

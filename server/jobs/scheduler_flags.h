@@ -7,7 +7,7 @@
 
 namespace nadir {
 
-// --memory, --drain, --checkpoint-every and --keep-days. It gives `options` a server's memory.
+// The flags of running and keeping jobs. It gives `options` a server's memory.
 std::vector<Flag> SchedulerFlags(Scheduler::Options& options);
 
 }  // namespace nadir

@@ -2,7 +2,7 @@
 #include <absl/strings/numbers.h>
 #include <getopt.h>
 
-#include <cstdlib>
+#include <cstring>
 #include <map>
 #include <vector>
 
@@ -18,14 +18,6 @@ constexpr int kMaxCount = 1024;
 constexpr int kFirstFlag = 256;
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
-
-std::filesystem::path DefaultStore() {
-  if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && *state == '/') {
-    return std::filesystem::path(state) / "nadir";
-  }
-  const char* home = std::getenv("HOME");
-  return home == nullptr ? "" : std::filesystem::path(home) / ".local/state/nadir";
-}
 
 absl::Status SetCount(const std::string& value, int& count) {
   if (absl::SimpleAtoi(value, &count) && count >= 1 && count <= kMaxCount) return absl::OkStatus();
@@ -47,18 +39,12 @@ std::vector<Flag> ServerFlags(ServerOptions& options) {
          NADIR_ASSIGN_OR_RETURN(options.listen, Address::Parse(value));
          return absl::OkStatus();
        }},
-      {"store", "FOLDER",
-       "Where jobs are kept (default $XDG_STATE_HOME/nadir or ~/.local/state/nadir)",
-       [&](const std::string& value) {
-         options.store = value;
-         const bool url = value.find("://") != std::string::npos;
-         return url ? Invalid("give a folder, not a URL") : absl::OkStatus();
-       }},
       {"workers", "N", "The most jobs to run at once (default: --cores)",
        [&](const std::string& value) { return SetCount(value, options.scheduler.workers); }},
       {"cores", "N", "The cores that running jobs share (default: all)",
        [&](const std::string& value) { return SetCount(value, options.scheduler.cores); }},
   };
+  for (Flag& flag : StoreFlags(options.store)) flags.push_back(std::move(flag));
   for (Flag& flag : SchedulerFlags(options.scheduler)) flags.push_back(std::move(flag));
   for (Flag& flag : AccessFlags(options.access)) flags.push_back(std::move(flag));
   for (Flag& flag : SiteFlags(options.site)) flags.push_back(std::move(flag));
@@ -94,6 +80,16 @@ std::vector<option> LongOptions(const std::vector<Flag>& flags) {
   return known;
 }
 
+// A URL may hold a password, which must show neither in an error nor in the list of processes. So
+// the command line is read from a copy, and each URL in the original is cut after its scheme.
+std::vector<std::string> HideUrls(int argc, char** argv) {
+  std::vector<std::string> words(argv, argv + argc);
+  for (int k = 1; k < argc; ++k) {
+    if (char* url = std::strstr(argv[k], "://")) std::memset(url + 3, 0, std::strlen(url + 3));
+  }
+  return words;
+}
+
 int Fail(const absl::Status& status, int code) {
   fmt::print(stderr, "nadir-server: {}\n", std::string(status.message()));
   return code;
@@ -105,22 +101,23 @@ int ServerMain(int argc, char** argv, Solver solver) {
   if (argc == 3 && std::string_view(argv[1]) == kWorkerFlag) ServeAsWorker(solver, argv[2]);
 
   SetLogLevel(LogLevel::kInfo);
-  ServerOptions options{.store = DefaultStore(), .scheduler = {.workers = 0}};
+  ServerOptions options{.scheduler = {.workers = 0}};
+  const std::vector<std::string> words = HideUrls(argc, argv);
   const std::vector<Flag> flags = ServerFlags(options);
   const std::vector<option> known = LongOptions(flags);
-  for (int found = 0; (found = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
+  for (int found = 0; (found = getopt_long(argc, argv, "+h", known.data(), nullptr)) != -1;) {
     if (found == '?') return Fail(Invalid("see --help"), kBadUsage);
     if (found == 'h' || found == 'v') {
       fmt::print("{}", found == 'h' ? Help(flags) : "nadir-server " NADIR_VERSION "\n");
       return 0;
     }
     const Flag& flag = flags[found - kFirstFlag];
-    if (const absl::Status set = flag.set(optarg == nullptr ? "" : optarg); !set.ok()) {
+    const char* value = optarg ? words[optind - 1].c_str() + (optarg - argv[optind - 1]) : "";
+    if (const absl::Status set = flag.set(value); !set.ok()) {
       return Fail(Invalid("--{}: {}", flag.name, std::string(set.message())), kBadUsage);
     }
   }
   if (optind < argc) return Fail(Invalid("unexpected '{}'; see --help", argv[optind]), kBadUsage);
-  if (options.store.empty()) return Fail(Invalid("--store: give a folder"), kBadUsage);
   if (options.scheduler.workers == 0) options.scheduler.workers = options.scheduler.cores;
   const absl::Status served = Serve(options, solver);
   return served.ok() ? 0 : Fail(served, absl::IsInvalidArgument(served) ? kBadUsage : kFailure);

@@ -1,10 +1,8 @@
 #include "server/rpc/serve.h"
 
 #include <absl/time/clock.h>
-#include <fcntl.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -16,38 +14,11 @@
 #include "server/log.h"
 #include "server/rpc/grpc_service.h"
 #include "server/rpc/listen.h"
-#include "server/store/files.h"
 
 namespace nadir {
 namespace {
 
 constexpr absl::Duration kShutdownGrace = absl::Seconds(1);
-
-// The lock lasts as long as the process, however that ends.
-absl::Status TakeFolder(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  errno = error.value();
-  if (error) return FileError("create", folder);
-  const std::filesystem::path path = folder / "nadir.lock";
-  const int lock = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (lock < 0) return FileError("open", path);
-  if (flock(lock, LOCK_EX | LOCK_NB) == 0) return absl::OkStatus();
-  if (errno != EWOULDBLOCK) return FileError("lock", path);
-  return absl::FailedPreconditionError(
-      fmt::format("another nadir-server is using the store {}; stop it, or give another --store",
-                  folder.string()));
-}
-
-absl::StatusOr<std::unique_ptr<JobStore>> OpenStore(FolderShelf& shelf) {
-  const std::filesystem::path& folder = shelf.folder();
-  NADIR_RETURN_IF_ERROR(TakeFolder(folder));
-  const std::filesystem::path path = folder / "jobs.sqlite";
-  absl::StatusOr<std::unique_ptr<JobStore>> store = OpenSqliteStore(path, shelf);
-  if (store.ok()) return store;
-  return absl::FailedPreconditionError(
-      fmt::format("{}: {}", path.string(), std::string(store.status().message())));
-}
 
 // Workers inherit all this, so Ctrl-C reaches the server alone and counts as no job's crash.
 sigset_t PrepareProcess() {
@@ -79,10 +50,10 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   if (const std::optional<Address>& http = options.site.address) {
     NADIR_RETURN_IF_ERROR(CheckExposure("--http", *http, options.access, *tokens));
   }
-  const std::filesystem::path folder = std::filesystem::absolute(options.store);
-  FolderShelf shelf(folder);
-  NADIR_ASSIGN_OR_RETURN(const std::unique_ptr<JobStore> store, OpenStore(shelf));
-  JobQueue queue(*store);
+  NADIR_ASSIGN_OR_RETURN(const OpenedStore opened, OpenStore(options.store));
+  FolderShelf& shelf = *opened.shelf;
+  const std::unique_ptr<JobStore>& store = opened.store;
+  JobQueue queue(*store, options.store.ForQueue());
   NADIR_RETURN_IF_ERROR(queue.Recover());
   NADIR_RETURN_IF_ERROR(shelf.Sweep(*store));
   Scheduler scheduler(*store, shelf, queue, options.scheduler);
@@ -103,11 +74,11 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   NADIR_RETURN_IF_ERROR(site.Listen(options.access));
   LogInfo("server_started", {{"version", NADIR_VERSION},
                              {"address", address.ToString()},
-                             {"store", folder.string()},
+                             {"store", opened.description},
                              {"workers", options.scheduler.workers},
                              {"cores", cores},
                              {"memory", options.scheduler.memory}});
-  scheduler.Start([&] { return MakeProcessWorker(folder); });
+  scheduler.Start([&] { return MakeProcessWorker(shelf.folder()); });
   std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
   if (options.site.address) std::printf("its status page is at %s\n", site.url().c_str());
   std::fflush(stdout);

@@ -3,19 +3,18 @@
 
 #include <absl/status/status.h>
 
-#include <filesystem>
-
 #include "proto/wire.h"
 #include "server/access/access_options.h"
 #include "server/http/site_options.h"
 #include "server/jobs/scheduler.h"
+#include "server/rpc/open_store.h"
 #include "server/solver.h"
 
 namespace nadir {
 
 struct ServerOptions {
   Address listen{"127.0.0.1", 50051};
-  std::filesystem::path store;
+  StoreOptions store;
   Scheduler::Options scheduler;
   AccessOptions access;
   SiteOptions site;

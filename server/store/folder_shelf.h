@@ -31,4 +31,11 @@ class FolderShelf : public Shelf {
   std::filesystem::path folder_;
 };
 
+// One server's hold on a store.
+struct OpenedStore {
+  std::unique_ptr<FolderShelf> shelf;
+  std::unique_ptr<JobStore> store;
+  std::string description;  // Holds no secret.
+};
+
 }  // namespace nadir

@@ -70,8 +70,8 @@ struct ClaimRequest {
   int64_t most_memory = kUnlimited;
   // A job that has been queued for this long goes first, whatever its priority.
   std::optional<absl::Duration> overdue;
-  // If not empty, only this job's tasks are considered.
-  std::string parent;
+  // Takes a task, instead of a job.
+  bool task = false;
   // If set, it is asked inside the transaction whether the next job may start, maybe more than
   // once.
   std::function<bool(const JobRecord&)> admit;
@@ -150,6 +150,8 @@ class JobStore {
   // Adds parts of the fenced job, but for those whose identity is there already. They outlast the
   // attempt, and are deleted when the job becomes final.
   absl::Status AddTasks(const Fence& fence, const std::vector<JobRecord>& tasks);
+  // Deletes them by id, whatever their state.
+  absl::Status DropTasks(const Fence& fence, const std::vector<std::string>& tasks);
   absl::StatusOr<std::vector<JobRecord>> ListTasks(const std::string& job);
 
   // Deletes some of the jobs that ended over `age` ago, and of the datasets that no job refers to

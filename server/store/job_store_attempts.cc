@@ -8,21 +8,21 @@ namespace {
 
 // The job whose turn it is, locked, or none.
 absl::StatusOr<std::vector<JobRecord>> NextJob(Ledger& ledger, const ClaimRequest& request) {
-  if (!request.parent.empty()) {
+  if (request.task) {
     return ledger.Jobs(
-        "SELECT record FROM jobs WHERE parent = $1 AND length(parent) > 0 AND state = 1 "
-        "ORDER BY number LIMIT 1 FOR UPDATE SKIP LOCKED",
-        {request.parent});
+        "SELECT record FROM jobs WHERE state = 1 AND memory <= $1 AND length(parent) > 0 "
+        "ORDER BY priority DESC, number LIMIT 1 FOR UPDATE SKIP LOCKED",
+        {request.most_memory});
   }
   if (request.overdue) {
     auto oldest = ledger.Jobs(
         "SELECT record FROM jobs WHERE state = 1 AND stamp <= now_ms() - $1 AND memory <= $2 "
-        "ORDER BY stamp, number LIMIT 1 FOR UPDATE SKIP LOCKED",
+        "AND length(parent) = 0 ORDER BY stamp, number LIMIT 1 FOR UPDATE SKIP LOCKED",
         {absl::ToInt64Milliseconds(*request.overdue), request.most_memory});
     if (!oldest.ok() || !oldest->empty()) return oldest;
   }
   return ledger.Jobs(
-      "SELECT record FROM jobs WHERE state = 1 AND memory <= $1 "
+      "SELECT record FROM jobs WHERE state = 1 AND memory <= $1 AND length(parent) = 0 "
       "ORDER BY priority DESC, number LIMIT 1 FOR UPDATE SKIP LOCKED",
       {request.most_memory});
 }
@@ -159,6 +159,20 @@ absl::Status JobStore::AddTasks(const Fence& fence, const std::vector<JobRecord>
     return absl::OkStatus();
   };
   return Write(add, /*new_work=*/true);
+}
+
+absl::Status JobStore::DropTasks(const Fence& fence, const std::vector<std::string>& tasks) {
+  return Write([&](Ledger& ledger) -> absl::Status {
+    NADIR_RETURN_IF_ERROR(LockAttempt(ledger, fence).status());
+    for (const std::string& id : tasks) {
+      NADIR_ASSIGN_OR_RETURN(
+          const std::vector<JobRecord> found,
+          ledger.Jobs("SELECT record FROM jobs WHERE id = $1 AND parent = $2 FOR UPDATE",
+                      {id, fence.job}));
+      for (const JobRecord& task : found) NADIR_RETURN_IF_ERROR(ledger.EraseJob(task));
+    }
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<std::vector<JobRecord>> JobStore::ListTasks(const std::string& job) {

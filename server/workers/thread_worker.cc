@@ -12,6 +12,7 @@
 #include "proto/model_file.h"
 #include "proto/translate.h"
 #include "server/workers/checkpoint_timer.h"
+#include "server/workers/fold_desk.h"
 #include "server/workers/worker.h"
 
 namespace nadir {
@@ -35,6 +36,7 @@ class ThreadWorker final : public Worker {
     stop_ = order.stop();
     cores_ = order.cores();
     if (order.has_assignment()) Assign(order.assignment());
+    if (order.has_folds()) folds_->Receive(order.folds());
     std::unique_lock lock(mutex_);
     if (std::exchange(reported_checkpoint_, false)) timer_.End(absl::Now());
     if (order.checkpoint_now()) timer_.Hurry();
@@ -46,6 +48,7 @@ class ThreadWorker final : public Worker {
     reported_checkpoint_ = report.has_checkpoint();
     if (progress_) *report.mutable_progress() = ToProto(*progress_);
     progress_.reset();
+    folds_->AddTo(report);
     return report;
   }
 
@@ -57,6 +60,7 @@ class ThreadWorker final : public Worker {
       const std::lock_guard lock(mutex_);
       phase_ = Report::LOADING;
       next_ = assignment;
+      folds_ = std::make_unique<FoldDesk>(assignment);
       timer_ = CheckpointTimer(absl::Seconds(assignment.checkpoint_seconds()), absl::Now());
       reported_checkpoint_ = false;
       checkpoint_due_ = false;
@@ -164,6 +168,7 @@ class ThreadWorker final : public Worker {
       return true;
     };
     hooks.on_checkpoint = [this](Model model) { SaveCheckpoint(std::move(model)); };
+    folds_->AddTo(hooks);
     return hooks;
   }
 
@@ -173,6 +178,7 @@ class ThreadWorker final : public Worker {
   std::atomic<int> cores_ = 1;
   std::atomic<Report::Phase> phase_ = Report::DONE;
   std::atomic<bool> checkpoint_due_ = false;
+  std::unique_ptr<FoldDesk> folds_;  // Replaced between solves only.
 
   // The solve's own.
   Assignment assignment_;

@@ -18,3 +18,4 @@ nadir_test(server_test server_fixture nadir_rpc)
 target_compile_definitions(server_test PRIVATE
   NADIR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_subdirectory(store)
+add_subdirectory(postgres)

@@ -8,12 +8,6 @@
 
 namespace nadir {
 
-// One server's hold on a store.
-struct OpenedStore {
-  std::unique_ptr<FolderShelf> shelf;
-  std::unique_ptr<JobStore> store;
-};
-
 // Gets a test's own empty folder. Called again with the same one, it opens the same store.
 using StoreKind = std::function<OpenedStore(const std::filesystem::path& folder)>;
 

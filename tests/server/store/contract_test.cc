@@ -240,10 +240,17 @@ TEST_P(StoreContract, TasksAreHiddenAndGoWithTheirJob) {
   EXPECT_EQ(Must(store().GetUsage("ann")), (Usage{.bytes = 10, .running = 1}));
 
   const Item fold = Write("fold.stored-model", kLarge);
-  EXPECT_TRUE(Succeed(Start({.parent = parent.job}), fold).ok());
+  EXPECT_TRUE(Succeed(Start({.task = true}), fold).ok());
   EXPECT_EQ(Start().job, other);
-  const Fence unfinished = Start();
+  EXPECT_EQ(Start().job, "");
+  const Fence unfinished = Start({.task = true});
   EXPECT_EQ(unfinished.job, tasks[1].job().id());
+  const JobRecord needless = NewJob();
+  ASSERT_TRUE(store().AddTasks(parent, {needless}).ok());
+  EXPECT_TRUE(IsError(store().DropTasks({parent.job, 7}, {unfinished.job}), kAborted));
+  EXPECT_TRUE(store().DropTasks(parent, {needless.job().id(), other}).ok());
+  EXPECT_EQ(Must(store().ListTasks(parent.job)).size(), 2);
+  EXPECT_TRUE(store().GetJob("bob", other).ok());
   EXPECT_TRUE(Succeed(parent, Write("m.stored-model", 1)).ok());
   EXPECT_TRUE(IsError(Succeed(unfinished, Write("late.stored-model", 1)), kAborted));
   EXPECT_FALSE(OnShelf(fold));
