@@ -3,10 +3,11 @@ nadir_library(nadir_types types/*.cc)
 target_link_libraries(nadir_types PUBLIC absl::status absl::statusor absl::strings fmt::fmt
   PRIVATE absl::flat_hash_map absl::flat_hash_set)
 
+string(COMPARE NOTEQUAL "${NADIR_SANITIZE}" "" sanitizes)
 # Everything that includes Eigen must share these flags.
 add_library(nadir_numerics INTERFACE)
 target_compile_options(nadir_numerics INTERFACE
-  $<IF:$<BOOL:${NADIR_SANITIZE}>,-O1,-O3> -march=${NADIR_ARCH}
+  $<IF:$<BOOL:${sanitizes}>,-O1,-O3> -march=${NADIR_ARCH}
   -ffp-contract=fast -fno-math-errno -fno-trapping-math -fopenmp-simd)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(nadir_numerics INTERFACE -mprefer-vector-width=512)

@@ -1,11 +1,12 @@
 #include "client/io/parallel.h"
 
 #include <tbb/info.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <atomic>
 #include <vector>
+
+#include "core/linalg/side_by_side.h"
 
 namespace nadir::io {
 
@@ -20,7 +21,7 @@ absl::Status RunTasks(size_t tasks, absl::FunctionRef<absl::Status(size_t, size_
   std::vector<absl::Status> results(tasks);
   // Tasks are taken in order, so that the first error in the file is always among those found.
   std::atomic<size_t> next = 0;
-  tbb::parallel_for(size_t{0}, WorkerCount(tasks), [&](size_t worker) {
+  RunSideBySide(WorkerCount(tasks), [&](size_t worker) {
     for (size_t task = next++; task < tasks; task = next++) {
       results[task] = run(task, worker);
       if (!results[task].ok()) next = tasks;

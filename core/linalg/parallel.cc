@@ -1,17 +1,16 @@
 #include "core/linalg/parallel.h"
 
 #include <tbb/info.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "core/linalg/interrupt.h"
+#include "core/linalg/side_by_side.h"
 
 namespace nadir {
 namespace {
@@ -36,19 +35,13 @@ int PartsFor(double work) {
   return static_cast<int>(std::min<double>(Threads(), work / kWorkPerThread));
 }
 
-// The caller takes any part that no other thread has begun, so on a busy machine it never waits for
-// a thread that is not running.
 void ForEachPart(int parts, absl::FunctionRef<void(int)> task) {
   if (parts == 1) return task(0);
   thread_local std::optional<tbb::task_arena> arena;
   if (!arena || arena->max_concurrency() != Threads()) arena.emplace(Threads());
   std::vector<std::exception_ptr> failures(parts);
   const auto* should_stop = InterruptScope::Current();
-  // ThreadSanitizer does not see how oneTBB hands work over and back, so these two say it again.
-  std::atomic<bool> has_begun;
-  std::atomic<int> ended = 0;
   const auto run = [&](int part) {
-    has_begun.load(std::memory_order_acquire);
     const InterruptScope scope(should_stop);
     const bool was_in_part = std::exchange(is_in_part, true);
     try {
@@ -57,11 +50,8 @@ void ForEachPart(int parts, absl::FunctionRef<void(int)> task) {
       failures[part] = std::current_exception();
     }
     is_in_part = was_in_part;
-    ended.fetch_add(1, std::memory_order_release);
   };
-  has_begun.store(true, std::memory_order_release);
-  arena->execute([&] { tbb::parallel_for(0, parts, run, tbb::simple_partitioner()); });
-  ended.load(std::memory_order_acquire);
+  arena->execute([&] { RunSideBySide(parts, run); });
   for (const auto& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
