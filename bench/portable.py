@@ -28,7 +28,7 @@ def measure(workload: Workload) -> Result:
     packaged = [str(portable_nadir()), *native[1:]]
     rounds = [[ours.solve_once(command).solve
                for command in (native, packaged, HIDE_AVX512 + packaged)] for _ in range(ROUNDS)]
-    tuned, portable, narrow = map(min, zip(*rounds))
+    tuned, portable, narrow = (min(times[k] for times in rounds) for k in range(3))
     target = workload.target or 1
     return {"The portable build of the packages and the image": {
         "data": workload.title, "native": seconds(tuned), "portable": seconds(portable),

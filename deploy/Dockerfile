@@ -8,6 +8,8 @@ COPY deploy/packages.txt deploy/
 COPY tools/setup tools/
 RUN tools/setup build package
 COPY . .
+# ccache finds objects in a mounted cache only under the LANG that they were compiled in.
+ARG LANG
 ARG CMAKE_BUILD_PARALLEL_LEVEL
 RUN tools/package
 
