@@ -91,20 +91,21 @@ def batch(workload: Workload) -> Result:
 
 
 def folds(workload: Workload) -> Result:
-    return second_server(workload, jobs=1, rows=12_000, folds=10)
+    return second_server(workload, jobs=1, rows=24_000, folds=10)
 
 
 def store_cost(workload: Workload) -> Result:
     jobs = 3000
-    with running_database() as database, database.server("--workers", "4") as server:
+    flags = ("--workers", str(WORKERS), "--spread-after", "1000")
+    with running_database() as database, database.server(*flags) as server:
         load("tiny-jobs", 200, CLIENTS, server.address)
         used, elapsed = database.cost_of(lambda: load("tiny-jobs", jobs, CLIENTS, server.address))
         per_job, rate = used / jobs, jobs / elapsed
         used, elapsed = database.cost_of(lambda: time.sleep(10))
         idle = used / elapsed
-        # This counts the job's small upload and the server's own polling too.
-        used, elapsed = database.cost_of(lambda: load("batch", 1, 500, 100, server.address))
-        running = used / elapsed
+        # This counts the jobs' starts and ends and the server's own polling a second time.
+        used, elapsed = database.cost_of(lambda: load("batch", WORKERS, 500, 12, server.address))
+        running = used / elapsed / WORKERS
     per_server = idle + WORKERS * (running + per_job / JOB_SECONDS)
     return {"What servers cost their PostgreSQL database, in its processor's time": {
         "load": workload.title, "a job": seconds(per_job),

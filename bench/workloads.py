@@ -191,7 +191,7 @@ WORKLOADS = [
     Workload("server-watchers", "`lasso-correlated`",
              Task(SQUARES, "genotype-like.npy", "l1", (100, 1e-2)), 0.1, "watchers"),
     Workload("cluster-batch", "40 logistic paths on 4,000 x 200", LASSO_SMALL, 1.8, "batch"),
-    Workload("cluster-folds", "one 10-fold logistic path on 12,000 x 200", LASSO_SMALL, None,
+    Workload("cluster-folds", "one 10-fold logistic path on 24,000 x 200", LASSO_SMALL, None,
              "folds"),
     Workload("cluster-store", "lassos of 20 x 3", LASSO_SMALL, None, "store-cost"),
 ]

@@ -75,20 +75,27 @@ absl::Status JobQueue::Recover() {
   return absl::OkStatus();
 }
 
-void JobQueue::Beat() {
+void JobQueue::TendLeases() {
+  using Clock = std::chrono::steady_clock;
+  if (Clock::now() < write_after_) return;
+  write_after_ = Clock::now() + absl::ToChronoNanoseconds(options_.write_every);
   for (const std::shared_ptr<Attempt>& attempt : HeldAttempts()) {
     WarnOf(Renew(*attempt, [](JobRecord&) {}));
   }
   if (!shared()) return;
   // After an outage every lease may have run out, so the living get time to renew theirs.
-  const bool in_grace = absl::Now() < absl::FromUnixNanos(recover_after_);
-  if (const absl::Status status = in_grace ? store_.GetUsage("").status() : Recover();
-      !status.ok()) {
-    recover_after_ = absl::ToUnixNanos(absl::Now() + options_.lease / 2);
-    return WarnOf(status);
-  }
+  const absl::Status status =
+      Clock::now() < recover_after_ ? store_.GetUsage("").status() : Recover();
+  if (!status.ok()) recover_after_ = Clock::now() + absl::ToChronoNanoseconds(options_.lease / 2);
+  WarnOf(status);
+}
+
+void JobQueue::Beat() {
+  TendLeases();
+  if (!shared()) return;
   for (const auto& [id, feed] : feeds_.All()) {
     const absl::StatusOr<JobRecord> record = store_.GetAnyJob(id);
+    if (absl::IsUnavailable(record.status())) return;
     if (record.ok()) feed->Show(*record);
     if (absl::IsNotFound(record.status())) feed->Abandon(record.status());
   }

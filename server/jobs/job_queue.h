@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -44,6 +45,8 @@ class JobQueue {
     absl::Duration lease = absl::Seconds(30);
     // The pause between beats, which must be well within the lease.
     absl::Duration beat = absl::Seconds(10);
+    // The least time between the beats that write. It too must be well within the lease.
+    absl::Duration write_every = absl::ZeroDuration();
   };
 
   explicit JobQueue(JobStore& store) : JobQueue(store, Options()) {}
@@ -55,7 +58,7 @@ class JobQueue {
   // them, so call it first.
   absl::Status Recover();
   // Renews the leases, and stores the progress. On a shared store it also recovers jobs and brings
-  // feeds up to date. A thread of the queue's own calls it.
+  // feeds up to date. A thread of the queue's own calls it, and no two may at once.
   void Beat();
 
   // As JobStore::AddJob.
@@ -84,13 +87,16 @@ class JobQueue {
  private:
   // A fenced write that leaves the attempt running.
   absl::Status Renew(Attempt& attempt, JobStore::Change change, const Item* item = nullptr);
+  void TendLeases();
   std::vector<std::shared_ptr<Attempt>> HeldAttempts();
   void Announce(const JobRecord& record);
 
   JobStore& store_;
   const Options options_;
   Feeds feeds_;
-  std::atomic<int64_t> recover_after_ = 0;  // In nanoseconds since 1970.
+  // The beat's own.
+  std::chrono::steady_clock::time_point write_after_;
+  std::chrono::steady_clock::time_point recover_after_;
 
   std::mutex mutex_;
   std::condition_variable_any chance_;

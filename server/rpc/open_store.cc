@@ -15,6 +15,8 @@ namespace {
 
 // How soon a server notices what another has done.
 constexpr absl::Duration kSharedBeat = absl::Milliseconds(250);
+// How often it stores its jobs' progress, which is most of what it costs the database.
+constexpr absl::Duration kSharedWrites = absl::Seconds(1);
 
 // By the XDG convention. Empty if there is no home.
 std::string UsersFolder(const char* variable, const char* below_home) {
@@ -89,7 +91,10 @@ absl::Duration Lease(const StoreOptions& options) {
 
 JobQueue::Options StoreOptions::ForQueue() const {
   if (!database) return {};
-  return {.shared = true, .lease = Lease(*this), .beat = kSharedBeat};
+  return {.shared = true,
+          .lease = Lease(*this),
+          .beat = kSharedBeat,
+          .write_every = std::min(kSharedWrites, Lease(*this) / 5)};
 }
 
 std::vector<Flag> StoreFlags(StoreOptions& options) {
