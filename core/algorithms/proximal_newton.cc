@@ -6,12 +6,6 @@
 #include "core/forms/empty_loss.h"
 
 namespace nadir {
-namespace {
-
-// The relative change in an objective that rounding can explain.
-constexpr double kNoise = 1e-14;
-
-}  // namespace
 
 ProximalNewton::ProximalNewton(const Composite& form, NewtonStyle style)
     : form_(form), style_(style), state_(form), keeper_(form, style) {}
@@ -56,8 +50,8 @@ void ProximalNewton::SetLambda(double lambda) {
 void ProximalNewton::ForgetSteps() {
   slacks_.reset();
   history_.Clear();
-  steps_ = idle_steps_ = 0;
-  best_objective_ = best_gap_ = kInfinity;
+  steps_ = 0;
+  headway_ = {};
 }
 
 const std::vector<Slack>& ProximalNewton::Slacks() {
@@ -181,7 +175,7 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
                               double predicted) {
   const Vector step = proposal - state_.values();
   const Block change = form_.Scores(state_.members(), step);
-  const double ceiling = objective() * (1 + kNoise);
+  const double ceiling = objective() + Noise(objective());
   double length = 1;
   while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, change, length,
                    ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
@@ -197,8 +191,9 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
     if (!terms[s].IsSmoothAt(proposal[s])) return 1;
     room = std::min(room, (terms[s].PieceEnd(proposal[s], step[s]) - proposal[s]) / step[s]);
   }
-  while (2 * length - 1 < room && length < 1e3 &&
-         TryPoint(state_.values() + length * step, change, length, objective() * (1 - kNoise))) {
+  while (
+      2 * length - 1 < room && length < 1e3 &&
+      TryPoint(state_.values() + length * step, change, length, objective() - Noise(objective()))) {
     length *= 2;
   }
   return length;
@@ -215,21 +210,16 @@ bool ProximalNewton::TryExtrapolation(const Vector& proposal, std::span<const Te
   Vector values = history_.Extrapolate();
   for (Index s = 0; s < values.size(); ++s) values[s] = terms[s].OnPieceOf(proposal[s], values[s]);
   const Block change = form_.Scores(state_.members(), values - state_.values());
-  if (TryPoint(std::move(values), change, 1, objective() * (1 + kNoise) + predicted / 4))
+  if (TryPoint(std::move(values), change, 1, objective() + Noise(objective()) + predicted / 4))
     return true;
   history_.Clear();
   return false;
 }
 
 bool ProximalNewton::IsProgressing() {
-  const double total = objective();
-  const double gap = Gap();
-  const bool improved = total < best_objective_ * (1 - kNoise) || gap < 0.99 * best_gap_;
-  best_objective_ = std::min(best_objective_, total);
-  best_gap_ = std::min(best_gap_, gap);
-  idle_steps_ = improved ? 0 : idle_steps_ + 1;
-  if (idle_steps_ == 2) keeper_.Sharpen();
-  return idle_steps_ < 5 + steps_ / 4;
+  const Index idle = headway_.IdleSteps(objective(), Gap());
+  if (idle == 2) keeper_.Sharpen();
+  return idle < 5 + steps_ / 4;
 }
 
 }  // namespace nadir

@@ -2,6 +2,7 @@
 // penalty is replaced, at each step, by the convex one that touches it from above.
 #pragma once
 
+#include "core/algorithms/headway.h"
 #include "core/algorithms/model_keeper.h"
 #include "core/algorithms/restriction.h"
 #include "core/linalg/anderson.h"
@@ -76,9 +77,7 @@ class ProximalNewton {
 
   // Since lambda was set.
   Index steps_ = 0;
-  Index idle_steps_ = 0;
-  double best_objective_ = kInfinity;
-  double best_gap_ = kInfinity;
+  Headway headway_;
   double work_ = 0;
   Index admitted_ = 0;
 };

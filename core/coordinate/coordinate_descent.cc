@@ -4,6 +4,7 @@
 // shortened if it overshoots, so stale reads and lost updates can slow a pass but not mislead it.
 #include <random>
 
+#include "core/algorithms/headway.h"
 #include "core/coordinate/check_trigger.h"
 #include "core/coordinate/coordinate_methods.h"
 #include "core/coordinate/sweeps.h"
@@ -12,9 +13,6 @@
 
 namespace nadir {
 namespace {
-
-// The relative change in an objective that rounding can explain.
-constexpr double kNoise = 1e-14;
 
 // What a sweep has found and done.
 struct Survey {
@@ -80,8 +78,8 @@ class CoordinateDescent final : public Algorithm {
     lambda_ = goals[0].lambda;
     trigger_.Begin(goals[0].tolerance);
     threads_ = most_threads_;
-    passes_ = idle_passes_ = 0;
-    best_objective_ = best_gap_ = kInfinity;
+    passes_ = 0;
+    headway_ = {};
   }
 
   StepResult Step() override {
@@ -93,7 +91,8 @@ class CoordinateDescent final : public Algorithm {
     }
     Search(survey);
     const double gap = objective_ != 0 ? survey.Gap() / std::abs(objective_) : 0;
-    return {objective_, trigger_.IsDue(gap), HasStalled(gap)};
+    return {objective_, trigger_.IsDue(gap),
+            headway_.IdleSteps(objective_, gap) >= 50 + passes_ / 4};
   }
 
   Point point() const override { return form_->point(); }
@@ -125,7 +124,7 @@ class CoordinateDescent final : public Algorithm {
   }
 
   void Search(const Survey& survey) {
-    const double ceiling = objective_ + kNoise * std::abs(objective_);
+    const double ceiling = objective_ + Noise(objective_);
     for (double share = 1; share > 1e-16; share /= share > 0.1 ? 2 : 8) {
       const double found = form_->Try(share, lambda_);
       if (found <= ceiling + 1e-4 * share * survey.change ||
@@ -141,21 +140,12 @@ class CoordinateDescent final : public Algorithm {
   void Extend(double room) {
     for (double share = 2; 1.01 * share < room; share *= 2) {
       const double found = form_->Try(share, lambda_);
-      if (!(found < objective_ - kNoise * std::abs(objective_))) {
+      if (!(found < objective_ - Noise(objective_))) {
         form_->Try(share / 2, lambda_);
         return;
       }
       objective_ = found;
     }
-  }
-
-  bool HasStalled(double gap) {
-    const bool improved =
-        objective_ + kNoise * std::abs(objective_) < best_objective_ || gap < 0.99 * best_gap_;
-    best_objective_ = std::min(best_objective_, objective_);
-    best_gap_ = std::min(best_gap_, gap);
-    idle_passes_ = improved ? 0 : idle_passes_ + 1;
-    return idle_passes_ >= 50 + passes_ / 4;
   }
 
   std::shared_ptr<CoordinateForm> form_;
@@ -170,9 +160,7 @@ class CoordinateDescent final : public Algorithm {
   // Since the goal was set.
   int threads_ = 1;
   Index passes_ = 0;
-  Index idle_passes_ = 0;
-  double best_objective_ = kInfinity;
-  double best_gap_ = kInfinity;
+  Headway headway_;
 };
 
 }  // namespace

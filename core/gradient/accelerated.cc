@@ -6,6 +6,7 @@
 //
 // Nesterov's sequence is s'^2 = (1 - s') s^2 + q s', and b = s (1 - s) / (s^2 + s'). It starts
 // again from s = 1 whenever the momentum points uphill (O'Donoghue and Candes).
+#include "core/algorithms/headway.h"
 #include "core/gradient/curvatures.h"
 #include "core/gradient/gradient_methods.h"
 #include "core/gradient/settling.h"
@@ -50,7 +51,7 @@ class Accelerated final : public Algorithm {
                                      : !smooth_ && !method.step && !method.lipschitz),
         curvatures_(method),
         x_{std::move(start)},
-        step_(curvatures_.IsLargestGiven() ? 1 / curvatures_.largest() : 0) {}
+        step_(GivenStep(method).value_or(0)) {}
 
   void Begin(std::span<const Goal> goals) override {
     lambda_ = goals[0].lambda;
@@ -122,8 +123,8 @@ class Accelerated final : public Algorithm {
       next.value = form_->SmoothValueAt(next.site, nullptr);
       const Vector move = next.site.x - base.site.x;
       const double bend = move.squaredNorm() / (2 * step_);
-      if (!MayDiverge() && !(next.value <= base.value + base.gradient.dot(move) + bend + noise))
-        continue;
+      const double ceiling = base.value + base.gradient.dot(move) + bend + noise;
+      if (!MayDiverge() && !(std::isfinite(ceiling) && next.value <= ceiling)) continue;
       // A longer step is tried only where the test above can tell whether it is safe.
       if (backtracks_ && bend > 1e4 * noise) step_ *= 1.05;
       return next;

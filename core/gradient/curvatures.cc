@@ -1,6 +1,13 @@
 #include "core/gradient/curvatures.h"
 
+#include <limits>
+
 namespace nadir {
+
+std::optional<double> GivenStep(const MethodOptions& method) {
+  if (!method.lipschitz) return method.step;
+  return std::min(1 / *method.lipschitz, std::numeric_limits<double>::max());
+}
 
 Curvatures::Curvatures(const MethodOptions& method)
     : largest_(method.step ? 1 / *method.step : method.lipschitz), least_(method.convexity) {}

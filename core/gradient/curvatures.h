@@ -8,6 +8,9 @@
 
 namespace nadir {
 
+// The user's step, or 1 / L for their L. It is finite, so that halving shortens it.
+std::optional<double> GivenStep(const MethodOptions& method);
+
 class Curvatures {
  public:
   // A given step stands for 1 / L.

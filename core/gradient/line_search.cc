@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/gradient/settling.h"
+#include "core/algorithms/headway.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {

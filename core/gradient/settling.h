@@ -28,7 +28,4 @@ class Settling {
   int idle_ = 0;
 };
 
-// How far rounding may move an objective of this size.
-inline double Noise(double objective) { return 1e-14 * std::abs(objective); }
-
 }  // namespace nadir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/algorithms/algorithm.h"
+#include "core/algorithms/headway.h"
 #include "core/gradient/line_search.h"
 #include "core/gradient/settling.h"
 

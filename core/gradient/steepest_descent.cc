@@ -43,10 +43,13 @@ class SearchingDescent final : public SmoothMethod {
   SearchingDescent(const Forms& forms, const Start& start)
       : SmoothMethod(forms.Smooth(), start.point.Dense(forms.size())),
         is_exact_(start.method.step_rule == "exact"),
-        length_(start.method.step.value_or(1 / start.method.lipschitz.value_or(1))) {}
+        length_(GivenStep(start.method).value_or(1)) {}
 
  private:
   bool Move() override {
+    // A first try that promises a million times the objective would only waste probes.
+    const double longest = 1e6 * std::abs(now().value) / now().gradient.squaredNorm();
+    if (longest > 0) length_ = std::min(length_, longest);
     const auto taken = Search(-now().gradient, length_, is_exact_ ? kExactSlope : kAnySlope);
     if (taken) length_ = is_exact_ ? *taken : 2 * *taken;
     return taken.has_value();

@@ -7,6 +7,7 @@
 // two are a step of symmetric ADMM. Where g has kinks, its linearisation can mislead. The first
 // half is then skipped, so that x = y, whenever y+ falls short of what that is sure to gain. Down
 // to rounding, the objective never rises and its error is at most of order 1 / k, whatever rho is.
+#include "core/algorithms/headway.h"
 #include "core/linalg/interrupt.h"
 #include "core/splitting/alternation.h"
 #include "core/splitting/splitting_methods.h"
@@ -32,7 +33,7 @@ class AlternatingLinearization final : public Alternation {
     }
     const Vector& y = answer().primal;
     if (gradient_.size() == 0) value_ = form().FirstValue(y, &gradient_);
-    const double noise = 1e-14 * std::abs(value_);
+    const double noise = Noise(value_);
     Vector gradient;
     double value = form().FirstValue(next.primal, &gradient);
     double penalty = form().SecondValue(next.primal, lambda());

@@ -2,6 +2,7 @@
 // and Lacoste-Julien, whose steps touch only a row's own variables.
 //
 // A variable's memory is its entry in the mean of the remembered gradients.
+#include "core/algorithms/headway.h"
 #include "core/stochastic/row_method.h"
 #include "core/stochastic/stochastic_methods.h"
 
@@ -17,7 +18,7 @@ class Saga final : public RowMethod {
   StepResult Step() override {
     constexpr int kPatience = 4;
     StepResult result = RowMethod::Step();
-    setbacks_ = result.objective > lowest_ * (1 + 1e-14) ? setbacks_ + 1 : 0;
+    setbacks_ = result.objective > lowest_ + Noise(lowest_) ? setbacks_ + 1 : 0;
     lowest_ = std::min(lowest_, result.objective);
     if (setbacks_ == kPatience) {
       calibration().caution *= 1.5;
