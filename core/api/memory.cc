@@ -128,7 +128,15 @@ double ModelBytes(const Spec& spec, const Shape& shape, double outputs) {
 
 // Gram matrices and their factors.
 double SquareBytes(const Spec& spec, const Shape& shape, double outputs) {
-  const bool direct = spec.solver.algorithm == "direct";
+  const std::string name = spec.solver.algorithm.value_or("auto");
+  if (name.ends_with("admm") || name == "alternating-linearization") {
+    // The Gram matrix of the shorter side, its shifted copy, a new factor, and the cached ones.
+    const double side = std::min(shape.rows, shape.features);
+    const double square = side * side;
+    if (shape.sparse && (side > 12'000 || square > 100 * shape.entries)) return 0;  // It iterates.
+    return 24 * square + 8 * std::min(32 * square, 16e6);
+  }
+  const bool direct = name == "direct";
   if (direct || PenaltyName(spec) == "none") {
     // The whole problem is factored, unless it is sparse and large.
     const double side = outputs * std::min(shape.rows, shape.features);

@@ -1,6 +1,6 @@
 #include "core/direct/direct.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -69,10 +69,12 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {
   if (spec.solver.algorithm != "direct" || FreeColumns(form, 0).CanFactor())
     return absl::OkStatus();
+  std::vector<std::string_view> others = FittingAlgorithms(spec);
+  std::erase(others, "direct");
   return OptionError("algorithm",
-                     fmt::format("direct needs sparse data to have at most {} rows or at most {} "
-                                 "columns; this problem can be solved by auto, conjugate-gradient",
-                                 kLargestFactoredSide, kLargestFactoredSide));
+                     fmt::format("direct needs sparse data to have at most {0} rows or at most {0} "
+                                 "columns; this problem can be solved by auto, {1}",
+                                 kLargestFactoredSide, fmt::join(others, ", ")));
 }
 
 void AllowForRounding(double worst, double tolerance, Certificate& certificate) {

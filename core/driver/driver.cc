@@ -89,6 +89,8 @@ void Conclude(const Outcome& outcome, const Monitor& monitor, Model& model) {
       summary.notes.emplace_back(
           "Rounding stopped progress before the tolerance was proven. Raise --tol, or look for "
           "columns that are nearly dependent or of extreme scale.");
+      if (model.spec.method.step || model.spec.method.lipschitz)
+        summary.notes.back() += " The steps that you set may also be too short.";
       break;
     case Ending::kOutOfIterations:
       if (model.spec.method.epochs == MaxIterations(model.spec)) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/driver/best_point.h"
 #include "core/linear/algorithm_choice.h"
 #include "core/types/catalogue.h"
 #include "core/types/online_state.h"
@@ -191,6 +192,7 @@ Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
   }
   start_.method = spec_.method;
   start_.seed = spec_.solver.seed.value_or(0);
+  Point before = start_.point;
   algorithm_ = MakeAlgorithm(name_, form_, std::move(start_), goals);
   Certifier certifier(form_);
   const double share = spec_.tuning.cv || spec_.tuning.cv_folds ? kMainPathShare : 1;
@@ -203,6 +205,12 @@ Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
           share * static_cast<double>(k) / static_cast<double>(lambdas.size()));
     }
     Outcome outcome = Reach(lambdas[k], left, certifier, journal);
+    // Momentum and splitting methods may be cut short on a swing above where they began.
+    if (!outcome.IsSettled() && !spec_.method.epochs &&
+        form_.Objective(before, lambdas[k]) < outcome.certificate.objective) {
+      KeepBetter(before, certifier.Certify(before, lambdas[k]), tolerance_, outcome);
+    }
+    before = outcome.point;
     if (outcome.ending > gravest.ending) gravest = {{}, outcome.certificate, outcome.ending};
     position_.gravest = gravest.ending;
     if (k == 0 || outcome.iterations > 0 || outcome.ending != Ending::kStopped)

@@ -38,8 +38,12 @@ class BatchMethod final : public PassMethod {
     // Enough terms for their gradients to cost more than the update of every variable.
     constexpr Index kLeastBatch = 16;
     const auto cheap = static_cast<Index>(std::ceil(1 / form().Density()));
-    batch_ = std::min(options().batch.value_or(std::max(kLeastBatch, cheap)), kMaxDimension);
     Calibration& known = calibration();
+    known.most_terms =
+        std::min(std::max(static_cast<double>((weights() > 0).count()), known.most_terms),
+                 double{kMaxDimension});
+    batch_ = std::min(options().batch.value_or(std::max(kLeastBatch, cheap)),
+                      static_cast<Index>(known.most_terms));
     if (known.joint == 0) known.joint = JointCurvature();
     Array loads = Array::Constant(weights().size(), load());
     if (const LinearTerms* linear = form().Linear())

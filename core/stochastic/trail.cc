@@ -9,6 +9,7 @@ constexpr const char* kLag = "variables/lag";
 constexpr const char* kSquares = "variables/squares";
 constexpr const char* kMoments[] = {"variables/moment 1", "variables/moment 2"};
 constexpr const char* kSchedule = "schedule";
+constexpr const char* kMostTerms = "most terms";
 
 }  // namespace
 
@@ -16,6 +17,7 @@ SolverState ToState(const Trail& trail, const Calibration& calibration, double l
   const SumScales& scales = calibration.scales;
   SolverState state = {
       {kStepCount, {trail.visits}},
+      {kMostTerms, {calibration.most_terms}},
       {kSchedule,
        {lambda, trail.passes, scales.loss, scales.bend, calibration.joint, calibration.caution}}};
   const auto store = [&](const char* name, const Vector& values) {
@@ -43,6 +45,7 @@ bool FromState(const SolverState& state, double lambda, Trail& trail, Calibratio
   trail.visits = count[0];
   trail.passes = schedule[1];
   calibration = {{schedule[2], schedule[3], squares}, schedule[4], schedule[5]};
+  if (const Vector most = read(kMostTerms, 1); most.size() > 0) calibration.most_terms = most[0];
   if (const Vector lag = read(kLag, size); lag.size() > 0) trail.lag = lag;
   for (size_t m = 0; m < trail.moments.size(); ++m) trail.moments[m] = read(kMoments[m], size);
   return true;

@@ -21,6 +21,7 @@ struct Calibration {
   SumScales scales;
   double joint = 0;    // The largest curvature of the whole sum, in the metric; 0 until measured.
   double caution = 1;  // Divides the steps. It rises when they prove too long.
+  double most_terms = 0;  // Of any one sum so far. No mini-batch is larger.
 };
 
 SolverState ToState(const Trail& trail, const Calibration& calibration, double lambda);

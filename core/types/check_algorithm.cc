@@ -57,6 +57,14 @@ std::string Misfit(const Spec& spec, std::string_view name) {
                      algorithm->demand == Demand::kConvex ? "convex" : "differentiable", obstacle);
 }
 
+// The setting that leaves the algorithm no use for mu, or empty.
+std::string RivalOfConvexity(std::string_view name, const MethodOptions& method) {
+  if (name == "heavy-ball" && method.momentum) return "--momentum";
+  if (method.step_rule && method.step_rule != (name == "gradient" ? "constant" : "inverse"))
+    return "--step-rule " + *method.step_rule;
+  return name == "gradient" && method.step ? "--step" : "";
+}
+
 absl::Status CheckSettings(const Spec& spec, const std::string& name) {
   for (const OptionInfo& option : Options()) {
     if (!option.IsSet(spec) || Applies(option, name)) continue;
@@ -76,8 +84,9 @@ absl::Status CheckSettings(const Spec& spec, const std::string& name) {
   if (method.step && method.lipschitz)
     return OptionError("lipschitz",
                        "only serves to choose the step, which --step gives; give only one");
-  if (method.convexity && (method.step_rule == "exact" || method.step_rule == "backtracking"))
-    return OptionError("convexity", "a line search has no use for it; leave it out");
+  if (const std::string rival = RivalOfConvexity(name, method); method.convexity && !rival.empty())
+    return OptionError("convexity",
+                       fmt::format("{} has no use for it with {}; give only one", name, rival));
   if (method.lipschitz && method.convexity > method.lipschitz) {
     return OptionError("convexity", fmt::format("{} is above --lipschitz {}", *method.convexity,
                                                 *method.lipschitz));

@@ -1,6 +1,7 @@
 // What the driver gives every algorithm: divergence, repeatability, checkpoints and traces.
 #include <algorithm>
 
+#include "core/api/memory.h"
 #include "core/api/verify.h"
 #include "core/types/catalogue.h"
 #include "proto/model_file.h"
@@ -41,6 +42,72 @@ TEST(Driver, KeepsALowPointBetweenChecks) {
   const Model model = Solved(spec, sample);
   EXPECT_TRUE(HasNote(model, "diverged"));
   for (const TracePoint& point : model.trace) ASSERT_GE(point.objective, model.summary.objective);
+}
+
+TEST(Driver, ARunThatIsCutShortIsNoWorseThanItsStart) {
+  const Sample sample = Draw("least-squares", {.rows = 20, .columns = 18, .correlation = 0.99});
+  const double start = Solved(SpecFor("lasso", {.lambda = {1e9}}), sample).summary.objective;
+  Spec spec = SpecFor("least-squares");
+  for (const std::string_view name : FittingAlgorithms(spec)) {
+    for (const int64_t iterations : {1, 2, 9}) {
+      spec.solver = {.algorithm = std::string(name), .max_iterations = iterations};
+      EXPECT_LE(Solved(spec, sample).summary.objective, start * (1 + 1e-12)) << name << iterations;
+    }
+  }
+}
+
+TEST(Settings, ASearchRecoversFromAnyFirstStep) {
+  const Sample sample = Draw("logistic");
+  Spec spec = SpecFor("logistic", {.penalty = "l2", .lambda = {0.1}});
+  for (const auto& [name, rule] : {std::pair{"gradient", "exact"},
+                                   {"gradient", "backtracking"},
+                                   {"ista", "backtracking"},
+                                   {"fista", "backtracking"}}) {
+    for (const MethodOptions& first : {MethodOptions{.step = 1e300}, {.lipschitz = 1e-320}}) {
+      spec.solver = {.algorithm = name, .max_iterations = 2000};
+      spec.method = first;
+      spec.method.step_rule = rule;
+      EXPECT_EQ(Name(Solved(spec, sample).summary.status), "optimal") << name << ' ' << rule;
+    }
+  }
+}
+
+TEST(Settings, StepsTooShortToMoveAreNamed) {
+  Spec spec = SpecFor("least-squares");
+  spec.solver.algorithm = "gradient";
+  spec.method.step = 1e-30;
+  EXPECT_TRUE(HasNote(Solved(spec, Draw("least-squares")), "too short"));
+}
+
+TEST(Settings, AConvexityThatWouldDoNothingIsRefused) {
+  const Dataset dataset = AsDataset(Draw("ridge"));
+  const std::vector<std::pair<std::string, MethodOptions>> idle = {
+      {"gradient", {.step = 0.1}},
+      {"gradient", {.step_rule = "exact"}},
+      {"heavy-ball", {.momentum = 0.5}},
+      {"sgd", {.step_rule = "constant"}},
+      {"hogwild", {.step_rule = "decay"}}};
+  for (const auto& [name, method] : idle) {
+    Spec spec = SpecFor("ridge", {.lambda = {0.1}});
+    spec.solver.algorithm = name;
+    spec.method = method;
+    EXPECT_EQ(Validate(spec, dataset), absl::OkStatus()) << name;
+    spec.method.convexity = 0.1;
+    EXPECT_NE(Validate(spec, dataset).message().find("no use for it"), std::string::npos) << name;
+  }
+}
+
+// Three dense squares are alive while a factor is made.
+TEST(Memory, CountsTheFactorsOfAdmm) {
+  constexpr int64_t kSide = 20'000;
+  Dataset dataset;
+  dataset.rows = kSide;
+  dataset.matrix = DenseMatrix{.columns = kSide};
+  Spec spec = SpecFor("lasso", {.lambda = {0.1}});
+  for (const char* name : {"admm", "symmetric-admm", "alternating-linearization"}) {
+    spec.solver.algorithm = name;
+    EXPECT_GE(EstimateMemory(spec, dataset, 1), 24 * kSide * kSide) << name;
+  }
 }
 
 TEST(Driver, SynchronousAlgorithmsRepeatBitForBit) {

@@ -81,12 +81,10 @@ TEST(Sgd, TakesTheTextbooksSteps) {
       }
     }
     for (const std::string averaging : {"none", "uniform"}) {
-      const Spec spec = ForEpochs(problem, "sgd", 2,
-                                  {.step_rule = rule,
-                                   .step = kStep,
-                                   .convexity = 20,
-                                   .averaging = averaging,
-                                   .order = "cyclic"});
+      Spec spec =
+          ForEpochs(problem, "sgd", 2,
+                    {.step_rule = rule, .step = kStep, .averaging = averaging, .order = "cyclic"});
+      if (rule == "inverse") spec.method.convexity = 20;
       EXPECT_TRUE(Near(Coefficients(Solved(spec, sample)), averaging == "none" ? x : mean, 1e-12))
           << rule << ", " << averaging;
     }
@@ -187,6 +185,16 @@ TEST(Stochastic, TooLongAStepIsReportedWithAFiniteModel) {
     EXPECT_TRUE(HasNote(model, "diverged"));
     EXPECT_LE(model.summary.objective,
               Solved(SpecFor("ridge", {.lambda = {1e12}}), sample).summary.objective * (1 + 1e-9));
+  }
+}
+
+TEST(Stochastic, ABatchAboveTheRowsIsAllOfThem) {
+  const Dataset data = AsDataset(Draw("logistic", {.rows = 60}));
+  for (const char* name : {"sgd", "adam", "dual-averaging"}) {
+    const auto fit = [&](int64_t batch) {
+      return Coefficients(Solved(ForEpochs(RidgeLogistic(0.01), name, 5, {.batch = batch}), data));
+    };
+    EXPECT_EQ(fit(1'000'000), fit(60)) << name;
   }
 }
 
