@@ -198,7 +198,15 @@ absl::StatusOr<v1::Dataset> Service::AddDataset(Owner owner, StagedDataset& data
   v1::Dataset info = DescribeDataset(dataset, data.id(), name);
   info.set_sha256(HashOf(data, dataset));
   NADIR_RETURN_IF_ERROR(keep_going());
-  return store_.AddDataset(owner, {info, &data}, quota());
+  NADIR_ASSIGN_OR_RETURN(v1::Dataset stored, store_.AddDataset(owner, {info, &data}, quota()));
+  if (stored.id() == info.id()) return stored;
+  // The earlier copy stands in for this one, so it must still be as good.
+  const absl::StatusOr<Dataset> earlier = LoadDataset(stored.id(), nullptr);
+  if (!absl::IsDataLoss(earlier.status())) NADIR_RETURN_IF_ERROR(earlier.status());
+  if (earlier.ok() && Fingerprint(*earlier) == info.sha256()) return stored;
+  return absl::DataLossError(fmt::format(
+      "this data is stored as dataset {}, whose file is damaged; delete that, and upload it again",
+      stored.id()));
 }
 
 absl::StatusOr<v1::ListDatasetsResponse> Service::ListDatasets(Owner owner,

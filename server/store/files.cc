@@ -66,11 +66,15 @@ absl::Status SyncFolder(const std::filesystem::path& folder) {
 
 absl::StatusOr<MappedFile> MapFile(const std::filesystem::path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0 && errno == ENOENT) {
+    return absl::DataLossError(path.filename().string() + " is missing from the store");
+  }
   if (descriptor < 0) return FileError("open", path);
   const absl::Cleanup closer = [&] { close(descriptor); };
   struct stat facts {};
   if (fstat(descriptor, &facts) != 0) return FileError("read", path);
   const size_t size = facts.st_size;
+  if (size == 0) return absl::DataLossError(path.filename().string() + " is empty");
   // Every user reads the whole file, and one call costs less than a fault for each page.
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
   if (start == MAP_FAILED) return FileError("map", path);

@@ -61,6 +61,19 @@ absl::Status UpgradeVersion1(Sqlite& sql, const std::filesystem::path& folder) {
   return sql.Script("DROP TABLE old_jobs; DROP TABLE old_datasets; DROP TABLE warm_starts");
 }
 
+// A new database would know none of the folder's items, and the sweep would delete them all.
+absl::Status CheckNoItems(const std::filesystem::path& folder) {
+  std::error_code no_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
+    if (!IsItemName(entry.path().native())) continue;
+    return absl::FailedPreconditionError(fmt::format(
+        "is missing or empty, but its folder has stored data, such as {}; restore it together "
+        "with any -wal file, or choose another folder",
+        entry.path().filename().string()));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<Sqlite>> OpenWriter(const std::filesystem::path& path) {
   NADIR_ASSIGN_OR_RETURN(std::unique_ptr<Sqlite> sql, Sqlite::Open(path));
   NADIR_ASSIGN_OR_RETURN(const auto id, sql->Number("PRAGMA application_id", {}));
@@ -70,6 +83,7 @@ absl::StatusOr<std::unique_ptr<Sqlite>> OpenWriter(const std::filesystem::path& 
   if (table && id != kApplicationId) {
     return absl::FailedPreconditionError("not a Nadir job store; choose another folder");
   }
+  if (!table) NADIR_RETURN_IF_ERROR(CheckNoItems(path.parent_path()));
   NADIR_RETURN_IF_ERROR(CheckStoreVersion(version.value_or(0)));
   NADIR_RETURN_IF_ERROR(
       sql->Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "

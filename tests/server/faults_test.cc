@@ -170,6 +170,23 @@ TEST_F(Faults, DamagedFilesGiveErrors) {
   std::filesystem::resize_file(store() / (dataset + ".stored-dataset"), 100);
   EXPECT_TRUE(IsError(client().GetModel(model.job).status(), kDataLoss));
   EXPECT_TRUE(IsError(client().Submit(FakeSpec("quick"), dataset).status(), kDataLoss));
+  std::filesystem::resize_file(store() / (model.job + "-1.stored-model"), 0);
+  std::filesystem::remove(store() / (dataset + ".stored-dataset"));
+  EXPECT_TRUE(IsError(client().GetModel(model.job).status(), kDataLoss));
+  EXPECT_TRUE(IsError(client().Submit(FakeSpec("quick"), dataset).status(), kDataLoss));
+}
+
+TEST_F(Faults, ADamagedDatasetDoesNotStandInForANewUpload) {
+  const Dataset data = Ramp(100'000);
+  const std::string id = Must(client().Upload(data)).id;
+  EXPECT_EQ(Must(client().Upload(data)).id, id);
+  const std::filesystem::path file = store() / (id + ".stored-dataset");
+  std::fstream(file).seekp(20'000).put(1);
+  EXPECT_TRUE(IsError(client().Upload(data).status(), kDataLoss, id));
+  std::filesystem::remove(file);
+  EXPECT_TRUE(IsError(client().Upload(data).status(), kDataLoss, id));
+  ASSERT_TRUE(client().DeleteDataset(id).ok());
+  EXPECT_TRUE(client().Upload(data).ok());
 }
 
 TEST_F(Faults, ASecondServerGetsNeitherTheStoreNorThePort) {

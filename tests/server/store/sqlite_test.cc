@@ -38,6 +38,22 @@ TEST_F(Upgrade, FromVersion1KeepsEveryJobAndCountsItsBytes) {
   EXPECT_EQ(StoredFiles(), 3);
 }
 
+using LostDatabase = ServerFixture;
+
+TEST_F(LostDatabase, IsNotReplacedByOneThatWouldSweepAwayTheData) {
+  std::filesystem::copy(NADIR_FIXTURES "/store-v1", store());
+  const std::filesystem::path path = store() / "jobs.sqlite";
+  std::filesystem::remove(path);
+  FolderShelf shelf(store());
+  for (int start = 0; start < 2; ++start) {  // The first leaves an empty file.
+    EXPECT_TRUE(IsError(OpenSqliteStore(path, shelf).status(),
+                        absl::StatusCode::kFailedPrecondition, "restore it"));
+  }
+  std::filesystem::copy(NADIR_FIXTURES "/store-v1/jobs.sqlite", path,
+                        std::filesystem::copy_options::overwrite_existing);
+  EXPECT_EQ(Must(OpenSqlite(store()).store->ListJobs("", {})).jobs_size(), 3);
+}
+
 TEST(SqliteDatabase, AWriteThatFailsInAGroupUndoesOnlyItself) {
   constexpr int64_t kWriters = 24;
   std::unique_ptr<Sqlite> connection = Must(Sqlite::Open(":memory:"));
