@@ -59,32 +59,41 @@ absl::Status Channel::CallOnce(const CallOptions& call, Attempt attempt) const {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
+bool Channel::connected() const { return channel_->GetState(false) == GRPC_CHANNEL_READY; }
+
 absl::Status Channel::Call(const CallOptions& call, Attempt attempt) const {
   std::optional<absl::Time> give_up;
   while (true) {
     const absl::Time start = absl::Now();
     absl::Status status = CallOnce(call, attempt);
     if (!absl::IsUnavailable(status)) return status;
-    if (!give_up || absl::Now() - start > kSignOfLife) {
+    const absl::Duration lasted = absl::Now() - start;
+    absl::SleepFor(kRetryPause);  // By then, a server that was stopping has hung up.
+    // A server that stays connected and is only slow to refuse must not be tried for ever.
+    if (!give_up || lasted > (connected() ? options_.reconnect_timeout : kSignOfLife)) {
       give_up = absl::Now() + options_.reconnect_timeout;
       if (options_.on_reconnect) options_.on_reconnect(status);
     }
-    NADIR_RETURN_IF_ERROR(AwaitServer(call, *give_up));
+    NADIR_ASSIGN_OR_RETURN(const bool back, AwaitServer(call, *give_up));
+    if (back) continue;
+    const std::string patience = absl::FormatDuration(options_.reconnect_timeout);
+    if (connected()) {
+      return absl::UnavailableError(fmt::format("the server at {} has been unavailable for {}: {}",
+                                                address_, patience, std::string(status.message())));
+    }
+    return absl::UnavailableError(fmt::format(
+        "lost the server at {}, and it did not come back within {}; jobs that it accepted go on "
+        "once it is restarted",
+        address_, patience));
   }
 }
 
-absl::Status Channel::AwaitServer(const CallOptions& call, absl::Time give_up) const {
-  absl::SleepFor(kRetryPause);
+absl::StatusOr<bool> Channel::AwaitServer(const CallOptions& call, absl::Time give_up) const {
   while (absl::Now() < give_up) {
     NADIR_RETURN_IF_ERROR(CheckCall(call));
-    if (channel_->WaitForConnected(absl::ToChronoTime(absl::Now() + kRetryPause))) {
-      return absl::OkStatus();
-    }
+    if (channel_->WaitForConnected(absl::ToChronoTime(absl::Now() + kRetryPause))) return true;
   }
-  return absl::UnavailableError(fmt::format(
-      "lost the server at {}, and it did not come back within {}; jobs that it accepted go on "
-      "once it is restarted",
-      address_, absl::FormatDuration(options_.reconnect_timeout)));
+  return false;
 }
 
 }  // namespace nadir

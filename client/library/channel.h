@@ -26,12 +26,16 @@ class Channel {
 
   const std::shared_ptr<grpc::Channel>& get() const { return channel_; }
 
+  // After UNAVAILABLE, true means that the server itself said so.
+  bool connected() const;
+
   absl::Status CallOnce(const CallOptions& call, Attempt attempt) const;
   // Runs `attempt` again each time that the server goes away and comes back.
   absl::Status Call(const CallOptions& call, Attempt attempt) const;
 
  private:
-  absl::Status AwaitServer(const CallOptions& call, absl::Time give_up) const;
+  // False if `give_up` comes first.
+  absl::StatusOr<bool> AwaitServer(const CallOptions& call, absl::Time give_up) const;
 
   std::string address_;
   ClientOptions options_;

@@ -88,6 +88,8 @@ class RemoteConnection final : public Connection {
   RemoteConnection(const Route& route, ClientOptions options)
       : channel_(route, std::move(options)), stub_(v1::Nadir::NewStub(channel_.get())) {}
 
+  bool connected() const { return channel_.connected(); }
+
   absl::Status Greet(const CallOptions& call) const {
     v1::ServerInfo info;
     return channel_.CallOnce(
@@ -293,7 +295,11 @@ absl::StatusOr<Client> Client::Connect(const std::string& address, ClientOptions
   const absl::Status greeted = connection->Greet({deadline, call.stop});
   if (greeted.ok()) return Client(std::move(connection));
   NADIR_RETURN_IF_ERROR(CheckCall(call));
-  if (absl::IsUnauthenticated(greeted)) return greeted;
+  if (absl::IsUnauthenticated(greeted) || absl::IsResourceExhausted(greeted)) return greeted;
+  if (absl::IsUnavailable(greeted) && connection->connected()) {
+    return absl::UnavailableError(fmt::format("the server at {} is unavailable: {}", address,
+                                              std::string(greeted.message())));
+  }
   const std::string_view doubt =
       route.tls
           ? "that the server uses TLS, and that its certificate is trusted and names this host"

@@ -4,6 +4,7 @@
 
 #include "core/types/status.h"
 #include "proto/translate.h"
+#include "server/access/tokens.h"
 #include "server/jobs/periodic.h"
 #include "server/log.h"
 
@@ -17,7 +18,7 @@ double Seconds(const google::protobuf::Timestamp& from, const google::protobuf::
 void LogState(const JobRecord& record) {
   const v1::Job& job = record.job();
   const LogField id("job", job.id());
-  const LogField owner("owner", record.owner());
+  const LogField owner("owner", OwnerName(record.owner()));
   const LogField attempt("attempt", job.attempts());
   if (record.has_fold()) {
     LogInfo("fold", {{"job", record.parent()},

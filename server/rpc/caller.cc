@@ -2,32 +2,37 @@
 
 #include <absl/time/clock.h>
 
-#include <atomic>
-
 #include "proto/wire.h"
 #include "server/log.h"
 
 namespace nadir {
-namespace {
 
-// At most a line a second, so that a stranger cannot fill the disk.
-void LogRefusal(const grpc::ServerContextBase& context, const absl::Status& refusal) {
-  static std::atomic<int64_t> last_second = 0;
+bool LogPace::Allows() {
   const int64_t second = absl::ToUnixSeconds(absl::Now());
-  if (last_second.exchange(second) == second) return;
-  LogWarning("call_refused", {{"peer", context.peer()}, {"error", refusal}});
+  return last_second_.exchange(second) != second;
 }
 
-}  // namespace
+std::string_view TokenOf(const grpc::ServerContextBase& context) {
+  const auto& headers = context.client_metadata();
+  const auto found = headers.find("authorization");
+  return found == headers.end() ? "" : BearerToken({found->second.data(), found->second.size()});
+}
 
 absl::StatusOr<std::string> Authenticate(const grpc::ServerContextBase& context,
                                          const Tokens& tokens) {
-  const auto& headers = context.client_metadata();
-  const auto found = headers.find("authorization");
-  const grpc::string_ref value = found == headers.end() ? "" : found->second;
-  absl::StatusOr<std::string> owner = tokens.OwnerOf(BearerToken({value.data(), value.size()}));
-  if (!owner.ok()) LogRefusal(context, owner.status());
+  static LogPace pace;
+  absl::StatusOr<std::string> owner = tokens.OwnerOf(TokenOf(context));
+  if (!owner.ok() && pace.Allows()) {
+    LogWarning("call_refused", {{"peer", context.peer()}, {"error", owner.status()}});
+  }
   return owner;
+}
+
+absl::Status CheckNotRevoked(const Tokens& tokens, std::string_view token,
+                             const std::string& owner) {
+  const absl::StatusOr<std::string> now = tokens.OwnerOf(token);
+  if (now.ok() ? *now == owner : absl::IsUnavailable(now.status())) return absl::OkStatus();
+  return absl::UnauthenticatedError("the token has been withdrawn");
 }
 
 grpc::Status ToGrpc(const absl::Status& status) {

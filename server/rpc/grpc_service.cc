@@ -60,7 +60,7 @@ class NadirService final : public GrpcService, private Methods {
                                  Unary<v1::SubmitJobRequest, v1::Job>* stream) override {
     return Answer(context, stream, [&](Owner owner, auto& request) -> absl::StatusOr<v1::Job> {
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
-      const auto keep_going = [&] { return KeepGoing(*context); };
+      const auto keep_going = [&] { return KeepGoing(*context, owner); };
       if (!request.has_data()) return service_.Submit(owner, request, nullptr, keep_going);
       NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, request.data()));
       return service_.Submit(owner, request, &upload->data(), keep_going);
@@ -78,7 +78,7 @@ class NadirService final : public GrpcService, private Methods {
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(first.submit()));
       ChunkStream chunks(*context, *stream, first);
       NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks));
-      const auto keep_going = [&] { return KeepGoing(*context); };
+      const auto keep_going = [&] { return KeepGoing(*context, owner); };
       NADIR_ASSIGN_OR_RETURN(*job,
                              service_.Submit(owner, first.submit(), &upload->data(), keep_going));
       return absl::OkStatus();
@@ -146,7 +146,8 @@ class NadirService final : public GrpcService, private Methods {
       if (v1::PredictRequest more; stream->Read(&more)) {
         return Invalid("chunk: cannot follow `dataset` or `data`");
       }
-      const auto keep_going = [&] { return KeepGoing(*context); };
+      const auto keep_going = [&] { return KeepGoing(*context, owner); };
+      NADIR_RETURN_IF_ERROR(keep_going());
       NADIR_ASSIGN_OR_RETURN(
           const Predictions predictions,
           service_.Predict(owner, first, upload ? &upload->data() : nullptr, keep_going));
@@ -162,7 +163,7 @@ class NadirService final : public GrpcService, private Methods {
       NADIR_RETURN_IF_ERROR(CheckLabel("name", first.name()));
       ChunkStream chunks(*context, *stream, first);
       NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks));
-      const auto keep_going = [&] { return KeepGoing(*context); };
+      const auto keep_going = [&] { return KeepGoing(*context, owner); };
       NADIR_ASSIGN_OR_RETURN(*dataset,
                              service_.AddDataset(owner, upload->data(), first.name(), keep_going));
       return absl::OkStatus();
@@ -220,6 +221,7 @@ class NadirService final : public GrpcService, private Methods {
                       absl::FunctionRef<absl::Status(Owner)> body) {
     return ToGrpc(Admit(*context, [&](Owner owner) -> absl::Status {
       if (!stream->Read(&request)) return Unreadable();
+      NADIR_RETURN_IF_ERROR(CheckNotRevoked(tokens_, TokenOf(*context), owner));
       NADIR_RETURN_IF_ERROR(CheckMessage(request));
       return body(owner);
     }));
@@ -252,8 +254,9 @@ class NadirService final : public GrpcService, private Methods {
     }
   }
 
-  absl::Status KeepGoing(const Context& context) const {
+  absl::Status KeepGoing(const Context& context, Owner owner) const {
     if (closing_) return ServerStopping();
+    NADIR_RETURN_IF_ERROR(CheckNotRevoked(tokens_, TokenOf(context), owner));
     return context.IsCancelled() ? ClientGone() : absl::OkStatus();
   }
 

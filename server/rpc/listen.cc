@@ -14,7 +14,9 @@
 #include "grpc/health/v1/health.pb.h"
 #include "proto/token.h"
 #include "server/log.h"
+#include "server/rpc/caller.h"
 #include "server/rpc/grpc_service.h"
+#include "server/rpc/strangers.h"
 
 namespace nadir {
 namespace {
@@ -68,7 +70,7 @@ void Configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
-                                                     GrpcService& service) {
+                                                     const Tokens& tokens, GrpcService& service) {
   NADIR_ASSIGN_OR_RETURN(const auto credentials, Credentials(access));
   // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
   if (address.host == "localhost") address.host = "127.0.0.1";
@@ -79,6 +81,7 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const Acc
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   Configure(builder);
+  if (tokens.required()) ReadNothingFromStrangers(builder, tokens);
   int port = 0;
   builder.AddListeningPort(address.ToString(), credentials, &port);
   service.RegisterWith(builder);
@@ -86,7 +89,8 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const Acc
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   // Only the place: gRPC's messages may quote a caller's headers.
   gpr_set_log_function([](gpr_log_func_args* entry) {
-    LogWarning("grpc_fault", {{"file", entry->file}, {"line", entry->line}});
+    static LogPace pace;
+    if (pace.Allows()) LogWarning("grpc_fault", {{"file", entry->file}, {"line", entry->line}});
   });
   if (server == nullptr) {
     return absl::UnavailableError(fmt::format(

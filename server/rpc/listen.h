@@ -18,6 +18,6 @@ class GrpcService;
 
 // Fills in the port, if it was 0.
 absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
-                                                     GrpcService& service);
+                                                     const Tokens& tokens, GrpcService& service);
 
 }  // namespace nadir

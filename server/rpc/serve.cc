@@ -70,7 +70,8 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   const auto grpc_service =
       MakeGrpcService(service, shelf, *tokens, DescribeServer(options), closing);
   Address address = options.listen;
-  NADIR_ASSIGN_OR_RETURN(const auto server, Listen(address, options.access, *grpc_service));
+  NADIR_ASSIGN_OR_RETURN(const auto server,
+                         Listen(address, options.access, *tokens, *grpc_service));
   NADIR_RETURN_IF_ERROR(site.Listen(options.access));
   LogInfo("server_started", {{"version", NADIR_VERSION},
                              {"address", address.ToString()},

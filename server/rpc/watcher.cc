@@ -24,8 +24,13 @@ absl::StatusOr<Request> Parse(grpc::ByteBuffer& bytes) {
 
 }  // namespace
 
-Watcher::Watcher(WatcherHost& host, std::string owner, bool streams, Tally::Hold hold)
-    : host_(host), owner_(std::move(owner)), streams_(streams), hold_(std::move(hold)) {
+Watcher::Watcher(WatcherHost& host, std::string owner, std::string_view token, bool streams,
+                 Tally::Hold hold)
+    : host_(host),
+      owner_(std::move(owner)),
+      token_(token),
+      streams_(streams),
+      hold_(std::move(hold)) {
   StartRead(&buffer_);
 }
 

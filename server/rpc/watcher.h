@@ -28,9 +28,11 @@ class WatcherHost {
 class Watcher final : public grpc::ServerGenericBidiReactor {
  public:
   // A watcher that `streams` gets events, and one that does not gets only the final job.
-  Watcher(WatcherHost& host, std::string owner, bool streams, Tally::Hold hold);
+  Watcher(WatcherHost& host, std::string owner, std::string_view token, bool streams,
+          Tally::Hold hold);
 
   const std::string& owner() const { return owner_; }
+  const std::string& token() const { return token_; }
   bool streams() const { return streams_; }
   // After kRead. Returns the job's id.
   absl::StatusOr<std::string> ReadRequest();
@@ -53,6 +55,7 @@ class Watcher final : public grpc::ServerGenericBidiReactor {
 
   WatcherHost& host_;
   const std::string owner_;
+  const std::string token_;
   const bool streams_;
   const Tally::Hold hold_;
   grpc::ByteBuffer buffer_;  // The request, and then each message in turn.

@@ -20,6 +20,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kPausePerWatcher{2};
 constexpr int64_t kCrowd = 25;
 constexpr std::chrono::milliseconds kTick{50};
+constexpr std::chrono::seconds kTokenCheckPause{1};
 
 struct Refusal final : grpc::ServerGenericBidiReactor {
   explicit Refusal(const absl::Status& status) { Finish(ToGrpc(status)); }
@@ -59,7 +60,8 @@ class WatchService final : public grpc::CallbackGenericService, private WatcherH
     if (!owner.ok()) return new Refusal(owner.status());
     const int64_t most = service_.limits().watchers;
     Tally::Hold hold = watching_.Take(*owner, 1, most);
-    if (hold != nullptr) return new Watcher(*this, *owner, streams, std::move(hold));
+    if (hold != nullptr)
+      return new Watcher(*this, *owner, TokenOf(*context), streams, std::move(hold));
     return new Refusal(OverQuota("you have too many watches and waits open", std::to_string(most),
                                  "--max-watchers", "close some; their jobs go on"));
   }
@@ -86,12 +88,21 @@ class WatchService final : public grpc::CallbackGenericService, private WatcherH
       const auto tasks = std::exchange(tasks_, {});
       lock.unlock();
       for (const std::function<void()>& task : tasks) task();
+      if (Clock::now() >= token_check_due_) EndRevoked();
       for (auto job = stale_.begin(); job != stale_.end();) {
         job = Update(*job) ? stale_.erase(job) : std::next(job);
       }
       if (!closing_) continue;
       for (const auto& entry : jobs_) entry.first->End(ServerStopping());
     }
+  }
+
+  void EndRevoked() {
+    for (const auto& [watcher, job] : jobs_) {
+      const absl::Status status = CheckNotRevoked(tokens_, watcher->token(), watcher->owner());
+      if (!status.ok()) watcher->End(status);
+    }
+    token_check_due_ = Clock::now() + kTokenCheckPause;
   }
 
   void React(Watcher& watcher, News news) {
@@ -113,6 +124,7 @@ class WatchService final : public grpc::CallbackGenericService, private WatcherH
 
   absl::Status Join(Watcher& watcher) {
     NADIR_ASSIGN_OR_RETURN(const std::string job, watcher.ReadRequest());
+    NADIR_RETURN_IF_ERROR(CheckNotRevoked(tokens_, watcher.token(), watcher.owner()));
     NADIR_ASSIGN_OR_RETURN(const auto feed, service_.FindFeed(watcher.owner(), job));
     Audience& audience = audiences_[job];
     if (audience.feed == nullptr) {
@@ -173,6 +185,7 @@ class WatchService final : public grpc::CallbackGenericService, private WatcherH
   std::map<std::string, Audience> audiences_;
   std::unordered_map<Watcher*, std::string> jobs_;
   std::set<std::string> stale_;  // The jobs whose watchers have something to get.
+  Clock::time_point token_check_due_;
 
   std::jthread thread_;  // Last, so that it is joined first.
 };

@@ -4,6 +4,7 @@
 #include "core/types/status.h"
 #include "proto/translate.h"
 #include "proto/wire.h"
+#include "server/access/limits.h"
 #include "server/store/ledger.h"
 #include "server/store/shelf.h"
 
@@ -68,15 +69,13 @@ absl::StatusOr<bool> ExpireDataset(Ledger& ledger, int64_t age_ms) {
 
 absl::Status Quota::Check(const Usage& usage, int64_t more_bytes, int64_t more_jobs) const {
   if (more_jobs > 0 && more_jobs > queued_jobs - usage.queued) {
-    return absl::ResourceExhaustedError(fmt::format(
-        "you have {} queued jobs, and this server's limit is {}; wait for some, or cancel them",
-        usage.queued, queued_jobs));
+    return OverQuota(fmt::format("you have {} queued jobs", usage.queued),
+                     std::to_string(queued_jobs), "--max-queued", "wait for some, or cancel them");
   }
   if (more_bytes <= bytes - usage.bytes) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      fmt::format("you have {} bytes stored, and {} more would pass this server's limit of {}; "
-                  "delete jobs or datasets",
-                  usage.bytes, more_bytes, bytes));
+  return OverQuota(fmt::format("this takes {} beside your {} stored", SizeText(more_bytes),
+                               SizeText(usage.bytes)),
+                   SizeText(bytes), "--max-stored", "delete jobs or datasets");
 }
 
 JobStore::JobStore(std::unique_ptr<Database> database, Shelf& shelf)

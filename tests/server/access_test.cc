@@ -5,8 +5,10 @@
 
 #include <fstream>
 
+#include "client/library/channel.h"
 #include "client/library/route.h"
 #include "core/types/status.h"
+#include "grpc/health/v1/health.pb.h"
 #include "proto/dataset.h"
 #include "server/access/access_options.h"
 #include "server/jobs/fingerprint.h"
@@ -171,6 +173,34 @@ TEST_F(Access, EveryCallRefusesAStrangerBeforeItsRequest) {
   }
 }
 
+TEST_F(Access, HealthAndReflectionWaitForNoStrangersRequest) {
+  using grpc::health::v1::HealthCheckResponse;
+  using grpc::internal::RpcMethod;
+  StartWith();
+  const auto channel = BareChannel(address());
+  const auto open = [&](const char* method, grpc::ClientContext& context) {
+    using Factory = grpc::internal::ClientReaderWriterFactory<v1::JobRequest, HealthCheckResponse>;
+    context.set_deadline(absl::ToChronoTime(absl::Now() + absl::Seconds(60)));
+    return absl::WrapUnique(
+        Factory::Create(channel.get(), RpcMethod(method, RpcMethod::BIDI_STREAMING), &context));
+  };
+  grpc::ClientContext probe;
+  const auto check = open("/grpc.health.v1.Health/Check", probe);
+  HealthCheckResponse health;
+  EXPECT_TRUE(check->Read(&health));
+  EXPECT_EQ(health.status(), HealthCheckResponse::SERVING);
+  EXPECT_TRUE(check->Finish().ok());
+
+  const char* reflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
+  grpc::ClientContext stranger;
+  EXPECT_EQ(open(reflection, stranger)->Finish().error_code(), grpc::CANCELLED);
+  grpc::ClientContext ann;
+  ann.AddMetadata("authorization", std::string("Bearer ") + kAnn);
+  const auto allowed = open(reflection, ann);
+  allowed->WritesDone();
+  EXPECT_TRUE(allowed->Finish().ok());
+}
+
 TEST_F(Access, AnothersIdsAreAsUnknownAsAnyOther) {
   StartWith();
   const std::string data = Must(client().Upload(Ramp())).id;
@@ -212,10 +242,40 @@ TEST_F(Access, ATokenIsRotatedWithoutARestartOrALostJob) {
   EXPECT_EQ(Must(As(fresh).Wait(job)).state, JobState::kSucceeded);
 
   WriteTokens("broken");
-  EXPECT_TRUE(
-      IsError(Client::Connect(address(), {.token = fresh}).status(), kUnavailable, "tokens"));
+  EXPECT_TRUE(IsError(Client::Connect(address(), {.token = fresh}).status(), kUnavailable,
+                      "is unavailable: the server cannot read its tokens"));
   WriteTokens(fmt::format("ann {}\n", fresh));
   EXPECT_TRUE(As(fresh).GetJob(job).ok());
+}
+
+TEST_F(Access, AWithdrawnTokenEndsItsOpenCallsButNotItsJob) {
+  StartWith();
+  const std::string job = Submit(Gated());
+  BareUpload upload(*stub_, kAnn, kTwoHalves);
+  EXPECT_EQ(upload.ReceivedBytes(), 0);
+  bool withdrawn = false;
+  const auto withdraw = [&](const JobEvent&) {
+    if (!std::exchange(withdrawn, true)) WriteTokens(fmt::format("ann {}\n", kBob));
+  };
+  EXPECT_TRUE(IsError(client().Watch(job, withdraw, 0, {absl::Now() + absl::Seconds(60)}).status(),
+                      kUnauthenticated, "withdrawn"));
+  upload.Send(2 * kHalf);
+  EXPECT_TRUE(IsError(upload.Finish(), kUnauthenticated, "withdrawn"));
+  OpenGate();
+  EXPECT_EQ(Must(As(kBob).Wait(job)).state, JobState::kSucceeded);
+  EXPECT_EQ(Must(As(kBob).ListDatasets()).size(), 1);
+}
+
+TEST_F(Access, TheClientGivesUpOnAServerThatIsSlowToRefuse) {
+  Start();
+  const Channel channel(Must(PlanRoute(address(), {})), {.reconnect_timeout = absl::Seconds(2)});
+  ASSERT_TRUE(channel.get()->WaitForConnected(absl::ToChronoTime(absl::Now() + absl::Minutes(1))));
+  int attempts = 0;
+  const absl::Status status = channel.Call({}, [&](grpc::ClientContext&) {
+    if (++attempts > 1) absl::SleepFor(absl::Milliseconds(1050));
+    return grpc::Status(attempts < 8 ? grpc::UNAVAILABLE : grpc::OK, "the store is away");
+  });
+  EXPECT_TRUE(IsError(status, kUnavailable, "unavailable for 2s: the store is away"));
 }
 
 TEST_F(Access, WorkFromBeforeTokensIsTheDefaultOwners) {
@@ -293,8 +353,8 @@ TEST_F(Access, AJobOverALimitIsRefused) {
 
   AwaitProgress(Submit(Gated()));
   const std::string queued = Submit(FakeSpec("quick"), {.key = "k"});
-  EXPECT_TRUE(
-      IsError(client().Submit(FakeSpec("quick"), Ramp()).status(), kResourceExhausted, "queued"));
+  EXPECT_TRUE(IsError(client().Submit(FakeSpec("quick"), Ramp()).status(), kResourceExhausted,
+                      "--max-queued"));
   EXPECT_EQ(Submit(FakeSpec("quick"), {.key = "k"}), queued);
   EXPECT_TRUE(As(kBob).Submit(FakeSpec("quick"), Ramp()).ok());
 }
@@ -355,6 +415,7 @@ TEST_F(Access, AStalledUploadTakesOnlyItsOwnersPlace) {
   BareUpload second(*stub_, kAnn, "upload: 'v'");
   EXPECT_EQ(first.ReceivedBytes() + second.ReceivedBytes(), 0);
   EXPECT_TRUE(IsError(client().ListJobs().status(), kResourceExhausted, "--max-calls"));
+  EXPECT_TRUE(IsError(Client::Connect(address(), {.token = kAnn}).status(), kResourceExhausted));
   EXPECT_TRUE(As(kBob).Solve(FakeSpec("quick"), Ramp(10'000)).ok());
 }
 

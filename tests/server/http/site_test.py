@@ -11,6 +11,14 @@ from served import ANN, BOB, ENDLESS, ServedTest, eventually
 
 
 class SiteTest(ServedTest):
+    def start_with_tls(self):
+        certificate, key = self.folder / "cert", self.folder / "key"
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=a",
+                        "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate,
+                        "-keyout", key], check=True, capture_output=True)
+        self.start("--tls-cert", certificate, "--tls-key", key)
+        return certificate
+
     def test_only_the_probes_need_no_token(self):
         self.start()
         for path in ("/healthz", "/readyz"):
@@ -82,6 +90,15 @@ class SiteTest(ServedTest):
                                ("job_finished", "ann")])
         self.assertNotIn("0123456789abcdef", str(self.log()))
 
+    def test_a_stranger_cannot_flood_the_log(self):
+        self.start_with_tls()
+        for _ in range(20):
+            with socket.create_connection(self.address.split(":")) as plain:
+                plain.sendall(b"not TLS")
+                plain.recv(100)
+        faults = [line for line in self.log() if line["event"] == "grpc_fault"]
+        self.assertIn(len(faults), range(1, 20))
+
     def test_a_quiet_log_is_still_counted(self):
         self.start("--log-level", "warning")
         self.solve()
@@ -102,11 +119,7 @@ class SiteTest(ServedTest):
             self.assertEqual(self.get(path).status, status, path)
 
     def test_tls_covers_the_site(self):
-        certificate, key = self.folder / "cert", self.folder / "key"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=a",
-                        "-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate,
-                        "-keyout", key], check=True, capture_output=True)
-        self.start("--tls-cert", certificate, "--tls-key", key)
+        certificate = self.start_with_tls()
         self.assertTrue(self.url.startswith("https://"))
         trust = ssl.create_default_context(cafile=certificate)
         self.assertEqual(self.get("/", context=trust).status, 200)
