@@ -17,7 +17,7 @@ from service import CLIENTS, Server, load, running_server, verdict
 from workloads import Workload
 
 PRIVATE_POSTGRES = BENCH.parent / "tools" / "private-postgres"
-ROUNDS = 3
+ROUNDS = 2
 # The estimate is for servers and jobs like these, and a database that may use this many cores.
 WORKERS, JOB_SECONDS, DATABASE_CORES = 16, 10, 2
 
@@ -87,7 +87,7 @@ def second_server(workload: Workload, jobs: int, rows: int, folds: int) -> Resul
 
 
 def batch(workload: Workload) -> Result:
-    return second_server(workload, jobs=40, rows=4000, folds=0)
+    return second_server(workload, jobs=60, rows=8000, folds=0)
 
 
 def folds(workload: Workload) -> Result:
@@ -95,7 +95,7 @@ def folds(workload: Workload) -> Result:
 
 
 def store_cost(workload: Workload) -> Result:
-    jobs = 3000
+    jobs = 2000
     flags = ("--workers", str(WORKERS), "--spread-after", "1000")
     with running_database() as database, database.server(*flags) as server:
         load("tiny-jobs", 200, CLIENTS, server.address)

@@ -190,7 +190,7 @@ WORKLOADS = [
     Workload("server-upload", "512 MiB of numbers", LASSO_SMALL, 0.5, "upload"),
     Workload("server-watchers", "`lasso-correlated`",
              Task(SQUARES, "genotype-like.npy", "l1", (100, 1e-2)), 0.1, "watchers"),
-    Workload("cluster-batch", "40 logistic paths on 4,000 x 200", LASSO_SMALL, 1.8, "batch"),
+    Workload("cluster-batch", "60 logistic paths on 8,000 x 200", LASSO_SMALL, 1.8, "batch"),
     Workload("cluster-folds", "one 10-fold logistic path on 24,000 x 200", LASSO_SMALL, None,
              "folds"),
     Workload("cluster-store", "lassos of 20 x 3", LASSO_SMALL, None, "store-cost"),

@@ -15,19 +15,19 @@ FileCache::Pin FileCache::Use(const std::string& name, int64_t bytes) {
   }
   files_.splice(files_.end(), files_, entry->second);
   const std::shared_ptr<File> file = files_.back();
-  ++file->pins;
+  ++file->pins_;
   Trim();
   lock.unlock();
   return {file.get(), [this, file](File*) {
             const std::lock_guard unpinning(mutex_);
-            --file->pins;
+            --file->pins_;
             Trim();
           }};
 }
 
 void FileCache::MarkAsCopy(File& file) {
   const std::lock_guard lock(mutex_);
-  file.is_copy = true;
+  file.is_copy_ = true;
 }
 
 bool FileCache::Remove(const std::string& name) {
@@ -37,7 +37,7 @@ bool FileCache::Remove(const std::string& name) {
     unlink((folder_ / name).c_str());
     return false;
   }
-  const bool is_copy = (*entry->second)->is_copy;
+  const bool is_copy = (*entry->second)->is_copy_;
   Erase(entry->second);
   return is_copy;
 }

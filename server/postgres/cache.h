@@ -21,8 +21,8 @@ class FileCache {
 
    private:
     friend FileCache;
-    int pins = 0;
-    bool is_copy = false;
+    int pins_ = 0;
+    bool is_copy_ = false;
   };
   // Keeps the file from being evicted.
   using Pin = std::shared_ptr<File>;
@@ -48,7 +48,7 @@ class FileCache {
   using Files = std::list<std::shared_ptr<File>>;
 
   // These need mutex_.
-  static bool IsIdle(const File& file) { return file.is_copy && file.pins == 0; }
+  static bool IsIdle(const File& file) { return file.is_copy_ && file.pins_ == 0; }
   Files::iterator Erase(Files::iterator place);
   void Trim();
 

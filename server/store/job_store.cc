@@ -253,7 +253,8 @@ absl::StatusOr<int> JobStore::Expire(absl::Duration age) {
     NADIR_ASSIGN_OR_RETURN(
         const std::vector<JobRecord> records,
         ledger.Jobs("SELECT record FROM jobs WHERE state IN (3, 4, 5) AND stamp <= now_ms() - $1 "
-                    "AND length(parent) = 0 LIMIT 50 FOR UPDATE SKIP LOCKED",
+                    "AND length(parent) = 0 ORDER BY state, stamp LIMIT 50 "
+                    "FOR UPDATE SKIP LOCKED",
                     {age_ms}));
     for (const JobRecord& job : records) NADIR_RETURN_IF_ERROR(EraseWithOwnDataset(ledger, job));
     NADIR_ASSIGN_OR_RETURN(const bool dataset, ExpireDataset(ledger, age_ms));

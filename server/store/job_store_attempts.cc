@@ -137,7 +137,7 @@ absl::StatusOr<std::vector<JobRecord>> JobStore::Recover(Attempts which, Change 
     // Tasks come before their job, whose end would delete them.
     NADIR_ASSIGN_OR_RETURN(
         records, ledger.Jobs("SELECT record FROM jobs WHERE state = 2 AND stamp - now_ms() <= $1 "
-                             "ORDER BY number DESC FOR UPDATE SKIP LOCKED",
+                             "ORDER BY length(parent) DESC FOR UPDATE SKIP LOCKED",
                              {which == Attempts::kAll ? kUnlimited : 0}));
     for (JobRecord& record : records) NADIR_RETURN_IF_ERROR(ledger.UpdateJob(record, put_back));
     return absl::OkStatus();
@@ -178,8 +178,7 @@ absl::Status JobStore::DropTasks(const Fence& fence, const std::vector<std::stri
 absl::StatusOr<std::vector<JobRecord>> JobStore::ListTasks(const std::string& job) {
   absl::StatusOr<std::vector<JobRecord>> tasks;
   NADIR_RETURN_IF_ERROR(Read([&](Ledger& ledger) {
-    tasks = ledger.Jobs(
-        "SELECT record FROM jobs WHERE parent = $1 AND length(parent) > 0 ORDER BY number", {job});
+    tasks = ledger.Jobs("SELECT record FROM jobs WHERE parent = $1 AND length(parent) > 0", {job});
     return tasks.status();
   }));
   return tasks;

@@ -226,6 +226,35 @@ TEST_F(PostgresStore, NorDoesOneStalledInTheMiddleOfAnAnswer) {
   EXPECT_TRUE(Eventually([&] { return Claims(server, kHour); }));
 }
 
+// The rows that PostgreSQL reads, whether it planned before or after the table grew.
+TEST_F(PostgresStore, PollingReadsNoFinishedJobs) {
+  const auto poll = [](const OpenedStore& server) {
+    for (int k = 0; k < 10; ++k) {
+      Must(server.store->Recover(JobStore::Attempts::kExpired, [](JobRecord&) {}));
+      Must(server.store->ListTasks("a"));
+      Must(server.store->Expire(kHour));
+      for (const ClaimRequest& request : {ClaimRequest(), {.overdue = kHour}, {.task = true}})
+        Must(server.store->ClaimJob(request, kHour, [](JobRecord&) {}));
+    }
+  };
+  {
+    const OpenedStore early = Open();
+    poll(early);
+    Execute(
+        "INSERT INTO nadir.jobs SELECT k, int8send(k), '', int8send(k), '', int8send(k), 0, 0, 3, "
+        "nadir.now_ms(), '' FROM generate_series(1, 5000) AS k");
+    poll(early);
+    Execute("ANALYZE nadir.jobs");
+    poll(Open());
+  }
+  ASSERT_TRUE(Eventually([&] {  // A session reports its counts as it ends.
+    return Count("pg_stat_activity WHERE usename = 'nadir' AND datname = current_database()") == 0;
+  }));
+  EXPECT_EQ(Count("pg_stat_user_tables WHERE relname = 'jobs' AND idx_scan >= 180 AND "
+                  "seq_tup_read + idx_tup_fetch < 5000"),
+            1);
+}
+
 TEST_F(PostgresStore, AfterAnOutageServersReconnectAndKeepTheirJobs) {
   const OpenedStore first = Open();
   const OpenedStore second = Open();
