@@ -6,8 +6,12 @@ import signal
 import socket
 import ssl
 import subprocess
+import tempfile
+from pathlib import Path
 
 from served import ANN, BOB, ENDLESS, ServedTest, eventually
+
+PRIVATE_POSTGRES = Path(__file__).resolve().parents[3] / "tools" / "private-postgres"
 
 
 class SiteTest(ServedTest):
@@ -30,6 +34,25 @@ class SiteTest(ServedTest):
         self.assertEqual(self.get("/", None, Authorization=f"Basic {password}").status, 200)
         (self.folder / "tokens").write_text(f"bob {BOB}\n")
         self.assertEqual([self.get("/", token).status for token in (ANN, BOB)], [401, 200])
+
+    def test_it_is_alive_but_not_ready_while_the_database_is_down(self):
+        database = tempfile.mkdtemp()
+        self.enterContext(subprocess.Popen([PRIVATE_POSTGRES, database, "hold"],
+                                           stdin=subprocess.PIPE))
+        subprocess.run([PRIVATE_POSTGRES, database, "start"], check=True)
+        self.start("--store", f"postgresql://nadir@/nadir?host={database}",
+                   "--cache", self.folder / "cache")
+        job = self.solve()
+        for action, status, up in (("crash", 503, 0), ("start", 200, 1)):
+            subprocess.run([PRIVATE_POSTGRES, database, action], check=True)
+            for path in ("/readyz", "/", f"/?job={job}"):
+                response = self.get(path)
+                self.assertEqual(response.status, status, path)
+                self.assertNotIn(database, response.text)
+            self.assertEqual(self.get("/healthz").status, 200)
+            metrics = self.metrics()
+            self.assertEqual(metrics["nadir_store_up"], up)
+            self.assertEqual(metrics.get('nadir_jobs{state="succeeded"}'), up or None)
 
     def test_a_foreign_host_is_refused_even_without_tokens(self):
         self.start("--http-host", "Nadir.example", tokens=False)
