@@ -11,7 +11,10 @@ x-server: &server
     postgres: {condition: service_healthy}
   cpus: ${NADIR_CPUS:-2}
   mem_limit: ${NADIR_MEMORY:-4g}
+  volumes: ["cache:/var/lib/nadir"]  # Each server takes a folder of its own in it.
+  read_only: true
   cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s
   restart: unless-stopped
 
@@ -39,3 +42,4 @@ services:
 
 volumes:
   database:
+  cache:

@@ -31,7 +31,7 @@ spec:
             - {name: grpc, containerPort: 50051}
             - {name: https, containerPort: 8080}
           resources:  # The server sizes itself from these.
-            requests: {cpu: "4", memory: 8Gi}
+            requests: {cpu: "4", memory: 8Gi, ephemeral-storage: 12Gi}  # --cache-size is 10G.
             limits: {cpu: "4", memory: 8Gi}
           startupProbe:
             httpGet: {path: /healthz, port: https, scheme: HTTPS}
@@ -50,8 +50,6 @@ spec:
           volumeMounts:
             - {name: access, mountPath: /etc/nadir, readOnly: true}
             - {name: cache, mountPath: /var/lib/nadir}
-            - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: access, secret: {secretName: nadir-access, defaultMode: 0440}}
         - {name: cache, emptyDir: {}}
-        - {name: tmp, emptyDir: {}}
