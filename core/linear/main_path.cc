@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/direct/least_norm.h"
+#include "core/forms/certifier.h"
 #include "core/linear/checkpoint.h"
 #include "core/types/catalogue.h"
 #include "core/types/wording.h"
@@ -28,6 +29,26 @@ std::string UnboundedNote(const Spec& spec, const Encoding& encoding, Indices fe
       spec.problem == "poisson" ? "single out rows whose counts are all 0" : "separate the classes",
       PenaltyName(spec) == "none" ? "Add a penalty, such as --penalty l2 --cv 10."
                                   : "Put every column under the penalty, with a lambda above 0.");
+}
+
+// On nearly dependent columns without a penalty, a gap is mostly rounding, and one check among many
+// may be small by luck. So the fit is certified again as it is stored. If the two gaps disagree, it
+// takes the most that rounding can make of them.
+void AllowForStorage(const Instance& instance, Fit& fit) {
+  constexpr double kNegligibleGap = 1e-8;
+  const Composite form = instance.form();
+  const Point stored = instance.FromFit(fit);
+  Block duals;
+  form.loss.Value(form.Scores(stored), &duals);
+  const DualProjection projection(form);
+  const double size = projection.Size(duals);
+  double doubt = 0;
+  for (Index s = 0; s < stored.values.size(); ++s)
+    doubt += 2 * std::abs(stored.values[s]) * projection.Rounding(stored.variables[s], size);
+  if (!(doubt > kNegligibleGap * fit.objective)) return;
+  const double gap = Certifier(form).Certify(stored, fit.lambda).gap;
+  if (std::abs(gap - fit.gap) > kNegligibleGap + 1e-3 * fit.gap)
+    fit.gap = std::min(std::max(gap, fit.gap) + doubt / fit.objective, 1.0);
 }
 
 // Takes over the checkpoint's lambdas and finished fits. False if it does not hold together.
@@ -85,12 +106,20 @@ Ending SolvePath(const Instance& instance, std::optional<Point> warm_start, cons
   });
   // What these rows leave open, other batches may have settled.
   const bool is_online = spec.method.epochs || model.state.contains(kStepCount);
+  // A factorisation allows for rounding itself.
+  const std::string asked = spec.solver.algorithm.value_or("auto");
+  const bool is_iterative = asked != "auto" && asked != "direct" && asked != "lanczos";
   LeastNorm least_norm(spec, instance.form(), path.algorithm(), monitor);
-  const Outcome gravest = path.Run(lambdas, &journal, [&](Outcome outcome) {
+  bool is_unproven = false;
+  Outcome gravest = path.Run(lambdas, &journal, [&](Outcome outcome) {
     const double lambda = lambdas[model.path.size()];
     if (!is_online) least_norm.Apply(lambda, outcome);
-    model.path.push_back(FitOf(outcome, lambda, instance));
+    Fit& fit = model.path.emplace_back(FitOf(outcome, lambda, instance));
+    if (lambda > 0 || outcome.ending > Ending::kOutOfIterations || !is_iterative) return;
+    AllowForStorage(instance, fit);
+    is_unproven = fit.gap > spec.solver.tol.value_or(kDefaultTolerance);
   });
+  if (is_unproven) gravest.ending = std::max(gravest.ending, Ending::kStalled);
   take_state(model);
   least_norm.AddNote(instance.encoding(), summary.notes);
   Conclude(gravest, monitor, model);

@@ -3,6 +3,7 @@
 #include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
 #include "core/direct/weighted_matrix.h"
+#include "core/driver/best_point.h"
 #include "core/linear/checkpoint.h"
 #include "core/recovery/algorithms.h"
 #include "core/recovery/constrained_forms.h"
@@ -67,7 +68,7 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
     start.point = instance.FromFit(monitor.resume()->MainFit());
     iterations = monitor.resume()->MainFit().iterations;
   }
-  const auto algorithm = MakeAlgorithm(summary.algorithm, problem, std::move(start), monitor);
+  const auto algorithm = MakeAlgorithm(summary.algorithm, problem, start, monitor);
   const Goal goal{0, problem.tolerance};
   algorithm->Begin({&goal, 1});
 
@@ -94,6 +95,14 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
   Outcome outcome = Drive(
       *algorithm, [&](const Point& point) { return problem.Certify(point); }, problem.tolerance,
       MaxIterations(spec) - iterations, monitor, record);
+  // Within the ball, a run that is cut short is to be no worse than its start.
+  if (!outcome.IsSettled() && problem.kind == Constrained::Kind::kL1Ball) {
+    const Certificate first = problem.Certify(start.point);
+    if (first.violation <= 0 && first.objective < outcome.certificate.objective) {
+      outcome.certificate = {};
+      KeepBetter(std::move(start.point), first, problem.tolerance, outcome);
+    }
+  }
   constexpr double kNegligibleGap = 1e-10;
   if (std::abs(outcome.certificate.gap) > kNegligibleGap && outcome.ending < Ending::kStopped) {
     AllowForRounding(problem.Certify(outcome.point, kEpsilon).gap, problem.tolerance,

@@ -56,6 +56,34 @@ TEST(Driver, ARunThatIsCutShortIsNoWorseThanItsStart) {
   }
 }
 
+TEST(Driver, AFitInABallThatIsCutShortIsNoWorseThanZero) {
+  const Sample sample = Draw("l1-ball", {.rows = 8, .columns = 40});
+  double start = 0;
+  for (const double y : sample.y) start += y * y / 2;
+  Spec spec = SpecFor("l1-ball");
+  spec.recovery.radius = 100;
+  for (const std::string_view name : FittingAlgorithms(spec)) {
+    spec.solver = {.algorithm = std::string(name), .max_iterations = 1};
+    EXPECT_LE(Solved(spec, sample).summary.objective, start * (1 + 1e-12)) << name;
+  }
+}
+
+// A polynomial as ill-conditioned as NIST's Filip. Solved verifies each model.
+TEST(Driver, AGapThatIsMostlyRoundingIsBorneOut) {
+  Spec spec = SpecFor("least-squares");
+  spec.solver = {.algorithm = "conjugate-gradient", .max_iterations = 2000};
+  for (int rows = 70; rows < 90; ++rows) {
+    Sample sample = Draw("least-squares", {.rows = rows, .columns = 10});
+    for (int i = 0; i < rows; ++i) {
+      const double t = -9 + 6.0 * i / rows;
+      for (int j = 0; j < 10; ++j) sample.x[i][j] = std::pow(t, j + 1);
+      sample.y[i] = std::tanh(2 * t + 13) + 0.05 * std::sin(i * i);
+    }
+    const Summary summary = Solved(spec, sample).summary;
+    EXPECT_EQ(summary.status == SolveStatus::kOptimal, summary.gap <= 1e-6) << rows;
+  }
+}
+
 TEST(Settings, ASearchRecoversFromAnyFirstStep) {
   const Sample sample = Draw("logistic");
   Spec spec = SpecFor("logistic", {.penalty = "l2", .lambda = {0.1}});
