@@ -73,10 +73,8 @@ JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& data
 
 // Null for a prediction that is too small to matter, which therefore never waits behind a job.
 absl::StatusOr<std::unique_ptr<Admission::Seat>> AdmitPrediction(Admission* admission,
-                                                                 const Model& model,
-                                                                 const Dataset& dataset,
+                                                                 int64_t bytes,
                                                                  Feed::KeepGoing keep_going) {
-  const int64_t bytes = EstimatePredictionMemory(model, dataset);
   if (admission == nullptr || bytes < kLargePredictionBytes) return nullptr;
   if (bytes <= admission->capacity()) return admission->Enter(bytes, keep_going);
   return OverLimit(fmt::format("the prediction needs about {} of memory", SizeText(bytes)),
@@ -180,11 +178,21 @@ absl::StatusOr<std::shared_ptr<Model>> Service::LoadModel(Owner owner, const std
 absl::StatusOr<Predictions> Service::Predict(Owner owner, const v1::PredictRequest& request,
                                              const StagedDataset* own_data,
                                              Feed::KeepGoing keep_going) {
-  NADIR_ASSIGN_OR_RETURN(const std::shared_ptr<Model> model, LoadModel(owner, request.job()));
+  NADIR_ASSIGN_OR_RETURN(const Item item, FindModel(owner, request.job()));
   if (own_data == nullptr) NADIR_RETURN_IF_ERROR(GetDataset(owner, request.dataset()).status());
   NADIR_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(request.dataset(), own_data));
-  NADIR_ASSIGN_OR_RETURN(const auto seat,
-                         AdmitPrediction(options_.admission, *model, dataset, keep_going));
+  const int64_t model_bytes = 2 * item.bytes();  // A coefficient's 9 bytes become 16.
+  NADIR_ASSIGN_OR_RETURN(auto seat, AdmitPrediction(options_.admission, model_bytes, keep_going));
+  NADIR_ASSIGN_OR_RETURN(std::shared_ptr<Model> model, shelf_.LoadModel(item));
+  const int64_t work_bytes = EstimatePredictionMemory(*model, dataset);
+  if (work_bytes >= kLargePredictionBytes) {
+    // Only the model tells how large the work is. Whoever waits for memory must hold none.
+    model.reset();
+    seat.reset();
+    NADIR_ASSIGN_OR_RETURN(
+        seat, AdmitPrediction(options_.admission, model_bytes + work_bytes, keep_going));
+    NADIR_ASSIGN_OR_RETURN(model, shelf_.LoadModel(item));
+  }
   SetThreads(seat ? seat->cores() : options_.cores);
   PredictOptions options{.score = request.score()};
   if (request.has_lambda()) options.lambda = request.lambda();

@@ -47,18 +47,23 @@ class Health final : public grpc::Service, public grpc::HealthCheckServiceInterf
 };
 
 // An interceptor cannot choose a call's status, only cancel it.
-class Cancellation final : public Interceptor {
+class TokenCheck final : public Interceptor {
  public:
-  explicit Cancellation(grpc::ServerContextBase& context) : context_(context) {}
+  TokenCheck(grpc::ServerContextBase& context, const Tokens& tokens)
+      : context_(context), tokens_(tokens) {}
 
   void Intercept(grpc::experimental::InterceptorBatchMethods* step) override {
     using enum grpc::experimental::InterceptionHookPoints;
-    if (step->QueryInterceptionHookPoint(POST_RECV_INITIAL_METADATA)) context_.TryCancel();
+    if (step->QueryInterceptionHookPoint(POST_RECV_INITIAL_METADATA) &&
+        !Authenticate(context_, tokens_).ok()) {
+      context_.TryCancel();
+    }
     step->Proceed();
   }
 
  private:
   grpc::ServerContextBase& context_;
+  const Tokens& tokens_;
 };
 
 class ReflectionGuard final : public grpc::experimental::ServerInterceptorFactoryInterface {
@@ -66,9 +71,8 @@ class ReflectionGuard final : public grpc::experimental::ServerInterceptorFactor
   explicit ReflectionGuard(const Tokens& tokens) : tokens_(tokens) {}
 
   Interceptor* CreateServerInterceptor(ServerRpcInfo* call) override {
-    const bool refused = std::string_view(call->method()).starts_with("/grpc.reflection.") &&
-                         !Authenticate(*call->server_context(), tokens_).ok();
-    return refused ? new Cancellation(*call->server_context()) : nullptr;
+    const bool reflects = std::string_view(call->method()).starts_with("/grpc.reflection.");
+    return reflects ? new TokenCheck(*call->server_context(), tokens_) : nullptr;
   }
 
  private:

@@ -362,12 +362,15 @@ TEST_F(Access, AJobOverALimitIsRefused) {
 TEST_F(Access, ALargePredictionWaitsForMemoryAndASmallOneDoesNot) {
   StartWith({"--memory", "80M"});
   const std::string model = Must(client().Solve(FakeSpec("quick"), Ramp())).job;
+  const std::string wide = Must(client().Solve(FakeSpec("wide"), Ramp())).job;
   const std::string large = Must(client().Upload(Ramp(600'000))).id;
   AwaitProgress(Submit(Gated()));
   EXPECT_TRUE(client().Predict(model, Ramp()).ok());
-  const CallOptions briefly{.deadline = absl::Now() + absl::Milliseconds(500)};
-  EXPECT_TRUE(IsError(client().Predict(model, large, {}, briefly).status(), kDeadlineExceeded));
+  const auto briefly = [] { return CallOptions{absl::Now() + absl::Milliseconds(500)}; };
+  EXPECT_TRUE(IsError(client().Predict(model, large, {}, briefly()).status(), kDeadlineExceeded));
+  EXPECT_TRUE(IsError(client().Predict(wide, Ramp(), {}, briefly()).status(), kDeadlineExceeded));
   OpenGate();
+  EXPECT_TRUE(IsError(client().Predict(wide, Ramp()).status(), kInvalidArgument, "600000 columns"));
   EXPECT_EQ(Must(client().Predict(model, large)).table.rows, 600'000);
   EXPECT_TRUE(
       IsError(client().Predict(model, Ramp(2'500'000)).status(), kInvalidArgument, "--memory"));
