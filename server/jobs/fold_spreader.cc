@@ -15,7 +15,9 @@
 namespace nadir {
 namespace {
 
-constexpr absl::Duration kPause = absl::Milliseconds(200);
+// Between updates, which should take a tenth of the time at most.
+constexpr absl::Duration kLeastPause = absl::Milliseconds(200);
+constexpr absl::Duration kMostPause = absl::Seconds(1);
 
 // An earlier attempt may have rounded its way to other lambdas, on another machine.
 bool Matches(const JobRecord& task, const workers::FoldOffer& offer) {
@@ -41,7 +43,7 @@ void FoldSpreader::Fill(workers::Order& order) {
   if (const absl::Time start = absl::Now(); start >= due_) {
     const absl::Status status = Update();
     if (!status.ok() && !absl::IsAborted(status)) LogWarning("store_failed", {{"error", status}});
-    due_ = absl::Now() + std::max(kPause, 10 * (absl::Now() - start));
+    due_ = absl::Now() + std::clamp(10 * (absl::Now() - start), kLeastPause, kMostPause);
   }
   *order.mutable_folds() = news_;  // Again and again, since a busy worker may miss an order.
 }
