@@ -60,8 +60,12 @@ class PostgresShelf final : public FolderShelf {
       status = Download(item);
     }
     if (status.ok()) return Pin(file);
-    if (absl::IsNotFound(status)) return status;
-    return absl::UnavailableError(status.message());  // Another server may have better luck.
+    if (absl::IsNotFound(status) || absl::IsUnavailable(status)) return status;
+    status = absl::UnavailableError(  // Another server may have better luck.
+        fmt::format("the server cannot copy data to its --cache: {}",
+                    std::string(status.message())));
+    LogError("store_failed", {{"error", status}});
+    return status;
   }
 
   // What cannot be given up now is swept later.

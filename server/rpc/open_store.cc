@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "core/types/status.h"
@@ -72,9 +73,17 @@ absl::StatusOr<std::filesystem::path> TakeCache(const std::filesystem::path& cac
   }
 }
 
+// Taken for a folder, a mistyped address would start a private queue and log its password.
+bool LooksLikeDatabase(std::string_view value) {
+  constexpr std::array kSigns = {
+      "://", "postgres:", "postgresql:", "host=", "dbname=", "password="};
+  return std::ranges::any_of(
+      kSigns, [&](const char* sign) { return value.find(sign) != std::string_view::npos; });
+}
+
 absl::Status SetLocation(const std::string& value, StoreOptions& options) {
   options.database.reset();
-  if (value.find("://") == std::string::npos && value.find("password=") == std::string::npos) {
+  if (!LooksLikeDatabase(value)) {
     options.folder = value;
     return absl::OkStatus();
   }

@@ -111,8 +111,11 @@ TEST_F(Servers, ThePasswordReachesNoLogWorkerOrListOfProcesses) {
     EXPECT_EQ(shown.find("secret"), std::string::npos);
   }
   const std::string wrong = DatabaseUrl(folder(), "guarded:wrong-secret");
-  for (const std::vector<std::string>& flags :
-       {std::vector<std::string>{"--store=" + wrong}, {wrong}, {"--stork=" + wrong}}) {
+  for (const std::vector<std::string>& flags : {std::vector<std::string>{"--store=" + wrong},
+                                                {wrong},
+                                                {"--stork=" + wrong},
+                                                {"--store=postgres:/guarded:secret@/db"},
+                                                {"--store=dbname=secret"}}) {
     EXPECT_FALSE(ServerProcess().Start(Words(NADIR_FAKE_SERVER, flags), log()));
   }
   EXPECT_NE(TextOf(log()).find("password authentication failed"), std::string::npos);

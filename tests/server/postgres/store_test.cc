@@ -150,6 +150,15 @@ TEST_F(PostgresStore, TheCacheKeepsWhatIsPinnedAndElseWhatWasLastUsed) {
   EXPECT_TRUE(DataOf(server, "a") == data);
 }
 
+TEST_F(PostgresStore, ABrokenCacheIsNamedAndLeavesTheDataToOthers) {
+  ASSERT_TRUE(AddJob(Open(), "a", Noise(100'000)).ok());
+  const OpenedStore broken = Open();
+  remove_all(broken.shelf->folder());
+  const Item item = Must(broken.store->GetItem(DatasetName("a")));
+  EXPECT_TRUE(IsError(broken.shelf->Fetch(item).status(), kUnavailable, "--cache"));
+  EXPECT_TRUE(DataOf(Open(), "a") == Noise(100'000));
+}
+
 TEST_F(PostgresStore, AHalfWrittenFileIsResumedOrSwept) {
   const OpenedStore server = Open({.upkeep = kHour});
   PostgresPool pool(Must(PostgresTarget::Parse(url())), {});
