@@ -62,7 +62,7 @@ TEST_F(Usage, MistakesNameTheFlagAndTheRemedy) {
            {lasso + "--weights= --quiet", "--weights: a value is empty"},
            {lasso + "--lower -.5 --upper -1e3", "--lower: -0.5 is above"},
            {lasso + "--tau 0.3", "--tau: lasso does not take"},
-           {lasso + "--algorithm sgd", "--algorithm.*fista"},
+           {lasso + "--algorithm lbfgs", "--algorithm.*fista"},
            {lasso + "--header --no-header", "contradict"},
            {lasso + "--test-y design.csv", "needs --test"},
            {lasso + "--warm-start design.csv", "design.csv"},

@@ -13,6 +13,8 @@ struct Pair {
   std::string algorithm;
 };
 
+void PrintTo(const Pair& pair, std::ostream* out) { *out << pair.algorithm; }
+
 std::vector<Pair> AllPairs() {
   std::vector<Pair> pairs;
   for (const ProblemInfo& problem : Problems()) {
