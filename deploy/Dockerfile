@@ -14,10 +14,11 @@ ARG CMAKE_BUILD_PARALLEL_LEVEL
 RUN tools/package
 
 FROM $BASE
-RUN --mount=type=bind,from=build,source=/src/build-portable,target=/mnt \
-    apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /mnt/nadir_*.deb curl \
- && apt-get clean && rm -rf /var/lib/apt/lists/* \
+# A bind mount would spare this layer, but buildah's cache then misses a changed package.
+COPY --from=build /src/build-portable/nadir_*.deb /tmp/
+RUN apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /tmp/nadir_*.deb curl \
+ && apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/*.deb \
  && useradd --uid 10001 --user-group --home-dir /var/lib/nadir --shell /usr/sbin/nologin nadir \
  && install -d -m 700 -o nadir -g nadir /var/lib/nadir
 USER 10001:10001
