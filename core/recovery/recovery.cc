@@ -105,8 +105,12 @@ absl::Status SolveRecovery(const Dataset& dataset, Prepared& prepared,
   }
   constexpr double kNegligibleGap = 1e-10;
   if (std::abs(outcome.certificate.gap) > kNegligibleGap && outcome.ending < Ending::kStopped) {
-    AllowForRounding(problem.Certify(outcome.point, kEpsilon).gap, problem.tolerance,
-                     outcome.certificate);
+    // A gap that is mostly rounding differs with the order of the sums, so it is stated at its
+    // worst.
+    const double worst = std::min(problem.Certify(outcome.point, kEpsilon).gap, 1.0);
+    if (worst > std::abs(outcome.certificate.gap)) outcome.certificate.gap = worst;
+    if (outcome.ending == Ending::kConverged && worst > problem.tolerance)
+      outcome.ending = Ending::kStalled;
   }
 
   fill(outcome, model);
