@@ -130,6 +130,18 @@ std::vector<Goal> Path::Waypoints(double from, double to) const {
   return goals;
 }
 
+// A default path begins at the null model, where one column is tied: a general algorithm would
+// labour over that, or let the column in by rounding.
+std::optional<Outcome> Path::SettledStart(std::span<const double> lambdas,
+                                          Certifier& certifier) const {
+  const bool is_named = spec_.solver.algorithm.value_or("auto") != "auto";
+  if (!is_named || is_warm_ || lambdas.size() < 2 || lambdas[0] != largest_lambda_)
+    return std::nullopt;
+  const Certificate certificate = certifier.Certify(start_.point, lambdas[0]);
+  if (!certificate.Meets(tolerance_)) return std::nullopt;
+  return Outcome{start_.point, certificate, Ending::kConverged};
+}
+
 // The waypoints share the iterations of the lambda that they lead to, and show its objective.
 Outcome Path::Reach(double lambda, std::span<const Goal>& left, Certifier& certifier,
                     Journal* journal) {
@@ -183,6 +195,11 @@ Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
   Outcome gravest{.ending = position_.gravest};
   size_t& k = position_.solved;
   if (k == lambdas.size()) return gravest;
+  Certifier certifier(form_);
+  if (std::optional<Outcome> settled = SettledStart(lambdas, certifier)) {
+    on_solved(*std::move(settled));
+    ++k;
+  }
   std::vector<Goal> goals;
   double from = is_warm_ ? lambdas[k] : largest_lambda_;
   for (const double lambda : lambdas.subspan(k)) {
@@ -194,7 +211,6 @@ Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
   start_.seed = spec_.solver.seed.value_or(0);
   Point before = start_.point;
   algorithm_ = MakeAlgorithm(name_, form_, std::move(start_), goals);
-  Certifier certifier(form_);
   const double share = spec_.tuning.cv || spec_.tuning.cv_folds ? kMainPathShare : 1;
 
   std::span<const Goal> left = goals;

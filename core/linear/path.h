@@ -49,6 +49,8 @@ class Path {
   // The lambdas to pass through on the way from `from` down to `to`.
   std::vector<Goal> Waypoints(double from, double to) const;
   double DefaultRatio() const;
+  // The outcome at the first lambda, if it takes no step.
+  std::optional<Outcome> SettledStart(std::span<const double> lambdas, Certifier& certifier) const;
   // Solves the goals at the front of `left` up to `lambda`, and takes them off it.
   Outcome Reach(double lambda, std::span<const Goal>& left, Certifier& certifier, Journal* journal);
 
