@@ -1,28 +1,10 @@
 // Work for servers that share a queue.
-#include <random>
 
 #include "bench/load/load.h"
+#include "tests/server/harness/classes.h"
 
 namespace nadir::load {
 namespace {
-
-// Correlated columns, and a response of 0 or 1.
-Dataset Classes(int rows) {
-  constexpr int kColumns = 200;
-  std::mt19937 random(1);
-  std::normal_distribution normal;
-  std::vector<double> x;
-  std::vector<double> y;
-  for (int row = 0; row < rows; ++row) {
-    const double common = normal(random);
-    for (int column = 0; column < kColumns; ++column) x.push_back(common + normal(random));
-    y.push_back(x.end()[-1] - x.end()[-2] + 2 * normal(random) > 0 ? 1 : 0);
-  }
-  Dataset dataset{.rows = rows, .response = "y"};
-  dataset.matrix = DenseMatrix{.columns = kColumns, .values = dataset.Own(std::move(x))};
-  dataset.columns = {{"y", Values(dataset.Own(std::move(y)))}};
-  return dataset;
-}
 
 Spec LogisticPath(int folds) {
   Spec spec{.problem = "logistic", .linear = {.penalty = "l1", .path = 100}};
@@ -34,7 +16,7 @@ Spec LogisticPath(int folds) {
 
 // The time runs from the start of the upload until every model is back.
 Figures Batch(const Arguments& arguments) {
-  const Dataset data = Classes(std::stoi(arguments[1]));
+  const Dataset data = Classes(std::stoi(arguments[1]), 200);
   const Spec spec = LogisticPath(std::stoi(arguments[2]));
   const Client client = Must(Client::Connect(arguments[3]));
   std::vector<std::string> jobs(std::stoi(arguments[0]));

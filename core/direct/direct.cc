@@ -11,6 +11,13 @@
 namespace nadir {
 namespace {
 
+// A gap that is mostly rounding differs with the order of the sums. So that a later check bears it
+// out, this raises it to `worst`, but never across the tolerance.
+void AllowForRounding(double worst, double tolerance, Certificate& certificate) {
+  worst = std::min(worst, certificate.Meets(tolerance) ? tolerance : 1);
+  if (worst > std::abs(certificate.gap)) certificate.gap = worst;
+}
+
 class LeastSquares final : public Algorithm {
  public:
   LeastSquares(const Composite& form, Start start) : form_(form), point_(std::move(start.point)) {}
@@ -75,11 +82,6 @@ absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {
                      fmt::format("direct needs sparse data to have at most {0} rows or at most {0} "
                                  "columns; this problem can be solved by auto, {1}",
                                  kLargestFactoredSide, fmt::join(others, ", ")));
-}
-
-void AllowForRounding(double worst, double tolerance, Certificate& certificate) {
-  worst = std::min(worst, certificate.Meets(tolerance) ? tolerance : 1);
-  if (worst > std::abs(certificate.gap)) certificate.gap = worst;
 }
 
 std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start) {

@@ -17,10 +17,6 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
 // Refuses a spec that names "direct" for data too large to factor.
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form);
 
-// A gap that is mostly rounding differs with the order of the sums. So that a later check bears it
-// out, this raises it to `worst`, but never across the tolerance.
-void AllowForRounding(double worst, double tolerance, Certificate& certificate);
-
 // At lambda 0, by a factorisation. With no more columns than rows, it leaves the dependent ones at
 // exactly 0; with more, it gives the solution of least norm.
 std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start);

@@ -8,8 +8,7 @@
 
 namespace nadir {
 
-// On threads of its own rather than oneTBB's: they run at once, and ThreadSanitizer sees them start
-// and end.
+// On threads of its own rather than oneTBB's: they are sure to run at the same time.
 void LockFreePass(int threads, int64_t count, double work,
                   absl::FunctionRef<void(int, Range)> task) {
   constexpr double kWorkPerPiece = 2e4;

@@ -29,9 +29,4 @@ void SaveCheckpoint(Model model, const Instance& instance, const Monitor& monito
   monitor.Checkpoint(std::move(model));
 }
 
-std::span<const double> Saved(const SolverState& state, std::string_view name) {
-  const auto found = state.find(name);
-  return found == state.end() ? std::span<const double>() : found->second;
-}
-
 }  // namespace nadir

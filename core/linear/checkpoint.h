@@ -15,7 +15,4 @@ void AddUp(const Monitor& monitor, Model& model);
 // Completes a copy of the model so far, and hands it to the monitor.
 void SaveCheckpoint(Model model, const Instance& instance, const Monitor& monitor);
 
-// The state's array of this name, or an empty one.
-std::span<const double> Saved(const SolverState& state, std::string_view name);
-
 }  // namespace nadir

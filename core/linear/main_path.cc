@@ -6,6 +6,7 @@
 #include "core/forms/certifier.h"
 #include "core/linear/checkpoint.h"
 #include "core/types/catalogue.h"
+#include "core/types/online_state.h"
 #include "core/types/wording.h"
 
 namespace nadir {
@@ -54,8 +55,8 @@ void AllowForStorage(const Instance& instance, Fit& fit) {
 // Takes over the checkpoint's lambdas and finished fits. False if it does not hold together.
 bool Resume(const Model& checkpoint, const Instance& instance, std::vector<double>& lambdas,
             Path& path, Model& model) {
-  const std::span<const double> saved = Saved(checkpoint.state, kLambdas);
-  const std::span<const double> position = Saved(checkpoint.state, kPosition);
+  const std::span<const double> saved = StoredArray(checkpoint.state, kLambdas);
+  const std::span<const double> position = StoredArray(checkpoint.state, kPosition);
   if (position.size() != 2 || checkpoint.path.size() > saved.size()) return false;
   const bool is_whole = position[0] == static_cast<double>(saved.size());
   lambdas.assign(saved.begin(), saved.end());

@@ -1,4 +1,4 @@
-// The names in a SolverState that online learning relies on.
+// Reading a SolverState, and the names in it that online learning relies on.
 #pragma once
 
 #include <algorithm>
@@ -19,12 +19,17 @@ inline constexpr const char* kScales = "batches/scales";
 // Starts the name of an array with an entry for each variable. A new variable gets 0.
 inline constexpr std::string_view kByVariable = "variables/";
 
+// The state's array of this name, or an empty one.
+inline std::span<const double> StoredArray(const SolverState& state, std::string_view name) {
+  const auto found = state.find(name);
+  return found == state.end() ? std::span<const double>() : found->second;
+}
+
 // Empty unless the state has that array, with `size` finite entries.
 inline std::span<const double> StoredArray(const SolverState& state, std::string_view name,
                                            int64_t size) {
-  const auto found = state.find(name);
-  if (found == state.end() || std::ssize(found->second) != size) return {};
-  const std::span<const double> values = found->second;
+  const std::span<const double> values = StoredArray(state, name);
+  if (std::ssize(values) != size) return {};
   const auto is_finite = [](double value) { return std::isfinite(value); };
   return std::all_of(values.begin(), values.end(), is_finite) ? values : values.first(0);
 }

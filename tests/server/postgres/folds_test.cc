@@ -1,31 +1,14 @@
 // A cross-validation whose folds others solve has the result of one that is solved alone.
 #include <array>
 #include <cmath>
-#include <random>
 
 #include "core/api/fold_board.h"
+#include "tests/server/harness/classes.h"
 #include "tests/server/harness/server_process.h"
 #include "tests/server/postgres/fixture.h"
 
 namespace nadir {
 namespace {
-
-// The response is 0 or 1.
-Dataset Classes(int rows, int columns) {
-  std::mt19937 random(1);
-  std::normal_distribution normal;
-  std::vector<double> x;
-  std::vector<double> y;
-  for (int row = 0; row < rows; ++row) {
-    const double common = normal(random);
-    for (int column = 0; column < columns; ++column) x.push_back(common + normal(random));
-    y.push_back(x.end()[-1] - x.end()[-2] + 2 * normal(random) > 0 ? 1 : 0);
-  }
-  Dataset dataset{.rows = rows, .response = "y"};
-  dataset.matrix = DenseMatrix{.columns = columns, .values = dataset.Own(std::move(x))};
-  dataset.columns = {{"y", Values(dataset.Own(std::move(y)))}};
-  return dataset;
-}
 
 Spec Tuned(const std::string& problem, const std::string& penalty, int folds) {
   Spec spec{.problem = problem, .tuning = {.cv = folds}, .solver = {.threads = 1}};
