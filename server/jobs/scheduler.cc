@@ -94,6 +94,7 @@ void Scheduler::Run(Slot& slot, const std::stop_token& stop) {
 void Scheduler::FinishEnded(Slot& slot, const std::stop_token& stop) {
   if (!slot.ended) return;
   Finish(*slot.ended->attempt, slot.ended->outcome, stop);
+  const std::lock_guard lock(mutex_);
   slot.ended.reset();
 }
 
@@ -117,7 +118,10 @@ absl::StatusOr<bool> Scheduler::Fill(Slot& slot) {
   };
   NADIR_ASSIGN_OR_RETURN(std::shared_ptr<Attempt> attempt,
                          context_.queue.Claim(request, slot.ended ? &*slot.ended : nullptr));
-  slot.ended.reset();
+  {
+    const std::lock_guard lock(mutex_);
+    slot.ended.reset();
+  }
   if (attempt != nullptr) {
     starts_by_priority_ = request.overdue ? 0 : starts_by_priority_ + 1;
   } else if (found) {
@@ -146,6 +150,7 @@ bool Scheduler::CanHelp() const {
   const std::lock_guard lock(mutex_);
   int tasks = 0;
   for (const Slot& slot : slots_) {
+    if (slot.ended) return false;  // Its job's tasks stay in the queue until the end is committed.
     if (slot.attempt == nullptr) continue;
     if (slot.attempt->claim.record.parent().empty()) return false;
     ++tasks;
