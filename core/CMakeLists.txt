@@ -14,10 +14,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 endif()
 target_link_libraries(nadir_numerics INTERFACE Eigen3::Eigen TBB::tbb)
 
-nadir_library(nadir_core
-  algorithms/*.cc api/*.cc coordinate/*.cc design/*.cc direct/*.cc driver/*.cc encoding/*.cc
-  forms/*.cc gradient/*.cc linalg/*.cc linear/*.cc losses/*.cc penalties/*.cc piecewise/*.cc
-  prediction/*.cc quadratic/*.cc recovery/*.cc splitting/*.cc stochastic/*.cc tuning/*.cc)
+file(GLOB folders LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+list(REMOVE_ITEM folders CMakeLists.txt types)
+list(TRANSFORM folders APPEND /*.cc)
+nadir_library(nadir_core ${folders})
 target_link_libraries(nadir_core PUBLIC nadir_types
   PRIVATE $<BUILD_INTERFACE:nadir_numerics> TBB::tbb)
 # Nothing calls it, so the linker must be asked for it.

@@ -13,17 +13,6 @@ namespace {
 
 using Schema = v1::DatasetSchema;
 
-v1::Precision PrecisionOf(const Values& values) {
-  return std::holds_alternative<std::span<const float>>(values) ? v1::PRECISION_FLOAT32
-                                                                : v1::PRECISION_FLOAT64;
-}
-
-int64_t Width(v1::Precision precision) { return precision == v1::PRECISION_FLOAT32 ? 4 : 8; }
-
-std::string_view ValueBytes(const Values& values) {
-  return std::visit([](auto span) { return BytesOf(span); }, values);
-}
-
 absl::Status CheckDimension(std::string_view field, int64_t size) {
   if (size >= 1 && size <= kMaxDimension) return absl::OkStatus();
   return Invalid("schema.{}: must be from 1 to {}, not {}", field, kMaxDimension, size);
@@ -112,6 +101,22 @@ bool SendSchema(Schema schema, const std::function<bool(v1::DatasetChunk&)>& sen
 
 }  // namespace
 
+v1::Precision PrecisionOf(const Values& values) {
+  return std::holds_alternative<std::span<const float>>(values) ? v1::PRECISION_FLOAT32
+                                                                : v1::PRECISION_FLOAT64;
+}
+
+int64_t Width(v1::Precision precision) { return precision == v1::PRECISION_FLOAT32 ? 4 : 8; }
+
+std::string_view ValueBytes(const Values& values) {
+  return std::visit([](auto span) { return BytesOf(span); }, values);
+}
+
+void AddTexts(const v1::TextList& list, Annex& annex) {
+  std::vector<std::string>& texts = annex.texts[list.name()];
+  texts.insert(texts.end(), list.entries().begin(), list.entries().end());
+}
+
 Schema SchemaOf(const Dataset& dataset) {
   Schema schema;
   schema.set_rows(dataset.rows);
@@ -141,6 +146,17 @@ Schema SchemaOf(const Dataset& dataset) {
       entry.set_numbers(PrecisionOf(std::get<Values>(column.cells)));
     }
   }
+  for (const auto& [name, array] : dataset.annex.arrays) {
+    Schema::Array& entry = *schema.add_arrays();
+    entry.set_name(name);
+    Assign(array.shape, entry.mutable_shape());
+    entry.set_precision(PrecisionOf(array.values));
+  }
+  for (const auto& [name, texts] : dataset.annex.texts) {
+    v1::TextList& entry = *schema.add_texts();
+    entry.set_name(name);
+    Assign(texts, entry.mutable_entries());
+  }
   return schema;
 }
 
@@ -157,6 +173,7 @@ std::vector<std::string_view> ArraysOf(const Dataset& dataset) {
     const auto* text = std::get_if<Text>(&column.cells);
     arrays.push_back(text ? BytesOf(text->codes) : ValueBytes(std::get<Values>(column.cells)));
   }
+  for (const auto& [name, array] : dataset.annex.arrays) arrays.push_back(ValueBytes(array.values));
   return arrays;
 }
 
@@ -178,6 +195,11 @@ absl::StatusOr<std::vector<int64_t>> ArraySizes(const Schema& schema) {
     shapes.push_back({schema.rows(), column.has_text_levels() ? 4 : Width(column.numbers())});
   }
   if (levels_left != 0) return Invalid("schema.levels: {} belong to no column", levels_left);
+  for (const Schema::Array& array : schema.arrays()) {
+    const int64_t count = CountEntries(ToVector(array.shape()));
+    if (count < 0) return Invalid("schema.arrays: the shape of '{}' is impossible", array.name());
+    shapes.push_back({count, Width(array.precision())});
+  }
   std::vector<int64_t> sizes;
   int64_t room = kMaxDatasetBytes;
   for (const ArrayShape& shape : shapes) {
@@ -214,6 +236,11 @@ Dataset Assemble(const Schema& schema, std::span<const std::string_view> arrays)
       dataset.columns.push_back({column.name(), cursor.TakeValues(column.numbers())});
     }
   }
+  for (const Schema::Array& array : schema.arrays()) {
+    dataset.annex.arrays[array.name()] = {ToVector(array.shape()),
+                                          cursor.TakeValues(array.precision())};
+  }
+  for (const v1::TextList& list : schema.texts()) AddTexts(list, dataset.annex);
   return dataset;
 }
 

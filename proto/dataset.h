@@ -16,6 +16,13 @@ namespace nadir {
 
 inline constexpr int64_t kMaxDatasetBytes = int64_t{1} << 40;
 
+v1::Precision PrecisionOf(const Values& values);
+// The bytes of one number.
+int64_t Width(v1::Precision precision);
+std::string_view ValueBytes(const Values& values);
+// Appends to the list of that name.
+void AddTexts(const v1::TextList& list, Annex& annex);
+
 v1::DatasetSchema SchemaOf(const Dataset& dataset);
 
 // The dataset's own memory, in the order of an upload.

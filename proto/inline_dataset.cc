@@ -54,6 +54,11 @@ absl::StatusOr<Dataset> FromProto(const v1::InlineDataset& message) {
       return Invalid("data.columns: '{}' has both numbers and text", column.name());
     }
   }
+  for (const v1::InlineArray& array : message.arrays()) {
+    dataset.annex.arrays[array.name()] =
+        Tensor::Of(ToVector(array.values()), ToVector(array.shape()));
+  }
+  for (const v1::TextList& list : message.texts()) AddTexts(list, dataset.annex);
   if (const absl::Status sound = CheckStructure(dataset); !sound.ok()) {
     return Invalid("data.{}", std::string(sound.message()));
   }

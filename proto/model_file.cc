@@ -14,6 +14,8 @@
 #include <system_error>
 
 #include "core/types/status.h"
+#include "proto/annex_records.h"
+#include "proto/dataset.h"
 #include "proto/file_mark.h"
 #include "proto/translate.h"
 #include "proto/wire.h"
@@ -21,7 +23,7 @@
 namespace nadir {
 namespace {
 
-constexpr FileMark kMark{kModelMagic, 2, "model"};
+constexpr FileMark kMark{kModelMagic, 3, "model"};
 constexpr size_t kRecordEntries = 1 << 15;
 
 uint32_t Checksum(uint32_t start, std::string_view bytes) {
@@ -62,6 +64,10 @@ std::span<const T> Slice(const std::vector<T>& values, size_t start) {
   return std::span(values).subspan(start, std::min(kRecordEntries, values.size() - start));
 }
 
+absl::Status WriteAnnex(const Annex& annex, RecordWriter& writer) {
+  return ForEachRecord(annex, [&](const v1::ModelRecord& record) { return writer.Write(record); });
+}
+
 absl::Status WriteFit(const Fit& fit, RecordWriter& writer) {
   v1::ModelRecord record;
   *record.mutable_fit() = ToProto(fit);
@@ -76,7 +82,7 @@ absl::Status WriteFit(const Fit& fit, RecordWriter& writer) {
     Assign(Slice(fit.dual, start), arrays.mutable_dual());
     NADIR_RETURN_IF_ERROR(writer.Write(record));
   }
-  return absl::OkStatus();
+  return WriteAnnex(fit.annex, writer);
 }
 
 absl::Status WriteState(const SolverState& state, RecordWriter& writer) {
@@ -151,6 +157,7 @@ absl::Status WriteModel(const Model& model, const ByteSink& sink) {
   *record.mutable_header() = ToProto(model);
   NADIR_RETURN_IF_ERROR(CheckMessage(record.header()));
   NADIR_RETURN_IF_ERROR(writer.Write(record));
+  NADIR_RETURN_IF_ERROR(WriteAnnex(model.annex, writer));
   for (const Fit& fit : model.path) NADIR_RETURN_IF_ERROR(WriteFit(fit, writer));
   NADIR_RETURN_IF_ERROR(WriteState(model.state, writer));
   return writer.Finish();
@@ -177,9 +184,17 @@ absl::StatusOr<Model> ParseModel(std::string_view bytes) {
   NADIR_RETURN_IF_ERROR(ReadRecord(bytes, record));
   if (!record.has_header()) return Damaged();
   Model model = FromProto(record.header());
+  AnnexReader annexes;
   while (!bytes.empty()) {
     NADIR_RETURN_IF_ERROR(ReadRecord(bytes, record));
-    if (record.has_fit()) {
+    Annex& annex = model.path.empty() ? model.annex : model.path.back().annex;
+    if (record.has_named()) {
+      if (!annexes.Add(record.named(), bytes.size(), annex)) return Damaged();
+    } else if (!annexes.IsBetweenArrays()) {
+      return Damaged();
+    } else if (record.has_texts()) {
+      AddTexts(record.texts(), annex);
+    } else if (record.has_fit()) {
       model.path.push_back(FromProto(record.fit()));
     } else if (record.has_arrays() && !model.path.empty()) {
       Extend(model.path.back(), record.arrays());
@@ -190,6 +205,7 @@ absl::StatusOr<Model> ParseModel(std::string_view bytes) {
       return Damaged();
     }
   }
+  if (!annexes.IsBetweenArrays()) return Damaged();
   return model;
 }
 

@@ -147,15 +147,23 @@ v1::Fit ToProto(const Fit& fit) {
   message.set_gap(fit.gap);
   message.set_iterations(fit.iterations);
   Assign(fit.intercept, message.mutable_intercept());
+  for (const auto& [name, value] : fit.quantities) {
+    v1::Fit::Quantity& entry = *message.add_quantities();
+    entry.set_name(name);
+    entry.set_value(value);
+  }
   return message;
 }
 
 Fit FromProto(const v1::Fit& message) {
-  return {.lambda = message.lambda(),
+  Fit fit{.lambda = message.lambda(),
           .objective = message.objective(),
           .gap = message.gap(),
           .iterations = message.iterations(),
           .intercept = ToVector(message.intercept())};
+  for (const v1::Fit::Quantity& entry : message.quantities())
+    fit.quantities[entry.name()] = entry.value();
+  return fit;
 }
 
 }  // namespace nadir

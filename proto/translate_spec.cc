@@ -61,11 +61,11 @@ void Get(const Message& group, Field field, std::vector<T>& values) {
   }
 }
 
-void Describe(const OptionInfo& option, v1::Problem::Option& message) {
+void Describe(const ProblemInfo& problem, const OptionInfo& option, v1::Problem::Option& message) {
   message.set_field(option.Field());
   message.set_flag(option.Flag());
   message.set_value_name(std::string(option.value_name));
-  message.set_help(std::string(option.help));
+  message.set_help(std::string(HelpFor(&problem, option)));
   for (std::string_view choice : option.choices) message.add_choices(std::string(choice));
 }
 
@@ -75,9 +75,7 @@ void Describe(const ProblemInfo& problem, v1::Problem& message) {
   message.set_objective(std::string(problem.objective));
   for (std::string_view penalty : problem.penalties) message.add_penalties(std::string(penalty));
   for (const OptionInfo& option : Options()) {
-    if (std::ranges::count(problem.options, option.name) > 0) {
-      Describe(option, *message.add_options());
-    }
+    if (problem.Takes(option.name)) Describe(problem, option, *message.add_options());
   }
   for (const AlgorithmInfo& algorithm : Algorithms()) {
     if (std::ranges::count(problem.algorithms, algorithm.name) == 0) continue;

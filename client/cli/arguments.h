@@ -40,15 +40,22 @@ struct Arguments {
   Word model;
   std::optional<double> lambda;
   bool score = false;
+  std::optional<double> threshold;
+  std::optional<int64_t> top;
+  std::optional<int64_t> steps;
+  std::optional<double> c;  // With gamma, a place on an SVM's path.
+  std::optional<double> gamma;
 
   std::vector<std::string> algorithms;
   Word plot;
   Word kind;
   Word against;
   Word title;
+  std::vector<std::string> names;
 
   Word output;
   Word trace;
+  Word image;
   Word folder;
   Word export_format;
   bool all = false;

@@ -120,6 +120,8 @@ std::vector<Command> JobCommands(Arguments& a) {
 }
 
 std::vector<Command> LocalCommands(Arguments& a) {
+  Parameters new_rows = DataFile(a);
+  new_rows.front().required = false;  // --top and --steps need none.
   return {
     {"predict", "Predict new rows, as CSV on standard output",
      "There is a row for each row of INPUT, whose columns are matched by name. Classes are given "
@@ -127,12 +129,23 @@ std::vector<Command> LocalCommands(Arguments& a) {
      {"nadir predict houses.nadir new_houses.csv > prices.csv",
       "nadir predict path.nadir test.csv --lambda 0.05 --score -o prices.csv"},
      RunPredict,
-     Parameters{ModelFile(a)} + DataFile(a) + Parameters{
+     Parameters{ModelFile(a)} + new_rows + Parameters{
        {"--lambda", &a.lambda, "V", "The point of the path to use (default: the chosen one)"},
+       {"--threshold", &a.threshold, "T",
+        "Predict the positive one of two classes above this score or probability"},
+       {"--top", &a.top, "N", "List the best unseen items of each user, or of those in INPUT"},
+       {"--steps", &a.steps, "N", "Forecast this many steps beyond the last observation"},
        {"--score", &a.score, "",
         "Also score against INPUT's response; on standard error, unless -o takes the rows"},
        {"-o,--output", &a.output, "FILE", "Write the rows to a file"},
        {"--json", &a.json, "", "Print the scores as one JSON object, in place of the rows"}}},
+    {"transform", "Write INPUT as a model transforms it",
+     "A model of `complete` fills in the holes of a table.",
+     {"nadir transform survey.nadir survey.csv -o filled.csv"},
+     RunTransform,
+     Parameters{ModelFile(a)} + DataFile(a) + Parameters{
+       {"--lambda", &a.lambda, "V", "The point of the path to use (default: the chosen one)"},
+       {"-o,--output", &a.output, "FILE", "Write the rows to a file, as CSV or .npy"}}},
     {"show", "Print a saved model's report", "",
      {"nadir show houses.nadir", "nadir show path.nadir --lambda 0.05 --all"},
      RunShow,

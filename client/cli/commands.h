@@ -28,6 +28,7 @@ Outcome RunDataPut(const Arguments& arguments);
 Outcome RunDataList(const Arguments& arguments);
 Outcome RunDataDelete(const Arguments& arguments);
 Outcome RunPredict(const Arguments& arguments);
+Outcome RunTransform(const Arguments& arguments);
 Outcome RunShow(const Arguments& arguments);
 Outcome RunPlot(const Arguments& arguments);
 Outcome RunExport(const Arguments& arguments);

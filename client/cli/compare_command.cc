@@ -13,6 +13,7 @@
 #include "client/cli/model_charts.h"
 #include "client/cli/outputs.h"
 #include "client/cli/picture_file.h"
+#include "client/cli/presentation.h"
 #include "client/cli/request.h"
 #include "client/cli/service.h"
 #include "core/types/status.h"
@@ -76,7 +77,7 @@ class Contest {
   absl::Status Try(Request& request, Trial& trial) {
     request.spec = trial.spec;
     NADIR_ASSIGN_OR_RETURN(const Model model, Solve(request));
-    comparison_.problem_in_words = ProblemInWords(model);
+    comparison_.problem_in_words = PresentationOf(model).InWords(model);
     trial.summary = model.summary;
     trial.trace = CertifiedTrace(model);
     int64_t iterations = 0;

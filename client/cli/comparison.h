@@ -9,8 +9,8 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/exit_code.h"
+#include "core/types/catalogue.h"
 #include "core/types/model.h"
-#include "core/types/tolerance.h"
 #include "plot/chart.h"
 
 namespace nadir::cli {
@@ -42,7 +42,7 @@ struct Comparison {
   std::optional<std::string> automatic;  // The algorithm that `auto` takes for this input.
   std::vector<std::string> notes;
 
-  double Tolerance() const { return spec.solver.tol.value_or(kDefaultTolerance); }
+  double Tolerance() const { return nadir::Tolerance(spec); }
   bool IsPath() const;
 };
 

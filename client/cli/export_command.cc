@@ -11,6 +11,7 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/layout.h"
 #include "client/cli/outputs.h"
+#include "client/cli/presentation.h"
 #include "client/io/atomic_file.h"
 #include "client/io/csv_writer.h"
 #include "client/io/npy_writer.h"
@@ -48,17 +49,18 @@ void WriteNpy(const ExportedArray& array, std::FILE* stream, const std::stop_tok
              [&](std::span<const double> row) { WriteNpyValues(row, stream); });
 }
 
-// The columns are the features or the classes; any other array is one column under its own name.
+// A vector is one column under its own name. Columns without names get no header.
 void WriteTable(const ExportedArray& array, const Encoding& encoding, std::FILE* stream,
                 const std::stop_token& stop) {
   CsvWriter csv(stream);
   const FeatureNames feature_name(encoding);
-  const bool is_column = array.shape.size() == 1 && !array.last_axis_is_features;
+  const bool has_names = array.last_axis_is_features || !array.columns.empty();
+  const bool is_column = array.shape.size() == 1 && !has_names;
   if (is_column) csv.AddText(array.name);
-  for (int64_t j = 0; !is_column && j < array.shape.back(); ++j) {
-    csv.AddText(array.last_axis_is_features ? feature_name(j) : encoding.labels.at(j));
+  for (int64_t j = 0; has_names && j < array.shape.back(); ++j) {
+    csv.AddText(array.last_axis_is_features ? feature_name(j) : array.columns.at(j));
   }
-  csv.EndRow();
+  if (is_column || has_names) csv.EndRow();
   ForEachRow(array, stream, stop, [&](std::span<const double> row) {
     for (const double value : row) {
       csv.AddNumber(value);
@@ -89,7 +91,17 @@ std::vector<ExportedFile> ListFiles(const Model& model, bool as_csv) {
            as_csv ? WriteTable(array, encoding, stream, stop) : WriteNpy(array, stream, stop);
          }});
   }
-  files.push_back(NameList("features.csv", "feature", encoding.features, FeatureNames(encoding)));
+  for (const auto& entry : PresentationOf(model).Tables(model)) {
+    const Dataset& table = entry.second;
+    files.push_back({entry.first + ".csv", fmt::format("{} x {}", table.rows, table.columns.size()),
+                     [table](std::FILE* stream, const std::stop_token&) {
+                       WriteCsv(table, stream).IgnoreError();  // Commit reports it.
+                     },
+                     table.columns.front().name + (table.columns.size() > 1 ? "," : "\n")});
+  }
+  if (encoding.features > 0) {
+    files.push_back(NameList("features.csv", "feature", encoding.features, FeatureNames(encoding)));
+  }
   if (!encoding.labels.empty()) {
     files.push_back(NameList("classes.csv", "class", std::ssize(encoding.labels),
                              [&encoding](int64_t k) { return encoding.labels[k]; }));

@@ -1,6 +1,5 @@
 #include "client/cli/help.h"
 
-#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,13 +15,15 @@ bool IsPositional(const Parameter& parameter) { return !parameter.name.starts_wi
 bool Applies(const Parameter& parameter, const ProblemInfo* problem) {
   if (problem == nullptr) return true;
   if (parameter.option == nullptr) return parameter.name != "PROBLEM";
-  return absl::c_linear_search(problem->options, parameter.option->name);
+  return problem->Takes(parameter.option->name);
 }
 
 std::string Entry(const Parameter& parameter, const ProblemInfo* problem) {
   std::vector<std::string_view> choices = parameter.choices;
   if (problem != nullptr && parameter.name == "--penalty") choices = problem->penalties;
-  std::string help = parameter.help;
+  const bool has_own_help = problem != nullptr && parameter.option != nullptr &&
+                            problem->help.contains(parameter.option->name);
+  std::string help(has_own_help ? HelpFor(problem, *parameter.option) : parameter.help);
   if (parameter.name.starts_with("--algorithm")) {
     help += problem != nullptr ? "; see below" : "; `nadir problems` lists them";
   }
@@ -67,9 +68,9 @@ std::string Sections(const Command& command, const ProblemInfo* problem) {
 std::string ProblemExample(const Command& command, const std::string& path,
                            const ProblemInfo& problem) {
   std::string example = fmt::format("{} {} ", path, problem.name);
+  if (!problem.example.empty()) return example.append(problem.example);
   if (problem.family == Family::kRecovery) {
-    const bool needs_radius = absl::c_linear_search(problem.options, "radius");
-    return example + "a.npy --y y.npy" + (needs_radius ? " --radius 10" : "");
+    return example + "a.npy --y y.npy" + (problem.Takes("radius") ? " --radius 10" : "");
   }
   example += "data.csv --target y";
   if (problem.penalties.front() == "none") example += " --penalty l1";

@@ -35,12 +35,19 @@ Json OfScore(const Score& score) {
   return {{"source", score.source}, {"measure", score.measure}, {"value", score.value}};
 }
 
+void AddQuantities(const Fit& fit, Json& json) {
+  for (const auto& [name, value] : fit.quantities) {
+    const bool is_whole = std::abs(value) < 0x1p53 && value == std::trunc(value);
+    json.emplace(name, is_whole ? Json(static_cast<int64_t>(value)) : Json(value));
+  }
+}
+
 Json OfPathPoint(const Fit& fit) {
-  return {{"lambda", fit.lambda},
-          {"nonzeros", fit.indices.size()},
-          {"objective", fit.objective},
-          {"gap", fit.gap},
-          {"iterations", fit.iterations}};
+  Json json = {{"lambda", fit.lambda}};
+  if (!fit.intercept.empty()) json["nonzeros"] = fit.indices.size();
+  json.update({{"objective", fit.objective}, {"gap", fit.gap}, {"iterations", fit.iterations}});
+  AddQuantities(fit, json);
+  return json;
 }
 
 Json OfCurve(const Model& model) {
@@ -165,14 +172,17 @@ std::string ReportJson(const Model& model, const ReportOptions& options) {
   if (summary.violation) json["violation"] = *summary.violation;
   if (options.model_path) json["model"] = *options.model_path;
   json["rows"] = summary.rows;
-  json["features"] = model.encoding.features;
+  if (model.encoding.features > 0) json["features"] = model.encoding.features;
   if (!model.encoding.labels.empty()) json["labels"] = model.encoding.labels;
   if (IsPenalized(model)) json["lambda"] = model.MainFit().lambda;
-  json["nonzeros"] = model.MainFit().indices.size();
+  const bool has_coefficients = !model.MainFit().intercept.empty();
+  if (has_coefficients) json["nonzeros"] = model.MainFit().indices.size();
+  AddQuantities(model.MainFit(), json);
   json["scores"] = Array(model.scores, OfScore);
   if (model.cross_validation) json["cross_validation"] = OfCurve(model);
   if (options.all) json["path"] = Array(model.path, OfPathPoint);
-  if (options.all || options.lambda) json["fit"] = OfFit(model.encoding, ShownFit(model, options));
+  if (has_coefficients && (options.all || options.lambda))
+    json["fit"] = OfFit(model.encoding, ShownFit(model, options));
   return Line(json);
 }
 

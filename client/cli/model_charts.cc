@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
-#include "core/types/tolerance.h"
+#include "core/types/catalogue.h"
 #include "core/types/wording.h"
 
 namespace nadir::cli {
@@ -34,9 +34,8 @@ plot::Chart LambdaChart(const Model& model) {
 
 plot::Figure ConvergenceFigure(const Model& model, plot::Against against) {
   const Summary& summary = model.summary;
-  plot::Chart chart = plot::ConvergenceChart(
-      CertifiedTrace(model),
-      {against, summary.certificate, model.spec.solver.tol.value_or(kDefaultTolerance)});
+  plot::Chart chart = plot::ConvergenceChart(CertifiedTrace(model),
+                                             {against, summary.certificate, Tolerance(model.spec)});
   std::string note =
       fmt::format("{}: {} after {} and {:.3g} s", summary.algorithm, Name(summary.status),
                   Counted(summary.iterations, "iteration"), summary.solve_seconds);

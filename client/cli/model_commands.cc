@@ -1,4 +1,4 @@
-// The commands that use a saved model: predict, show and verify.
+// The commands that use a saved model: predict, transform, show and verify.
 #include <unistd.h>
 
 #include <cstdio>
@@ -61,9 +61,7 @@ std::string VerificationText(const Verification& verification, const Summary& su
   return fmt::format("{}\n{}", verdict, table.Render("  "));
 }
 
-}  // namespace
-
-Outcome RunPredict(const Arguments& arguments) {
+Outcome Apply(const Arguments& arguments, bool transform) {
   NADIR_RETURN_IF_ERROR(CheckLambda(arguments));
   if (arguments.json && !arguments.score) {
     return Invalid("--json: prints scores, so it needs --score; predictions are always CSV");
@@ -71,12 +69,21 @@ Outcome RunPredict(const Arguments& arguments) {
   const std::string path = arguments.output.value_or("-");
   NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
   NADIR_RETURN_IF_ERROR(CheckOutputPath(path, NamedInputs(arguments)));
-  NADIR_ASSIGN_OR_RETURN(const Input input, ReadFor(model, arguments));
+  Input input;
+  if (arguments.input) {
+    NADIR_ASSIGN_OR_RETURN(input, ReadFor(model, arguments));
+  }
   NADIR_RETURN_IF_ERROR(CheckOutputPath(path, input.files));
 
-  const absl::StatusOr<Predictions> predictions =
-      Predict(model, input.dataset, {.lambda = arguments.lambda, .score = arguments.score});
-  NADIR_RETURN_IF_ERROR(Blame(InputSource(arguments).Name(), predictions.status()));
+  const absl::StatusOr<Predictions> predictions = Predict(model, input.dataset,
+                                                          {.lambda = arguments.lambda,
+                                                           .score = arguments.score,
+                                                           .threshold = arguments.threshold,
+                                                           .top = arguments.top,
+                                                           .steps = arguments.steps,
+                                                           .transform = transform});
+  NADIR_RETURN_IF_ERROR(Blame(arguments.input ? InputSource(arguments).Name() : *arguments.model,
+                              predictions.status()));
   for (const std::string& note : predictions->notes) Tell("Note: " + note);
   if (path != "-" || !arguments.json) NADIR_RETURN_IF_ERROR(WriteRows(predictions->table, path));
   if (!arguments.score) return ExitCode::kSuccess;
@@ -86,6 +93,12 @@ Outcome RunPredict(const Arguments& arguments) {
   std::fputs(scores.c_str(), stderr);
   return ExitCode::kSuccess;
 }
+
+}  // namespace
+
+Outcome RunPredict(const Arguments& arguments) { return Apply(arguments, /*transform=*/false); }
+
+Outcome RunTransform(const Arguments& arguments) { return Apply(arguments, /*transform=*/true); }
 
 Outcome RunShow(const Arguments& arguments) {
   NADIR_RETURN_IF_ERROR(CheckLambda(arguments));

@@ -3,6 +3,7 @@
 
 #include <absl/status/status.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ struct Parameter {
   std::string_view heading = "Options";   // Its section of the help.
   bool required = false;
   const OptionInfo* option = nullptr;  // Set for an option of the catalogue.
+  // Of those that share a name, the first that is meant takes the value, or else the first.
+  std::function<bool()> is_meant;
 };
 
 // Stores `text` in the parameter's slot. A list is split at commas, where "\," is a comma within an

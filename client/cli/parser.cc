@@ -10,13 +10,22 @@
 namespace nadir::cli {
 namespace {
 
-void Declare(const Parameter& parameter, CLI::App& app) {
-  const auto assign = [&parameter, &app](const CLI::results_t& texts) {
+const Parameter& Meant(const Parameter& first, const Command& command) {
+  for (const Parameter& other : command.parameters) {
+    if (other.name == first.name && other.is_meant && other.is_meant()) return other;
+  }
+  return first;
+}
+
+// CLI11 assigns in the order of declaration, so PROBLEM is known by the time of its options.
+void Declare(const Parameter& parameter, const Command& command, CLI::App& app) {
+  if (app.get_option_no_throw(parameter.name) != nullptr) return;
+  const auto assign = [&parameter, &command, &app](const CLI::results_t& texts) {
     for (const std::string& text : texts) {
       if (text.starts_with("--") && app.get_option_no_throw(text) != nullptr) {
         throw CLI::ValidationError(parameter.name, "needs a value before " + text);
       }
-      if (const absl::Status status = Assign(parameter, text); !status.ok()) {
+      if (const absl::Status status = Assign(Meant(parameter, command), text); !status.ok()) {
         throw CLI::ValidationError(parameter.name, std::string(status.message()));
       }
     }
@@ -34,7 +43,7 @@ void Declare(const Parameter& parameter, CLI::App& app) {
 void Declare(const Command& command, CLI::App& app) {
   // Unknown words are kept for UnknownWord, which can say more about them.
   app.allow_extras()->require_subcommand(0, 1);
-  for (const Parameter& parameter : command.parameters) Declare(parameter, app);
+  for (const Parameter& parameter : command.parameters) Declare(parameter, command, app);
   for (const Command& subcommand : command.subcommands) {
     Declare(subcommand, *app.add_subcommand(std::string(subcommand.name)));
   }

@@ -7,6 +7,8 @@
 
 #include "client/cli/console.h"
 #include "client/cli/layout.h"
+#include "client/cli/presentation.h"
+#include "core/types/catalogue.h"
 #include "core/types/wording.h"
 
 namespace nadir::cli {
@@ -64,7 +66,7 @@ std::string Heading(const Model& model) {
   const auto add = [&](std::string_view label, const std::string& value) {
     text += fmt::format("{:<11}{}\n", label, Printable(value));
   };
-  add("Problem", ProblemInWords(model));
+  add("Problem", PresentationOf(model).InWords(model));
   add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(summary)));
   add("Objective", fmt::format("{:.10g}", summary.objective));
   add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, GapInWords(summary.certificate),
@@ -92,8 +94,7 @@ std::vector<std::string> Distinct(const std::vector<Score>& scores, std::string 
 
 std::string ScoreSection(const Model& model) {
   if (model.scores.empty()) return "";
-  const std::string where =
-      model.path.size() > 1 ? fmt::format(" at lambda {:.6g}", model.MainFit().lambda) : "";
+  const std::string where = model.path.size() > 1 ? " at " + PlaceOnPath(model.MainFit()) : "";
   return fmt::format("Scores{}\n{}", where, ScoreTable(model.scores));
 }
 
@@ -104,21 +105,6 @@ std::string NoteSection(const std::vector<std::string>& notes) {
 }
 
 }  // namespace
-
-std::string ProblemInWords(const Model& model) {
-  const Encoding& encoding = model.encoding;
-  std::string title = model.spec.problem;
-  if (IsPenalized(model) && model.spec.linear.penalty) {
-    title += fmt::format(" with the {} penalty", *model.spec.linear.penalty);
-  }
-  title += fmt::format(", {}, {}", Counted(model.summary.rows, "row"),
-                       Counted(encoding.features, "feature"));
-  if (!encoding.response.empty()) title += fmt::format(", response '{}'", encoding.response);
-  if (encoding.labels.size() == 2 && model.MainFit().intercept.size() <= 1) {
-    title += fmt::format(" ({} against {})", encoding.labels[1], encoding.labels[0]);
-  }
-  return title;
-}
 
 std::string ScoreTable(const std::vector<Score>& scores) {
   const std::vector<std::string> measures = Distinct(scores, &Score::measure);
@@ -147,13 +133,15 @@ const Fit& ShownFit(const Model& model, const ReportOptions& options) {
   });
 }
 
-bool IsPenalized(const Model& model) { return model.path.front().lambda > 0; }
+bool IsPenalized(const Model& model) {
+  return model.path.front().lambda > 0 && FindProblem(model.spec.problem)->Takes("lambda");
+}
 
 std::string TextReport(const Model& model, const ReportOptions& options) {
   std::string text = Heading(model);
-  for (const std::string& section :
-       {CoefficientSection(model, ShownFit(model, options), options.all),
-        PathSection(model, options.all), ScoreSection(model), NoteSection(model.summary.notes)}) {
+  std::vector<std::string> sections = PresentationOf(model).Sections(model, options);
+  sections.insert(sections.end(), {ScoreSection(model), NoteSection(model.summary.notes)});
+  for (const std::string& section : sections) {
     if (!section.empty()) text += '\n' + section;
   }
   if (options.model_path) {

@@ -24,9 +24,6 @@ std::string CoefficientSection(const Model& model, const Fit& fit, bool all);
 std::string PathSection(const Model& model, bool all);
 std::string ScoreTable(const std::vector<Score>& scores);
 
-// "lasso, 442 rows, 10 features, response 'Y'"
-std::string ProblemInWords(const Model& model);
-
 // At `index` = output * features + feature.
 double Coefficient(const Fit& fit, int64_t index);
 

@@ -9,6 +9,10 @@ constexpr std::string_view kSolving = "Solving";
 
 std::string_view Heading(std::string_view group) {
   if (group == "data") return "Columns";
+  if (group == "svm") return "SVMs and ranking";
+  if (group == "matrix") return "Matrices";
+  if (group == "imaging") return "Images";
+  if (group == "assimilation") return "Data assimilation";
   if (group == "tuning") return "Cross-validation";
   if (group == "method") return "Settings of a named algorithm";
   return group == "solver" ? kSolving : "Objective";
@@ -83,6 +87,10 @@ Parameters RequestParameters(Arguments& arguments) {
       InputParameters(arguments, "A data file, - for standard input, or dataset:ID on a server");
   for (const OptionInfo& option : Options()) {
     parameters.push_back(SpecParameter(option, arguments.spec));
+    parameters.back().is_meant = [&arguments, &option] {
+      const ProblemInfo* problem = FindProblem(arguments.problem.value_or(""));
+      return problem != nullptr && problem->Takes(option.name);
+    };
   }
   parameters.push_back(
       {"--warm-start", &arguments.warm_start, "MODEL", "Start from this model", {}, kSolving});

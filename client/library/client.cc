@@ -33,7 +33,8 @@ absl::StatusOr<std::string> SerializeMainFit(const Model& model) {
                          .encoding = model.encoding,
                          .path = {model.MainFit()},
                          .chosen = 0,
-                         .state = model.state.contains(kStepCount) ? model.state : SolverState()});
+                         .state = model.state.contains(kStepCount) ? model.state : SolverState(),
+                         .annex = model.annex});
 }
 
 absl::StatusOr<v1::SubmitJobRequest> SubmitRequest(const Spec& spec, const SubmitOptions& options) {
@@ -54,6 +55,10 @@ v1::PredictRequest PredictRequest(const std::string& job_id, const PredictOption
   request.set_job(job_id);
   if (options.lambda) request.set_lambda(*options.lambda);
   request.set_score(options.score);
+  if (options.threshold) request.set_threshold(*options.threshold);
+  if (options.top) request.set_top(*options.top);
+  if (options.steps) request.set_steps(*options.steps);
+  request.set_transform(options.transform);
   return request;
 }
 
@@ -162,8 +167,13 @@ absl::StatusOr<Model> Client::TakeModel(const std::string& job_id, const CallOpt
 absl::StatusOr<Predictions> Client::Predict(const std::string& job_id, const Dataset& dataset,
                                             const PredictOptions& options,
                                             const CallOptions& call) const {
+  v1::PredictRequest request = PredictRequest(job_id, options);
+  if (dataset.rows == 0) {
+    request.set_no_data(true);
+    return connection_->Predict(request, nullptr, call);
+  }
   NADIR_RETURN_IF_ERROR(CheckStructure(dataset));
-  return connection_->Predict(PredictRequest(job_id, options), &dataset, call);
+  return connection_->Predict(request, &dataset, call);
 }
 
 absl::StatusOr<Predictions> Client::Predict(const std::string& job_id,

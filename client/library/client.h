@@ -132,7 +132,7 @@ class Client {
   // over without a copy.
   absl::StatusOr<Model> TakeModel(const std::string& job_id, const CallOptions& call = {}) const;
 
-  // Predicts on the server with a job's model.
+  // Predicts on the server with a job's model. For a forecast, pass a dataset without rows.
   absl::StatusOr<Predictions> Predict(const std::string& job_id, const Dataset& dataset,
                                       const PredictOptions& options = {},
                                       const CallOptions& call = {}) const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/types/catalogue.h"
+#include "core/api/family.h"
 
 namespace nadir {
 namespace {
@@ -18,47 +18,50 @@ void Spread(const Fit& fit, int64_t output, std::span<double> values) {
   }
 }
 
-ExportedArray WholeArray(std::string name, std::vector<int64_t> shape, std::vector<double> all) {
-  return {.name = std::move(name),
-          .shape = std::move(shape),
-          .fill_row = [all = std::move(all)](int64_t row, std::span<double> values) {
-            std::copy_n(all.begin() + row * std::ssize(values), values.size(), values.begin());
-          }};
-}
-
 }  // namespace
 
 std::vector<ExportedArray> ExportArrays(const Model& model) {
-  const std::vector<Fit>& path = model.path;
-  const int64_t length = std::ssize(path);
-  const int64_t outputs = std::ssize(path.front().intercept);
-  ExportedArray coef{.name = "coef",
-                     .shape = {model.encoding.features},
-                     .last_axis_is_features = true,
-                     .fill_row = [&path, outputs](int64_t row, std::span<double> values) {
-                       Spread(path[row / outputs], row % outputs, values);
-                     }};
-  if (FindProblem(model.spec.problem)->family == Family::kRecovery) return {coef};
+  return SolverFor(model.spec).Export(model);
+}
 
-  std::vector<int64_t> shape = {length};
-  if (outputs > 1) shape.push_back(outputs);
-  coef.shape.insert(coef.shape.begin(), shape.begin(), shape.end());
-  std::vector<double> intercepts;
-  for (const Fit& fit : path) {
-    intercepts.insert(intercepts.end(), fit.intercept.begin(), fit.intercept.end());
-  }
+ExportedArray ExportTensor(std::string name, const Tensor& tensor) {
+  return {.name = std::move(name),
+          .shape = tensor.shape,
+          .fill_row = [tensor](int64_t row, std::span<double> values) {
+            std::visit(
+                [&](auto all) {
+                  std::copy_n(all.begin() + row * std::ssize(values), values.size(),
+                              values.begin());
+                },
+                tensor.values);
+          }};
+}
+
+ExportedArray ExportCoefficients(const Model& model, std::span<const Fit> fits,
+                                 std::vector<int64_t> axes) {
+  axes.push_back(model.encoding.features);
+  const int64_t outputs = std::ssize(fits.front().intercept);
+  return {.name = "coef",
+          .shape = std::move(axes),
+          .last_axis_is_features = true,
+          .fill_row = [fits, outputs](int64_t row, std::span<double> values) {
+            Spread(fits[row / outputs], row % outputs, values);
+          }};
+}
+
+std::vector<ExportedArray> ExportPath(const Model& model) {
   const auto along_path = [&](const char* name, double Fit::*field) {
     std::vector<double> values;
-    values.reserve(length);
-    for (const Fit& fit : path) values.push_back(fit.*field);
-    return WholeArray(name, {length}, std::move(values));
+    values.reserve(model.path.size());
+    for (const Fit& fit : model.path) values.push_back(fit.*field);
+    return ExportTensor(name, Tensor::Of(std::move(values)));
   };
-  std::vector<ExportedArray> arrays = {
-      along_path("lambda", &Fit::lambda), coef, WholeArray("intercept", shape, intercepts),
-      along_path("objective", &Fit::objective), along_path("gap", &Fit::gap)};
+  std::vector<ExportedArray> arrays = {along_path("lambda", &Fit::lambda),
+                                       along_path("objective", &Fit::objective),
+                                       along_path("gap", &Fit::gap)};
   if (const auto& curve = model.cross_validation) {
-    arrays.push_back(WholeArray("cv_mean", {length}, curve->mean));
-    arrays.push_back(WholeArray("cv_standard_error", {length}, curve->standard_error));
+    arrays.push_back(ExportTensor("cv_mean", Tensor::Of(curve->mean)));
+    arrays.push_back(ExportTensor("cv_standard_error", Tensor::Of(curve->standard_error)));
   }
   return arrays;
 }

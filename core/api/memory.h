@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/api/predict.h"
 #include "core/types/dataset.h"
 #include "core/types/model.h"
 #include "core/types/spec.h"
@@ -20,6 +21,7 @@ int64_t CountFits(const Spec& spec, const Dataset& dataset);
 int64_t EstimateMemory(const Spec& spec, const Dataset& dataset, int cores = 1);
 
 // The same for Predict, without the model itself.
-int64_t EstimatePredictionMemory(const Model& model, const Dataset& dataset);
+int64_t EstimatePredictionMemory(const Model& model, const Dataset& dataset,
+                                 const PredictOptions& options = {});
 
 }  // namespace nadir

@@ -1,92 +1,71 @@
 #include "core/api/predict.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
+
 #include <cmath>
 
-#include "core/api/solve.h"
-#include "core/encoding/columns.h"
-#include "core/prediction/path_point.h"
-#include "core/prediction/score_sheet.h"
-#include "core/prediction/test_scores.h"
-#include "core/tuning/outcomes.h"
+#include "core/api/family.h"
+#include "core/types/catalogue.h"
 #include "core/types/column_names.h"
 #include "core/types/status.h"
+#include "core/types/wording.h"
 
 namespace nadir {
 namespace {
-
-// A matrix with a column for each of the model's, which are all numbers and have their own names.
-bool FitsInOrder(const Encoding& encoding, const Dataset& dataset) {
-  return dataset.MatrixColumns() == encoding.features &&
-         std::all_of(encoding.columns.begin(), encoding.columns.end(),
-                     [](const ColumnEncoding& column) { return column.levels.empty(); });
-}
-
-absl::Status AddFeatures(ScoreSheet& sheet) {
-  const Encoding& encoding = sheet.model().encoding;
-  const Dataset& dataset = sheet.dataset();
-  const bool genotypes = encoding.kind == InputKind::kGenotypes;
-  if (genotypes != std::holds_alternative<GenotypeMatrix>(dataset.matrix)) {
-    return Invalid("the model was {}fitted to PLINK genotypes, and needs an input of the same kind",
-                   genotypes ? "" : "not ");
-  }
-  if (genotypes) return AddGenotypes(sheet);
-  if (encoding.kind != InputKind::kTable) return AddMatrix(sheet);
-  if (FitsInOrder(encoding, dataset)) {
-    sheet.Note("the input has no column names, so its columns are taken as the features in order");
-    return AddMatrix(sheet);
-  }
-  if (std::holds_alternative<SparseMatrix>(dataset.matrix)) {
-    return Invalid("the model was fitted to a table, and needs one with the same columns, but {}",
-                   DescribeColumns(dataset));
-  }
-  return AddTable(sheet);
-}
-
-Dataset PredictionTable(const Model& model, std::span<const double> scores, int64_t rows) {
-  Dataset table{.rows = rows};
-  const std::span<const double> expected = table.Own(ExpectedValues(model.spec, scores, rows));
-  const std::vector<std::string>& labels = model.encoding.labels;
-  if (labels.empty()) {
-    table.columns.push_back({"prediction", Values(expected)});
-    return table;
-  }
-  std::vector<int32_t> classes = LikeliestClasses(expected, rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    if (std::isnan(scores[row])) classes[row] = -1;
-  }
-  const Text predicted{table.Own(std::move(classes)), table.Own(labels)};
-  table.columns.push_back({"prediction", predicted});
-  for (size_t k = 0; k < labels.size(); ++k) {
-    table.columns.push_back({"probability_" + labels[k], Values(expected.subspan(k * rows, rows))});
-  }
-  return table;
-}
 
 bool ReachedAnOptimum(SolveStatus status) {
   return status == SolveStatus::kOptimal || status == SolveStatus::kStationary ||
          status == SolveStatus::kFinished;
 }
 
+absl::Status CheckUse(const Model& model, std::string_view use) {
+  std::vector<std::string_view> able;
+  for (const ProblemInfo& problem : Problems()) {
+    if (absl::c_linear_search(problem.uses, use)) able.push_back(problem.name);
+  }
+  if (absl::c_linear_search(able, model.spec.problem)) return absl::OkStatus();
+  if (use != "predict" && use != "transform") {
+    return Invalid("--{}: does not go with a model of {}; it is for {}", use, model.spec.problem,
+                   Listed(able));
+  }
+  return Invalid("a model of {} does not {}; `nadir export` writes its arrays", model.spec.problem,
+                 use);
+}
+
+absl::Status CheckOptions(const Model& model, const Dataset& dataset,
+                          const PredictOptions& options) {
+  const std::pair<std::string_view, bool> uses[] = {
+      {"predict", !options.transform},        {"transform", options.transform},
+      {"lambda", options.lambda.has_value()}, {"score", options.score},
+      {"top", options.top.has_value()},       {"threshold", options.threshold.has_value()},
+      {"steps", options.steps.has_value()}};
+  for (const auto& [use, is_asked] : uses) {
+    if (is_asked) NADIR_RETURN_IF_ERROR(CheckUse(model, use));
+  }
+  if (!std::isfinite(options.threshold.value_or(0))) return Invalid("--threshold: must be finite");
+  if (options.top.value_or(1) < 1) return Invalid("--top: must be 1 or more");
+  if (options.steps.value_or(1) < 1) return Invalid("--steps: must be 1 or more");
+  if (dataset.rows > 0 || options.top || options.steps) return absl::OkStatus();
+  return Invalid("there is nothing to predict; give {}", CheckUse(model, "steps").ok() ? "--steps N"
+                                                         : CheckUse(model, "top").ok()
+                                                             ? "an INPUT, or --top N"
+                                                             : "an INPUT");
+}
+
 }  // namespace
 
-absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& given,
+absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& dataset,
                                     const PredictOptions& options) {
   NADIR_RETURN_IF_ERROR(CheckModel(model));
-  const Dataset dataset = Respelled(given, ColumnsNamedBy(model));
-  Predictions result;
+  NADIR_RETURN_IF_ERROR(CheckOptions(model, dataset, options));
+  NADIR_ASSIGN_OR_RETURN(
+      Predictions result,
+      SolverFor(model.spec).Predict(model, Respelled(dataset, ColumnsNamedBy(model)), options));
   if (!ReachedAnOptimum(model.summary.status)) {
-    result.notes.push_back(fmt::format("the model is no optimum: its solve ended as '{}'",
-                                       Name(model.summary.status)));
+    result.notes.insert(result.notes.begin(),
+                        fmt::format("the model is no optimum: its solve ended as '{}'",
+                                    Name(model.summary.status)));
   }
-  NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes));
-  ScoreSheet sheet(model, fit, dataset, result.notes);
-  NADIR_RETURN_IF_ERROR(AddFeatures(sheet));
-  NADIR_ASSIGN_OR_RETURN(const std::vector<double> scores, std::move(sheet).Finish());
-  if (options.score) {
-    NADIR_ASSIGN_OR_RETURN(result.scores, TestScores(model, dataset, scores, result.notes));
-  }
-  result.table = PredictionTable(model, scores, dataset.rows);
   return result;
 }
 

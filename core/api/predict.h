@@ -18,15 +18,24 @@ struct PredictOptions {
   std::optional<double> lambda;
   // Also score the predictions against the dataset's response, as "test" scores.
   bool score = false;
+  // Of two classes, the positive one is predicted above this score or probability.
+  std::optional<double> threshold;
+  // Each user's best unseen items, this many of them. The dataset, if it has rows, names the users.
+  std::optional<int64_t> top;
+  // A forecast of this many steps beyond the last observation. The dataset has no rows.
+  std::optional<int64_t> steps;
+  // The dataset as the model transforms it, in place of predictions.
+  bool transform = false;
 };
 
 struct Predictions {
   // One row for each input row. The first column is "prediction": numbers, or text in the user's
-  // labels; "probability_LABEL" columns follow for classes. A row that cannot be predicted under
+  // labels; probabilities or scores follow for classes. A row that cannot be predicted under
   // the model's --missing drop is missing in every column.
   Dataset table;
   std::vector<Score> scores;
   std::vector<std::string> notes;  // Unseen levels, ignored features and the like.
+  Annex annex;  // Of a scoring, for the report: a confusion matrix. It stays in this process.
 };
 
 absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& dataset,

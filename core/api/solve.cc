@@ -1,86 +1,29 @@
 #include "core/api/solve.h"
 
-#include <algorithm>
-
-#include "core/api/families.h"
-#include "core/linear/checkpoint.h"
-#include "core/linear/fold_paths.h"
-#include "core/linear/online.h"
-#include "core/linear/warm_start.h"
+#include "core/api/family.h"
+#include "core/driver/path_recorder.h"
+#include "core/linalg/parallel.h"
+#include "core/types/catalogue.h"
 #include "core/types/column_names.h"
 #include "core/types/status.h"
 
 namespace nadir {
-namespace {
 
-absl::StatusOr<std::optional<Point>> StartFrom(const Model* model, const Instance& instance) {
-  if (model == nullptr) return std::optional<Point>();
-  NADIR_ASSIGN_OR_RETURN(Point point, WarmStartFrom(*model, instance));
-  return std::optional(std::move(point));
-}
-
-// What the same algorithm left in the checkpoint or the warm start.
-SolverState StateToStartFrom(const Spec& spec, const SolveHooks& hooks, const Model* earlier,
-                             const Instance& instance) {
-  if (earlier != nullptr && hooks.resume == nullptr) return CarriedState(*earlier, instance);
-  const Model* from = hooks.resume != nullptr ? hooks.resume : hooks.warm_start;
-  if (from == nullptr || from->summary.algorithm != spec.solver.algorithm) return {};
-  // Steps that were counted under another scaling are of no use.
-  if (from != hooks.resume && from->state.contains(kStepCount)) return {};
-  SolverState state = from->state;
-  std::erase_if(state, [](const auto& entry) { return entry.first.starts_with("checkpoint."); });
-  return state;
-}
-
-Dataset RespelledFor(const Spec& spec, const Model* earlier, const Dataset& given) {
-  const Dataset dataset = Respelled(given, ColumnsNamedBy(spec));
-  return earlier != nullptr ? Respelled(dataset, ColumnsNamedBy(*earlier)) : dataset;
-}
-
-}  // namespace
-
-absl::Status Validate(const Spec& asked, const Dataset& given, const Model* warm_start) {
-  NADIR_RETURN_IF_ERROR(CheckSpec(asked));
-  const Model* earlier = ModelToContinue(asked, warm_start);
-  const Spec spec = ContinuedSpec(asked, earlier);
-  const Dataset dataset = RespelledFor(spec, earlier, given);
+absl::Status Validate(const Spec& spec, const Dataset& dataset, const Model* warm_start) {
+  NADIR_RETURN_IF_ERROR(CheckSpec(spec));
   // One thread, so that a server that validates takes no core from its workers.
   SetThreads(1);
-  NADIR_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(spec, dataset, earlier));
-  NADIR_RETURN_IF_ERROR(StartFrom(warm_start, *prepared.instance).status());
-  return FunctionsFor(spec).validate(spec, dataset, prepared);
+  return SolverFor(spec).Validate(spec, Respelled(dataset, ColumnsNamedBy(spec)), warm_start);
 }
 
-absl::StatusOr<Model> Solve(const Spec& asked, const Dataset& given, const SolveHooks& hooks) {
-  NADIR_RETURN_IF_ERROR(CheckSpec(asked));
-  const Model* earlier = ModelToContinue(asked, hooks.warm_start);
-  const Spec spec = ContinuedSpec(asked, earlier);
+absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset, const SolveHooks& hooks) {
+  NADIR_RETURN_IF_ERROR(CheckSpec(spec));
   const Monitor monitor(spec.solver, hooks);
-  const Dataset dataset = RespelledFor(spec, earlier, given);
   monitor.ClaimCores();
   monitor.Report({.stage = "preparing"});
-  NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset, earlier));
-  if (hooks.fold_task) return SolveFoldTask(spec, dataset, prepared, *hooks.fold_task, monitor);
-  NADIR_ASSIGN_OR_RETURN(std::optional<Point> start,
-                         StartFrom(hooks.warm_start, *prepared.instance));
-
-  if (hooks.resume != nullptr &&
-      hooks.resume->encoding.features != prepared.instance->encoding().features)
-    return Invalid("the checkpoint is not one of this problem and data");
-
-  Model model{.spec = spec};
-  model.state = StateToStartFrom(spec, hooks, earlier, *prepared.instance);
-  Summary& summary = model.summary;
-  summary.rows = prepared.instance->used_rows();
-  summary.notes = prepared.observations.notes;
-  for (std::string& note : prepared.instance->Notes()) summary.notes.push_back(std::move(note));
-  if (earlier != nullptr) BeginBatch(*earlier, prepared, model);
-  NADIR_RETURN_IF_ERROR(
-      FunctionsFor(spec).solve(dataset, prepared, std::move(start), monitor, model));
-
-  model.encoding = prepared.instance->TakeEncoding();
-  EndBatch(earlier, prepared, model);
-  AddUp(monitor, model);
+  NADIR_ASSIGN_OR_RETURN(
+      Model model, SolverFor(spec).Solve(spec, Respelled(dataset, ColumnsNamedBy(spec)), monitor));
+  if (hooks.fold_task == nullptr) AddUp(monitor, model);
   return model;
 }
 

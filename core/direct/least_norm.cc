@@ -6,6 +6,7 @@
 
 #include "core/forms/empty_loss.h"
 #include "core/linalg/products.h"
+#include "core/types/catalogue.h"
 #include "core/types/wording.h"
 
 namespace nadir {
@@ -110,7 +111,7 @@ bool LeastNorm::AreSurelyIndependent(const Point& point, bool is_factored) const
 void LeastNorm::Replace(Point point, double lambda, Outcome& outcome) {
   Certificate certificate = outcome.certificate;
   certificate.objective = form_.Objective(point, lambda);
-  const double tolerance = spec_.solver.tol.value_or(kDefaultTolerance);
+  const double tolerance = Tolerance(spec_);
   if (certificate.objective > kNegligibleObjective * EmptyLoss(form_)) {
     const double rise = 1 - outcome.certificate.objective / certificate.objective;
     certificate.gap += std::max(rise, 0.0);

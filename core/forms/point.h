@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/linalg/vector.h"
+#include "core/types/tensor.h"
 
 namespace nadir {
 
@@ -13,6 +14,9 @@ struct Point {
   Vector values;
   // A dual point, an entry for each row, where the values do not determine a good one.
   Vector dual;
+  // A point that has a structure of its own, such as factors or an image in single precision, is
+  // here instead. Copying it costs nothing.
+  Annex parts;
 
   // Leaves out the zeros, and sorts.
   static Point Of(IndexSpan variables, const Vector& values);

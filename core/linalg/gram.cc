@@ -4,6 +4,7 @@
 
 #include "core/linalg/buffer.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/tile.h"
 
 namespace nadir {
 namespace {
@@ -13,9 +14,8 @@ namespace {
 template <class Real>
 class GramPart {
  public:
-  static constexpr Index kLanes = simd::kLanes<Real>;
-  static constexpr Index kWidth = 3 * kLanes;
-  static constexpr Index kStep = simd::kLanes<double>;  // The columns of a register tile.
+  static constexpr Index kWidth = Tile<Real>::kHeight;
+  static constexpr Index kStep = Tile<Real>::kWidth;
   static constexpr Index kDepth = 128;
 
   // This part computes the rows of squares whose number is `stripe` modulo `stripes`.
@@ -82,22 +82,11 @@ class GramPart {
 
   // sums(a, b) += sum_r panel[r][a] sliver[r][b].
   static void AddSliver(const Real* panel, const Real* sliver, Index depth, double* sums) {
-    simd::Pack<Real> products[kStep][3] = {};
     for (Index k = 0; k < kStep * kWidth; k += 8) __builtin_prefetch(sums + k, 1);
-#pragma GCC unroll 2
-    for (Index r = 0; r < depth; ++r, panel += kWidth, sliver += kWidth) {
-      simd::Pack<Real> loaded[3];
-      for (int k = 0; k < 3; ++k) loaded[k] = simd::Load<Real>(panel + k * kLanes);
-#pragma GCC unroll 8
-      for (int b = 0; b < kStep; ++b) {
-        for (int k = 0; k < 3; ++k) products[b][k] += loaded[k] * sliver[b];
-      }
-    }
+    Tile<Real> tile;
+    tile.Add(panel, sliver, depth, kWidth);
     Real spilled[kStep * kWidth];
-#pragma GCC unroll 8
-    for (int b = 0; b < kStep; ++b) {
-      for (int k = 0; k < 3; ++k) simd::Store(products[b][k], spilled + b * kWidth + k * kLanes);
-    }
+    tile.Spill(spilled);
     for (Index k = 0; k < kStep * kWidth; ++k) sums[k] += spilled[k];
   }
 

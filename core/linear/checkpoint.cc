@@ -1,5 +1,7 @@
 #include "core/linear/checkpoint.h"
 
+#include "core/driver/path_recorder.h"
+
 namespace nadir {
 
 Fit FitOf(const Outcome& outcome, double lambda, const Instance& instance) {
@@ -9,16 +11,6 @@ Fit FitOf(const Outcome& outcome, double lambda, const Instance& instance) {
   fit.gap = outcome.certificate.gap;
   fit.iterations = outcome.iterations;
   return fit;
-}
-
-void AddUp(const Monitor& monitor, Model& model) {
-  Summary& summary = model.summary;
-  summary.objective = model.MainFit().objective;
-  for (const Fit& fit : model.path) {
-    summary.iterations += fit.iterations;
-    if (std::abs(fit.gap) > std::abs(summary.gap)) summary.gap = fit.gap;
-  }
-  summary.solve_seconds = monitor.Seconds();
 }
 
 void SaveCheckpoint(Model model, const Instance& instance, const Monitor& monitor) {

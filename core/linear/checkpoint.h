@@ -9,9 +9,6 @@ namespace nadir {
 // The fit that an outcome stands for.
 Fit FitOf(const Outcome& outcome, double lambda, const Instance& instance);
 
-// Sets the summary's objective, gap and iterations from the path, and its seconds.
-void AddUp(const Monitor& monitor, Model& model);
-
 // Completes a copy of the model so far, and hands it to the monitor.
 void SaveCheckpoint(Model model, const Instance& instance, const Monitor& monitor);
 

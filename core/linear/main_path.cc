@@ -118,7 +118,7 @@ Ending SolvePath(const Instance& instance, std::optional<Point> warm_start, cons
     Fit& fit = model.path.emplace_back(FitOf(outcome, lambda, instance));
     if (lambda > 0 || outcome.ending > Ending::kOutOfIterations || !is_iterative) return;
     AllowForStorage(instance, fit);
-    is_unproven = fit.gap > spec.solver.tol.value_or(kDefaultTolerance);
+    is_unproven = fit.gap > Tolerance(spec);
   });
   if (is_unproven) gravest.ending = std::max(gravest.ending, Ending::kStalled);
   take_state(model);

@@ -58,7 +58,7 @@ Path::Path(const Spec& spec, const Composite& form, const Monitor& monitor)
       form_(form),
       monitor_(monitor),
       name_(ChooseAlgorithm(spec, form)),
-      tolerance_(spec.solver.tol.value_or(kDefaultTolerance)),
+      tolerance_(Tolerance(spec)),
       is_wide_(form.design.ones() > (form.loss.weights() > 0).count()) {
   const double l1_share = form.penalty.shape().L1(1, 0);
   if (PenaltyName(spec) == "none" || (l1_share == 0 && !spec.linear.lambda.empty())) {

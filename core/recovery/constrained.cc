@@ -2,6 +2,7 @@
 
 #include "core/driver/driver.h"
 #include "core/forms/dual_projection.h"
+#include "core/types/catalogue.h"
 
 namespace nadir {
 namespace {
@@ -26,7 +27,7 @@ Constrained::Constrained(const Spec& spec, const Composite& data)
            : spec.problem == "basis-pursuit" ? Kind::kBasisPursuit
                                              : Kind::kLinearSystem),
       limit(spec.recovery.radius.value_or(spec.recovery.epsilon.value_or(0))),
-      tolerance(spec.solver.tol.value_or(kDefaultTolerance)) {}
+      tolerance(Tolerance(spec)) {}
 
 double Constrained::Violation(double residual_norm) const {
   return Ratio(residual_norm - limit, y.isZero(0) ? 1 : y.norm());

@@ -4,6 +4,7 @@
 
 #include <absl/status/status.h>
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "core/types/spec.h"
+#include "core/types/tolerance.h"
 
 namespace nadir {
 
@@ -32,7 +34,10 @@ struct OptionInfo {
   std::string_view help;
   NumberRule rule;
   std::vector<std::string_view> choices;  // Empty when any text goes.
+  std::string_view spelling;  // The flag, where it is not the name. Two problems may then share it.
 
+  // The command reads the file, and sends its numbers as the dataset's array of this name.
+  bool NamesFile() const { return value_name == "FILE"; }
   std::string Flag() const;   // "--l1-ratio"
   std::string Field() const;  // "spec.linear.l1_ratio"
   bool IsSet(const Spec& spec) const;
@@ -40,21 +45,31 @@ struct OptionInfo {
 
 // What a problem can offer an algorithm. core/forms has the interfaces.
 enum class Form {
-  kSmooth,           // A gradient and Hessian products.
-  kQuadratic,        // The same, with a constant Hessian.
-  kResiduals,        // A sum of squares, and its Jacobian.
-  kProximal,         // A smooth part, and a part with a prox.
-  kFiniteSum,        // A mean over rows, and a part with a prox.
-  kSmoothFiniteSum,  // The same, with smooth terms.
-  kCoordinates,      // A smooth part and a separable one.
-  kSplit,            // Two parts, each with a prox.
-  kSmoothSplit,      // The same, with a smooth first part.
-  kSaddle,           // f(Kx) + g(x).
-  kEquality,         // f(x) under a linear equation.
-  kSmoothLoss,       // A smooth loss of linear scores, and a separable penalty.
-  kPiecewiseLoss,    // The same, with a piecewise linear loss.
-  kLinearSystem,     // The least norm that solves Ax = y.
-  kSparseRecovery    // An L1 norm and a residual norm, one of them bounded.
+  kSmooth,            // A gradient and Hessian products.
+  kQuadratic,         // The same, with a constant Hessian.
+  kResiduals,         // A sum of squares, and its Jacobian.
+  kProximal,          // A smooth part, and a part with a prox.
+  kFiniteSum,         // A mean over rows, and a part with a prox.
+  kSmoothFiniteSum,   // The same, with smooth terms.
+  kCoordinates,       // A smooth part and a separable one.
+  kSplit,             // Two parts, each with a prox.
+  kSmoothSplit,       // The same, with a smooth first part.
+  kSaddle,            // f(Kx) + g(x).
+  kEquality,          // f(x) under a linear equation.
+  kSmoothLoss,        // A smooth loss of linear scores, and a separable penalty.
+  kPiecewiseLoss,     // The same, with a piecewise linear loss.
+  kLinearSystem,      // The least norm that solves Ax = y.
+  kSparseRecovery,    // An L1 norm and a residual norm, one of them bounded.
+  kMargins,           // A hinge loss of linear scores, and a squared norm.
+  kSparseMargins,     // The same, with an L1 norm.
+  kKernelDual,        // The dual of an SVM, by rows of its kernel matrix.
+  kPairs,             // A squared hinge over the pairs of each query.
+  kFactors,           // A squared loss of a matrix's entries or images, and its nuclear norm.
+  kEntryBounds,       // The nuclear norm, with bounds on some entries.
+  kLowRankAndSparse,  // The nuclear norm of one part of a matrix, and the L1 norm of the rest.
+  kPrecision,         // A Gaussian likelihood of a precision matrix, and its L1 norm.
+  kDenoising,         // The distance from an image, and the total variation.
+  kDeblurring         // The same, through a convolution.
 };
 
 // What an algorithm asks of the penalty and the bounds. Each includes the one before.
@@ -70,8 +85,20 @@ struct AlgorithmInfo {
   int64_t max_iterations = 100'000;          // The default.
 };
 
-enum class Family { kLinearModel, kRecovery };
-enum class ResponseKind { kNumber, kCount, kTwoClasses, kManyClasses };
+// core/api/family.cc has the solver of each.
+enum class Family {
+  kLinearModel,
+  kRecovery,
+  kSvm,
+  kRanking,
+  kLowRank,
+  kRobustPca,
+  kGraphicalLasso,
+  kImaging,
+  kAssimilation
+};
+// kTwoOrMoreClasses has one score for two classes, as kTwoClasses does.
+enum class ResponseKind { kNumber, kCount, kTwoClasses, kManyClasses, kTwoOrMoreClasses, kNone };
 
 struct ProblemInfo {
   std::string_view name;
@@ -84,6 +111,19 @@ struct ProblemInfo {
   std::vector<Form> forms;
   // Those of Algorithms() that take one of the forms. "auto" always goes.
   std::vector<std::string_view> algorithms;
+
+  double tolerance = kDefaultTolerance;
+  std::string_view example;  // The arguments after its name, unless it is a linear model.
+  // What its models do: "predict", "transform", and the PredictOptions that they take.
+  std::vector<std::string_view> uses = {"predict", "lambda", "score"};
+  std::map<std::string_view, std::string_view> help;  // By option, in place of the general one.
+  // If some of `forms` depend on the options: the one of them that would rule out `form`, in
+  // words ("a kernel"), or empty.
+  std::string (*withholds)(const Spec& spec, Form form) = nullptr;
+  // Refuses options that contradict each other, or are missing. Each has passed its own rule.
+  absl::Status (*check)(const Spec& spec) = nullptr;
+
+  bool Takes(std::string_view option) const;
 };
 
 std::span<const OptionInfo> Options();
@@ -94,6 +134,12 @@ std::span<const ProblemInfo> Problems();
 const OptionInfo* FindOption(std::string_view name);
 const ProblemInfo* FindProblem(std::string_view name);
 const AlgorithmInfo* FindAlgorithm(std::string_view name);
+
+// `problem` may be null.
+std::string_view HelpFor(const ProblemInfo* problem, const OptionInfo& option);
+
+// solver.tol, else the default of the spec's problem.
+double Tolerance(const Spec& spec);
 
 // The penalty that the spec gives, else its problem's default; "none" if the problem takes none.
 std::string_view PenaltyName(const Spec& spec);

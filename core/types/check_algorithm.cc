@@ -34,8 +34,39 @@ std::string_view Described(Form form) {
       return "a linear system";
     case Form::kSparseRecovery:
       return "a bound on the L1 norm or on the residual";
+    case Form::kMargins:
+      return "a linear SVM with the l2 penalty";
+    case Form::kSparseMargins:
+      return "a linear SVM with the l1 penalty";
+    case Form::kKernelDual:
+      return "an SVM with a kernel";
+    case Form::kPairs:
+      return "a loss over ranked pairs";
+    case Form::kFactors:
+      return "a squared loss and a nuclear norm";
+    case Form::kEntryBounds:
+      return "a nuclear norm and bounds on entries";
+    case Form::kLowRankAndSparse:
+      return "a split into a low-rank and a sparse matrix";
+    case Form::kPrecision:
+      return "the likelihood of a precision matrix";
+    case Form::kDenoising:
+      return "an image to denoise";
+    case Form::kDeblurring:
+      return "an image to deblur";
   }
   return "";
+}
+
+// What in the spec rules out every form that the problem and the algorithm share, or empty.
+std::string Withheld(const Spec& spec, const ProblemInfo& problem, const AlgorithmInfo& algorithm) {
+  std::string cause;
+  for (const Form form : algorithm.forms) {
+    if (problem.withholds == nullptr || !absl::c_linear_search(problem.forms, form)) continue;
+    cause = problem.withholds(spec, form);
+    if (cause.empty()) break;
+  }
+  return cause;
 }
 
 // Why the algorithm cannot solve the spec, or empty.
@@ -50,6 +81,10 @@ std::string Misfit(const Spec& spec, std::string_view name) {
   if (!absl::c_linear_search(problem.algorithms, name)) {
     return fmt::format("{} needs {}, so it does not fit the objective {}", name,
                        Described(algorithm->forms.front()), problem.objective);
+  }
+  if (const std::string cause = Withheld(spec, problem, *algorithm); !cause.empty()) {
+    return fmt::format("{} needs {}, so it cannot handle {}", name,
+                       Described(algorithm->forms.front()), cause);
   }
   const std::string obstacle = Obstacle(spec, algorithm->demand);
   if (obstacle.empty()) return "";

@@ -69,8 +69,8 @@ absl::Status CheckSlot(const OptionInfo& option, const std::vector<T>* values) {
 absl::Status CheckEachOption(Spec spec, const ProblemInfo& problem) {
   for (const OptionInfo& option : Options()) {
     if (!option.IsSet(spec)) continue;
-    if (!Contains(problem.options, option.name)) {
-      const auto takes = [&](const ProblemInfo& p) { return Contains(p.options, option.name); };
+    if (!problem.Takes(option.name)) {
+      const auto takes = [&](const ProblemInfo& p) { return p.Takes(option.name); };
       return OptionError(option.name, fmt::format("{} does not take this option, which is for {}",
                                                   problem.name, ProblemsThat(takes)));
     }
@@ -109,7 +109,7 @@ absl::Status CheckLambdas(const Spec& spec) {
     return OptionError("lambda",
                        fmt::format("takes at most {} values, not {}", kMaxLambdas, lambdas.size()));
   }
-  if (PenaltyName(spec) == "none") {
+  if (FindProblem(spec.problem)->family == Family::kLinearModel && PenaltyName(spec) == "none") {
     constexpr std::string_view kRemedy = "needs a penalty: add --penalty l1 or --penalty l2";
     if (std::any_of(lambdas.begin(), lambdas.end(), [](double value) { return value > 0; })) {
       return OptionError("lambda", kRemedy);
@@ -132,7 +132,7 @@ absl::Status CheckConstraints(const Spec& spec, const ProblemInfo& problem) {
     return OptionError("lower",
                        fmt::format("{} is above --upper {}", *linear.lower, *linear.upper));
   }
-  if (Contains(problem.options, "radius") && !spec.recovery.radius) {
+  if (problem.Takes("radius") && !spec.recovery.radius) {
     return OptionError("radius", fmt::format("{} needs the largest L1 norm allowed: add --radius T",
                                              problem.name));
   }
@@ -181,6 +181,7 @@ absl::Status CheckSpec(const Spec& spec) {
   NADIR_RETURN_IF_ERROR(CheckLambdas(spec));
   NADIR_RETURN_IF_ERROR(CheckConstraints(spec, *problem));
   NADIR_RETURN_IF_ERROR(CheckTuning(spec, *problem));
+  if (problem->check != nullptr) NADIR_RETURN_IF_ERROR(problem->check(spec));
   return CheckAlgorithm(spec);
 }
 

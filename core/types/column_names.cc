@@ -8,7 +8,9 @@ namespace nadir {
 
 std::vector<std::string> RoleColumns(const Spec& spec) {
   std::vector<std::string> names;
-  for (const auto& name : {spec.data.weights, spec.tuning.cv_group, spec.tuning.cv_folds}) {
+  for (const auto& name :
+       {spec.data.weights, spec.data.query, spec.data.rows, spec.data.columns, spec.data.values,
+        spec.matrix.epsilon_column, spec.tuning.cv_group, spec.tuning.cv_folds}) {
     if (name) names.push_back(*name);
   }
   return names;

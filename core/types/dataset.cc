@@ -85,14 +85,6 @@ absl::Status CheckColumn(const Column& column, int64_t rows) {
 
 }  // namespace
 
-int64_t Size(const Values& values) {
-  return std::visit([](auto span) -> int64_t { return std::ssize(span); }, values);
-}
-
-double At(const Values& values, int64_t index) {
-  return std::visit([&](auto span) -> double { return span[index]; }, values);
-}
-
 int64_t Dataset::MatrixColumns() const {
   return std::visit(
       [](const auto& held) -> int64_t {
@@ -128,6 +120,11 @@ absl::Status CheckStructure(const Dataset& dataset) {
       return Invalid("columns: the name '{}' is empty or used twice", column.name);
     }
     NADIR_RETURN_IF_ERROR(CheckColumn(column, dataset.rows));
+  }
+  for (const auto& [name, array] : dataset.annex.arrays) {
+    if (!array.IsSound()) {
+      return Invalid("arrays: the shape of '{}' does not suit its {} values", name, array.size());
+    }
   }
   if (!dataset.response.empty() && !names.contains(dataset.response)) {
     return Invalid("response: there is no column '{}'", dataset.response);

@@ -11,16 +11,12 @@
 #include <variant>
 #include <vector>
 
+#include "core/types/tensor.h"
+
 namespace nadir {
 
 // The most rows, and the most columns, of a dataset.
 inline constexpr int64_t kMaxDimension = 2'147'483'647;
-
-// Numbers in the precision that they came in. NaN means missing.
-using Values = std::variant<std::span<const double>, std::span<const float>>;
-
-int64_t Size(const Values& values);
-double At(const Values& values, int64_t index);
 
 struct DenseMatrix {
   int64_t columns = 0;
@@ -75,6 +71,8 @@ struct Dataset {
   std::span<const int64_t> lines;
   // Keeps alive whatever the views point into. Empty when the caller owns the memory.
   std::vector<std::shared_ptr<const void>> owners;
+  // What a problem needs besides its rows: a blur's kernel, a background, an image's channels.
+  Annex annex;
 
   // Takes ownership of `values` and returns a view that lives as long as any copy of the dataset.
   template <class T>

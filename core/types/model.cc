@@ -25,6 +25,16 @@ std::string_view Name(CertificateKind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
+std::string PlaceOnPath(const Fit& fit) {
+  std::string place;
+  for (const char* name : {"C", "gamma"}) {
+    const auto found = fit.quantities.find(name);
+    if (found == fit.quantities.end()) continue;
+    place += fmt::format("{}{} {:.6g}", place.empty() ? "" : ", ", name, found->second);
+  }
+  return place.empty() ? fmt::format("lambda {:.6g}", fit.lambda) : place;
+}
+
 std::string Encoding::FeatureName(int64_t feature) const {
   if (kind == InputKind::kSparse) return std::to_string(feature + first_index);
   if (kind == InputKind::kGenotypes) return markers[feature];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/types/spec.h"
+#include "core/types/tensor.h"
 
 namespace nadir {
 
@@ -78,7 +79,7 @@ struct Encoding {
   std::vector<std::string> FeatureNames() const;
 };
 
-// The model at one lambda, in the data's own units.
+// The model at one lambda, in the data's own units. For a problem with a C, lambda is 1 / C.
 struct Fit {
   double lambda = 0;
   double objective = 0;
@@ -90,7 +91,14 @@ struct Fit {
   std::vector<double> values;
   // The dual point behind `gap`, a number for each row. Empty where the coefficients determine it.
   std::vector<double> dual;
+  // Single numbers that reports show by name: "C", "margin", "rank".
+  std::map<std::string, double, std::less<>> quantities;
+  // The parts that are no coefficients: factors, an image, a trajectory.
+  Annex annex;
 };
+
+// "lambda 0.05", or "C 10, gamma 0.1" where the fit has those quantities.
+std::string PlaceOnPath(const Fit& fit);
 
 struct CrossValidation {
   int64_t folds = 0;
@@ -140,6 +148,7 @@ struct Model {
   std::vector<Score> scores;      // Of the chosen fit, else of the last.
   std::vector<TracePoint> trace;  // Every iteration with solver.full_trace, else a sample.
   SolverState state;
+  Annex annex;  // What all the fits share: support vectors, ids, a blur's kernel.
 
   // The chosen fit, else the last.
   const Fit& MainFit() const { return chosen ? path[*chosen] : path.back(); }

@@ -1,5 +1,6 @@
 // The catalogue's options.
 #include <algorithm>
+#include <cmath>
 
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
@@ -16,10 +17,12 @@ constexpr NumberRule kBelowOne{[](double v) { return v >= 0 && v < 1; }, "0 or m
 constexpr NumberRule kModerate{[](double v) { return v >= 1e-50 && v <= 1e50; },
                                "from 1e-50 to 1e50"};
 constexpr NumberRule kUpToTwo{[](double v) { return v > 0 && v <= 2; }, "above 0, and at most 2"};
-constexpr NumberRule kHistory{[](double v) { return v >= 1 && v <= 100; }, "from 1 to 100"};
+constexpr NumberRule kUpToHundred{[](double v) { return v >= 1 && v <= 100; }, "from 1 to 100"};
 constexpr NumberRule kBlockSize{[](double v) { return v >= 1 && v <= 512; }, "from 1 to 512"};
 constexpr NumberRule kPathLength{[](double v) { return v >= 1 && v <= 1e4; }, "from 1 to 10000"};
 constexpr NumberRule kFoldCount{[](double v) { return v >= 2 && v <= 1e4; }, "from 2 to 10000"};
+constexpr NumberRule kDimension{[](double v) { return v >= 1 && v < 0x1p31 && v == std::floor(v); },
+                                "a whole number, 1 or more"};
 constexpr NumberRule kThreadCount{[](double v) { return v >= 1 && v <= 1024; }, "from 1 to 1024"};
 
 }  // namespace
@@ -40,6 +43,13 @@ std::span<const OptionInfo> Options() {
       {NADIR_FIELD(data, positive), "LABEL", "The positive class (default: the later label)"},
       {NADIR_FIELD(data, class_weight), "LABEL=W,...",
        "Weights by class, or 'balanced' for equal totals"},
+      {NADIR_FIELD(data, query), "NAME",
+       "The column that groups the rows of a ranking (default: LIBSVM's qid)"},
+      {NADIR_FIELD(data, rows), "NAME",
+       "The column of a ratings table that names each entry's row"},
+      {NADIR_FIELD(data, columns), "NAME", "The column that names each entry's column"},
+      {NADIR_FIELD(data, values), "NAME", "The column that holds each entry's value"},
+      {NADIR_FIELD(data, names), "A,B", "Names for the columns of an input that has none"},
 
       {NADIR_FIELD(linear, penalty), "NAME", "The penalty (default: the problem's own)",
        {}, {"none", "l1", "l2", "elastic-net", "scad", "mcp"}},
@@ -66,6 +76,68 @@ std::span<const OptionInfo> Options() {
       {NADIR_FIELD(recovery, epsilon), "E", "The largest residual norm allowed (default 0)",
        kNotNegative},
 
+      {NADIR_FIELD(svm, c), "C[,C...]",
+       "The cost of a margin error (default 1)", kModerate, {}, "C"},
+      {NADIR_FIELD(svm, squared), "", "Square the hinge loss"},
+      {NADIR_FIELD(svm, hard_margin), "", "Allow no margin error"},
+      {NADIR_FIELD(svm, standardize), "", "Centre the columns and scale them to unit variance"},
+      {NADIR_FIELD(svm, kernel), "NAME",
+       "The kernel (default linear)", {}, {"linear", "rbf", "poly"}},
+      {NADIR_FIELD(svm, kernel_gamma), "G[,G...]",
+       "G in exp(-G |u - v|^2) and (G u.v + R)^D (default 1 / features)", kPositive, {}, "gamma"},
+      {NADIR_FIELD(svm, degree), "D", "The polynomial kernel's degree (default 3)", kUpToHundred},
+      {NADIR_FIELD(svm, coef0), "R", "The polynomial kernel's constant (default 0)", kNotNegative},
+      {NADIR_FIELD(svm, multiclass), "RULE",
+       "A model for each class against the rest (default if linear), or for each pair (with a "
+       "kernel)", {}, {"one-vs-rest", "one-vs-one"}},
+      {NADIR_FIELD(svm, cache_size), "MB",
+       "The memory for rows of the kernel matrix (default: from the data's size)", kPositive},
+
+      {NADIR_FIELD(matrix, rank), "K", "The largest rank allowed", kDimension},
+      {NADIR_FIELD(matrix, no_center), "", "Take out no mean and no row and column offsets"},
+      {NADIR_FIELD(matrix, offset_shrinkage), "S",
+       "An offset is shrunk as if it had this many more entries at the mean", kNotNegative},
+      {NADIR_FIELD(matrix, repeats), "RULE",
+       "What to do with an entry that is given more than once (default mean)",
+       {}, {"mean", "last", "refuse"}},
+      {NADIR_FIELD(matrix, holdout), "SHARE",
+       "The share of the entries that is held out to choose lambda (default 0.1)", kProperShare},
+      {NADIR_FIELD(matrix, epsilon_column), "NAME",
+       "The column that gives each entry's own tolerance"},
+      {NADIR_FIELD(matrix, shape), "M,N", "The rows and columns of the unknown matrix", kDimension},
+      {NADIR_FIELD(matrix, covariance), "", "INPUT is the covariance matrix itself"},
+      {NADIR_FIELD(matrix, no_penalize_diagonal), "", "Leave the diagonal out of the penalty"},
+
+      {NADIR_FIELD(imaging, noise), "SIGMA",
+       "The noise's standard deviation on the scale from 0 to 1, which chooses lambda (default: "
+       "estimated)", kPositive},
+      {NADIR_FIELD(imaging, blur), "FILE", "The blur's kernel, or gaussian:SIGMA in pixels"},
+
+      {NADIR_FIELD(assimilation, model), "NAME",
+       "The dynamical model: lorenz96, advection-diffusion or linear"},
+      {NADIR_FIELD(assimilation, background), "FILE", "The prior estimate of the initial state"},
+      {NADIR_FIELD(assimilation, background_sigma), "S",
+       "The standard deviation of the background's error (default 1)", kModerate},
+      {NADIR_FIELD(assimilation, correlation_length), "L",
+       "The distance, in grid points, over which that error is correlated", kPositive},
+      {NADIR_FIELD(assimilation, background_covariance), "FILE",
+       "That error's covariance matrix, or a variance for each variable"},
+      {NADIR_FIELD(assimilation, observation_sigma), "S",
+       "The standard deviation of an observation's error (default: INPUT's column sigma, else 1)",
+       kModerate},
+      {NADIR_FIELD(assimilation, model_sigma), "S",
+       "That of the model's error in one step (default: the model is exact)", kModerate},
+      {NADIR_FIELD(assimilation, dt), "T", "The length of a step (default 0.05)", kPositive},
+      {NADIR_FIELD(assimilation, forcing), "F", "The forcing of Lorenz-96 (default 8)", kAnyNumber},
+      {NADIR_FIELD(assimilation, grid), "ROWS,COLUMNS",
+       "The grid of advection-diffusion (default: the background's shape)", kDimension},
+      {NADIR_FIELD(assimilation, velocity), "U,V",
+       "Its flow along and down the rows, in grid points a unit of time", kAnyNumber},
+      {NADIR_FIELD(assimilation, diffusion), "K",
+       "Its diffusivity, in squared grid points a unit of time", kNotNegative},
+      {NADIR_FIELD(assimilation, step_matrix), "FILE",
+       "The linear model's step M, with x[k + 1] = M x[k]"},
+
       {NADIR_FIELD(tuning, cv), "K", "Choose lambda by K-fold cross-validation", kFoldCount},
       {NADIR_FIELD(tuning, cv_group), "NAME", "A column whose equal values share a fold"},
       {NADIR_FIELD(tuning, cv_folds), "NAME", "A column that gives each row's fold"},
@@ -76,7 +148,9 @@ std::span<const OptionInfo> Options() {
        {}, {"best", "1se"}},
 
       {NADIR_FIELD(solver, algorithm), "NAME", "The algorithm (default auto: the fastest)"},
-      {NADIR_FIELD(solver, tol), "T", "The relative gap to reach (default 1e-6)", kPositive},
+      {NADIR_FIELD(solver, tol), "T",
+       "The relative gap to reach (default 1e-6; 1e-4 for SVMs, ranking, low rank and images)",
+       kPositive},
       {NADIR_FIELD(solver, max_iterations), "N", "The most iterations for each lambda", kPositive},
       {NADIR_FIELD(solver, time_limit), "SECONDS", "Stop after this long with the best model",
        kPositive},
@@ -96,7 +170,7 @@ std::span<const OptionInfo> Options() {
        kBelowOne},
       {NADIR_FIELD(method, no_restart), "", "Keep the momentum even when it points uphill"},
       {NADIR_FIELD(method, history), "M", "The steps that L-BFGS remembers (default 10)",
-       kHistory},
+       kUpToHundred},
 
       {NADIR_FIELD(method, epochs), "N", "Finish after this many passes over the rows", kPositive},
       {NADIR_FIELD(method, batch), "N", "The rows in a stochastic step", kPositive},
@@ -123,7 +197,7 @@ std::span<const OptionInfo> Options() {
 #undef NADIR_FIELD
 
 std::string OptionInfo::Flag() const {
-  std::string flag = fmt::format("--{}", name);
+  std::string flag = fmt::format("--{}", spelling.empty() ? name : spelling);
   std::replace(flag.begin(), flag.end(), '_', '-');
   return flag;
 }
@@ -147,6 +221,12 @@ const OptionInfo* FindOption(std::string_view name) {
     if (option.name == name) return &option;
   }
   return nullptr;
+}
+
+std::string_view HelpFor(const ProblemInfo* problem, const OptionInfo& option) {
+  if (problem == nullptr) return option.help;
+  const auto own = problem->help.find(option.name);
+  return own == problem->help.end() ? option.help : own->second;
 }
 
 absl::Status OptionError(std::string_view name, std::string_view complaint) {

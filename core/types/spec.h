@@ -1,4 +1,4 @@
-// What to solve. An option that is left out takes its default; catalogue.cc describes each one.
+// What to solve. An option that is left out takes its default; options.cc describes each one.
 #pragma once
 
 #include <cstdint>
@@ -17,9 +17,14 @@ struct DataOptions {
   std::optional<std::string> missing;
   std::optional<std::string> positive;
   std::vector<std::string> class_weight;
+  std::optional<std::string> query;
+  std::optional<std::string> rows;
+  std::optional<std::string> columns;
+  std::optional<std::string> values;
+  std::vector<std::string> names;
 };
 
-// The objective of a linear model.
+// The objective of a linear model. Other problems take their penalty and its weight from here too.
 struct LinearOptions {
   std::optional<std::string> penalty;
   std::vector<double> lambda;
@@ -40,6 +45,56 @@ struct LinearOptions {
 struct RecoveryOptions {
   std::optional<double> radius;
   std::optional<double> epsilon;
+};
+
+// Support vector machines and ranking.
+struct SvmOptions {
+  std::vector<double> c;
+  bool squared = false;
+  bool hard_margin = false;
+  bool standardize = false;
+  std::optional<std::string> kernel;
+  std::vector<double> kernel_gamma;
+  std::optional<int64_t> degree;
+  std::optional<double> coef0;
+  std::optional<std::string> multiclass;
+  std::optional<double> cache_size;
+};
+
+// Matrix completion, robust PCA and the graphical lasso.
+struct MatrixOptions {
+  std::optional<int64_t> rank;
+  bool no_center = false;
+  std::optional<double> offset_shrinkage;
+  std::optional<std::string> repeats;
+  std::optional<double> holdout;
+  std::optional<std::string> epsilon_column;
+  std::vector<double> shape;
+  bool covariance = false;
+  bool no_penalize_diagonal = false;
+};
+
+// Denoising and deblurring.
+struct ImagingOptions {
+  std::optional<double> noise;
+  std::optional<std::string> blur;
+};
+
+// 4D-Var data assimilation.
+struct AssimilationOptions {
+  std::optional<std::string> model;
+  std::optional<std::string> background;
+  std::optional<double> background_sigma;
+  std::optional<double> correlation_length;
+  std::optional<std::string> background_covariance;
+  std::optional<double> observation_sigma;
+  std::optional<double> model_sigma;
+  std::optional<double> dt;
+  std::optional<double> forcing;
+  std::vector<double> grid;
+  std::vector<double> velocity;
+  std::optional<double> diffusion;
+  std::optional<std::string> step_matrix;
 };
 
 // Cross-validation.
@@ -89,6 +144,10 @@ struct Spec {
   TuningOptions tuning;
   SolverOptions solver;
   MethodOptions method;
+  SvmOptions svm;
+  MatrixOptions matrix;
+  ImagingOptions imaging;
+  AssimilationOptions assimilation;
 };
 
 }  // namespace nadir

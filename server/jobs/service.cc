@@ -179,12 +179,20 @@ absl::StatusOr<Predictions> Service::Predict(Owner owner, const v1::PredictReque
                                              const StagedDataset* own_data,
                                              Feed::KeepGoing keep_going) {
   NADIR_ASSIGN_OR_RETURN(const Item item, FindModel(owner, request.job()));
-  if (own_data == nullptr) NADIR_RETURN_IF_ERROR(GetDataset(owner, request.dataset()).status());
-  NADIR_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(request.dataset(), own_data));
+  Dataset dataset;
+  if (!request.no_data()) {
+    if (own_data == nullptr) NADIR_RETURN_IF_ERROR(GetDataset(owner, request.dataset()).status());
+    NADIR_ASSIGN_OR_RETURN(dataset, LoadDataset(request.dataset(), own_data));
+  }
+  PredictOptions options{.score = request.score(), .transform = request.transform()};
+  if (request.has_lambda()) options.lambda = request.lambda();
+  if (request.has_threshold()) options.threshold = request.threshold();
+  if (request.has_top()) options.top = request.top();
+  if (request.has_steps()) options.steps = request.steps();
   const int64_t model_bytes = 2 * item.bytes();  // A coefficient's 9 bytes become 16.
   NADIR_ASSIGN_OR_RETURN(auto seat, AdmitPrediction(options_.admission, model_bytes, keep_going));
   NADIR_ASSIGN_OR_RETURN(std::shared_ptr<Model> model, shelf_.LoadModel(item));
-  const int64_t work_bytes = EstimatePredictionMemory(*model, dataset);
+  const int64_t work_bytes = EstimatePredictionMemory(*model, dataset, options);
   if (work_bytes >= kLargePredictionBytes) {
     // Only the model tells how large the work is. Whoever waits for memory must hold none.
     model.reset();
@@ -194,8 +202,6 @@ absl::StatusOr<Predictions> Service::Predict(Owner owner, const v1::PredictReque
     NADIR_ASSIGN_OR_RETURN(model, shelf_.LoadModel(item));
   }
   SetThreads(seat ? seat->cores() : options_.cores);
-  PredictOptions options{.score = request.score()};
-  if (request.has_lambda()) options.lambda = request.lambda();
   return options_.solver.predict(*model, dataset, options);
 }
 

@@ -139,7 +139,7 @@ class NadirService final : public GrpcService, private Methods {
       std::unique_ptr<Upload> upload;
       if (first.has_data()) {
         NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, first.data()));
-      } else if (!first.has_dataset()) {
+      } else if (!first.has_dataset() && !first.no_data()) {
         ChunkStream chunks(*context, *stream, first);
         NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, "", chunks));
       }

@@ -1,3 +1,5 @@
-add_subdirectory(encoding)
-add_subdirectory(solver)
-add_subdirectory(toolbox)
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,9 +1,10 @@
 // The translation of specs, the model file, and the rules of the wire.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
-#include <fstream>
 #include <limits>
+#include <numeric>
 
 #include "core/types/catalogue.h"
 #include "proto/model_file.h"
@@ -108,6 +109,43 @@ TEST(ModelFile, Version2StillOpensWithItsStateAndSettings) {
   EXPECT_EQ(SerializeModel(*model), SerializeModel(wanted));
 }
 
+Model ModelWithArrays() {
+  Model model = FullModel();
+  model.spec.svm = {.c = {0.5, 2}, .kernel = "rbf"};
+  model.annex = {.arrays = {{"rows", Tensor::Of<float>({1, 2, 3, 4, 5, 6.5}, {2, 3})},
+                            {"none", Tensor::Of<double>({}, {0, 4})}},
+                 .texts = {{"ids", {"a", "", std::string("\0\xFF", 2)}}, {"none", {}}}};
+  model.path[1].quantities = {{"C", 2}, {"rank", 7}};
+  model.path[1].annex.arrays["rows"] = Tensor::Of<double>({0.1, -0.0});
+  return model;
+}
+
+TEST(ModelFile, Version3StillOpensWithItsArraysAndTexts) {
+  const absl::StatusOr<Model> model = ReadModelFile(NADIR_FIXTURES "/v3.model");
+  ASSERT_TRUE(model.ok()) << model.status();
+  EXPECT_EQ(SerializeModel(*model), SerializeModel(ModelWithArrays()));
+  EXPECT_EQ(model->annex.texts, ModelWithArrays().annex.texts);
+  EXPECT_TRUE(model->annex.Find("rows")->HasShape({2, 3}));
+  EXPECT_EQ(model->annex.Find("rows")->As<float>().back(), 6.5);
+  EXPECT_TRUE(model->annex.Find("none")->HasShape({0, 4}));
+  EXPECT_TRUE(model->path[0].annex.arrays.empty());
+  EXPECT_EQ(model->path[1].annex.Find("rows")->As<double>().front(), 0.1);
+  EXPECT_EQ(model->path[1].quantities, ModelWithArrays().path[1].quantities);
+}
+
+TEST(ModelFile, LargeArraysAndTextsSpanRecords) {
+  Model model = FullModel();
+  std::vector<double> numbers(300'000);
+  std::iota(numbers.begin(), numbers.end(), 0.5);
+  model.path[0].annex.arrays["image"] = Tensor::Of(numbers, {600, 500});
+  model.annex.texts["ids"].assign(3000, std::string(1000, 'x'));
+  const Model back = *ParseModel(*SerializeModel(model));
+  EXPECT_TRUE(std::ranges::equal(back.path[0].annex.Find("image")->As<double>(), numbers));
+  EXPECT_TRUE(back.annex.texts == model.annex.texts);
+  model.path[0].annex.arrays["image"].shape = {int64_t{1} << 40, 500};
+  EXPECT_TRUE(absl::IsInvalidArgument(ParseModel(*SerializeModel(model)).status()));
+}
+
 TEST(ModelFile, GrowsWithTheNonZerosOnly) {
   Model model = FullModel();
   EXPECT_LT(SerializeModel(model)->size(), 1000);
@@ -142,7 +180,7 @@ TEST(ModelFile, ErrorsNameTheCause) {
     return model.status().message().find(words) != absl::string_view::npos;
   };
   std::string newer = *SerializeModel(FullModel());
-  newer[8] = 3;
+  newer[8] = 4;
   EXPECT_TRUE(says(ParseModel(newer), "upgrade Nadir"));
   EXPECT_TRUE(says(ParseModel("x,y\n1,2\n3,4\n5,6\n"), "not a Nadir model"));
   EXPECT_TRUE(says(ReadModelFile(NADIR_FIXTURES "/absent"), "absent: No such file"));

@@ -1,4 +1,5 @@
-// Every convex problem of the catalogue, by every algorithm that fits it, against one optimum.
+// Every convex linear model and recovery problem, by every algorithm that fits it, against one
+// optimum.
 #include <algorithm>
 #include <map>
 
@@ -18,6 +19,7 @@ void PrintTo(const Pair& pair, std::ostream* out) { *out << pair.algorithm; }
 std::vector<Pair> AllPairs() {
   std::vector<Pair> pairs;
   for (const ProblemInfo& problem : Problems()) {
+    if (problem.family != Family::kLinearModel && problem.family != Family::kRecovery) continue;
     for (const std::string_view algorithm : problem.algorithms)
       pairs.push_back({std::string(problem.name), std::string(algorithm)});
   }

@@ -1,0 +1,14 @@
+// The presentation of each family.
+#include "client/cli/presentation.h"
+#include "core/types/catalogue.h"
+
+namespace nadir::cli {
+
+const Presentation& PresentationOf(const Model& model) {
+  static const Presentation kCoefficients;
+  static const std::map<Family, const Presentation*> kOthers = {};
+  const auto found = kOthers.find(FindProblem(model.spec.problem)->family);
+  return found != kOthers.end() ? *found->second : kCoefficients;
+}
+
+}  // namespace nadir::cli

@@ -1,0 +1,73 @@
+// The innermost step of a matrix product: a tile of registers, from two packed panels.
+#pragma once
+
+#include <algorithm>
+
+#include "core/linalg/gemm.h"
+#include "core/linalg/simd.h"
+
+namespace nadir {
+
+template <class Real>
+struct Tile {
+  static constexpr int kLanes = simd::kLanes<Real>;
+  static constexpr int kPacks = 3;
+  static constexpr Index kHeight = Index{kPacks} * kLanes;
+  static constexpr Index kWidth = simd::kLanes<double>;
+
+  // Entry (i, j) is lane i % kLanes of sums[j][i / kLanes].
+  simd::Pack<Real> sums[kWidth][kPacks] = {};
+
+  // Adds sum_r tall[r kHeight + i] wide[r wide_step + j].
+  [[gnu::always_inline]] void Add(const Real* tall, const Real* wide, Index depth,
+                                  Index wide_step = kWidth) {
+#pragma GCC unroll 2
+    for (Index r = 0; r < depth; ++r, tall += kHeight, wide += wide_step) {
+      simd::Pack<Real> loaded[kPacks];
+      for (Index k = 0; k < kPacks; ++k) loaded[k] = simd::Load<Real>(tall + k * kLanes);
+#pragma GCC unroll 8
+      for (int j = 0; j < kWidth; ++j) {
+        for (int k = 0; k < kPacks; ++k) sums[j][k] += loaded[k] * wide[j];
+      }
+    }
+  }
+
+  // Column by column.
+  [[gnu::always_inline]] void Spill(Real* out) const {
+#pragma GCC unroll 8
+    for (Index j = 0; j < kWidth; ++j) {
+      for (Index k = 0; k < kPacks; ++k) simd::Store(sums[j][k], out + j * kHeight + k * kLanes);
+    }
+  }
+};
+
+// Cuts the rows into panels of Height, the last padded with zeros, and writes each panel column by
+// column.
+template <Index Height, class Real, class T>
+void PackPanels(Strided<T> matrix, Real* packed) {
+  for (Index first = 0; first < matrix.rows; first += Height, packed += Height * matrix.columns) {
+    const Index height = std::min(Height, matrix.rows - first);
+    const T* from = matrix.data + first * matrix.row_step;
+    if (height < Height) std::fill_n(packed, Height * matrix.columns, Real{0});
+    if (height == Height && matrix.row_step == 1) {
+      for (Index c = 0; c < matrix.columns; ++c) {
+        for (Index i = 0; i < Height; ++i)
+          packed[c * Height + i] = from[c * matrix.column_step + i];
+      }
+      continue;
+    }
+    // A few rows at a time, so that the reads follow few lines of the cache.
+    constexpr Index kGroup = std::min<Index>(Height, 4);
+    const auto copy = [&](Index top, Index count) {
+      for (Index c = 0; c < matrix.columns; ++c) {
+        for (Index i = top; i < top + count; ++i)
+          packed[c * Height + i] = from[i * matrix.row_step + c * matrix.column_step];
+      }
+    };
+    Index top = 0;
+    for (; top + kGroup <= height; top += kGroup) copy(top, kGroup);
+    copy(top, height - top);
+  }
+}
+
+}  // namespace nadir

@@ -1,0 +1,87 @@
+#include "core/prediction/linear_predictions.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/encoding/columns.h"
+#include "core/prediction/path_point.h"
+#include "core/prediction/score_sheet.h"
+#include "core/prediction/test_scores.h"
+#include "core/tuning/outcomes.h"
+#include "core/types/status.h"
+
+namespace nadir {
+namespace {
+
+// A matrix with a column for each of the model's, which are all numbers and have their own names.
+bool FitsInOrder(const Encoding& encoding, const Dataset& dataset) {
+  return dataset.MatrixColumns() == encoding.features &&
+         std::all_of(encoding.columns.begin(), encoding.columns.end(),
+                     [](const ColumnEncoding& column) { return column.levels.empty(); });
+}
+
+absl::Status AddFeatures(ScoreSheet& sheet) {
+  const Encoding& encoding = sheet.model().encoding;
+  const Dataset& dataset = sheet.dataset();
+  const bool genotypes = encoding.kind == InputKind::kGenotypes;
+  if (genotypes != std::holds_alternative<GenotypeMatrix>(dataset.matrix)) {
+    return Invalid("the model was {}fitted to PLINK genotypes, and needs an input of the same kind",
+                   genotypes ? "" : "not ");
+  }
+  if (genotypes) return AddGenotypes(sheet);
+  if (encoding.kind != InputKind::kTable) return AddMatrix(sheet);
+  if (FitsInOrder(encoding, dataset)) {
+    sheet.Note("the input has no column names, so its columns are taken as the features in order");
+    return AddMatrix(sheet);
+  }
+  if (std::holds_alternative<SparseMatrix>(dataset.matrix)) {
+    return Invalid("the model was fitted to a table, and needs one with the same columns, but {}",
+                   DescribeColumns(dataset));
+  }
+  return AddTable(sheet);
+}
+
+Dataset PredictionTable(const Model& model, std::span<const double> scores, int64_t rows) {
+  Dataset table{.rows = rows};
+  const std::span<const double> expected = table.Own(ExpectedValues(model.spec, scores, rows));
+  const std::vector<std::string>& labels = model.encoding.labels;
+  if (labels.empty()) {
+    table.columns.push_back({"prediction", Values(expected)});
+    return table;
+  }
+  std::vector<int32_t> classes = LikeliestClasses(expected, rows);
+  for (int64_t row = 0; row < rows; ++row) {
+    if (std::isnan(scores[row])) classes[row] = -1;
+  }
+  const Text predicted{table.Own(std::move(classes)), table.Own(labels)};
+  table.columns.push_back({"prediction", predicted});
+  for (size_t k = 0; k < labels.size(); ++k) {
+    table.columns.push_back({"probability_" + labels[k], Values(expected.subspan(k * rows, rows))});
+  }
+  return table;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<double>> LinearScores(const Model& model, const Fit& fit,
+                                                 const Dataset& dataset,
+                                                 std::vector<std::string>& notes) {
+  ScoreSheet sheet(model, fit, dataset, notes);
+  NADIR_RETURN_IF_ERROR(AddFeatures(sheet));
+  return std::move(sheet).Finish();
+}
+
+absl::StatusOr<Predictions> LinearPredictions(const Model& model, const Dataset& dataset,
+                                              const PredictOptions& options) {
+  Predictions result;
+  NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes));
+  NADIR_ASSIGN_OR_RETURN(const std::vector<double> scores,
+                         LinearScores(model, fit, dataset, result.notes));
+  if (options.score) {
+    NADIR_ASSIGN_OR_RETURN(result.scores, TestScores(model, dataset, scores, result.notes));
+  }
+  result.table = PredictionTable(model, scores, dataset.rows);
+  return result;
+}
+
+}  // namespace nadir

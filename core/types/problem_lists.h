@@ -1,0 +1,23 @@
+// The parts of Problems(), a file each.
+#pragma once
+
+#include "core/types/catalogue.h"
+
+namespace nadir {
+
+using OptionNames = std::vector<std::string_view>;
+
+template <class T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// Those that every problem takes.
+inline OptionNames SolverOptionNames() {
+  return {"algorithm", "tol", "seed", "max_iterations", "time_limit", "threads", "full_trace"};
+}
+
+std::vector<ProblemInfo> LinearProblems();
+
+}  // namespace nadir
