@@ -19,5 +19,6 @@ inline OptionNames SolverOptionNames() {
 }
 
 std::vector<ProblemInfo> LinearProblems();
+ProblemInfo SvmProblem();
 
 }  // namespace nadir
