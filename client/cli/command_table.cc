@@ -19,6 +19,13 @@ Parameters ColumnRoles(Arguments& a) {
   return {SpecParameter(*FindOption("target"), a.spec),
           SpecParameter(*FindOption("categorical"), a.spec)};
 }
+Parameters FileOptions(Arguments& a) {
+  Parameters flags;
+  for (const OptionInfo& option : Options()) {
+    if (option.NamesFile()) flags.push_back(SpecParameter(option, a.spec));
+  }
+  return flags;
+}
 
 // clang-format off
 Command SolveCommand(Arguments& a) {
@@ -64,7 +71,7 @@ Command DataCommand(Arguments& a) {
      "Every column is uploaded, and stays until `nadir data delete`.",
      {"nadir data put features.npy --y response.npy --name survey"},
      RunDataPut,
-     DataFile(a) + ColumnRoles(a) + Parameters{
+     DataFile(a) + ColumnRoles(a) + FileOptions(a) + Parameters{
        {"--name", &a.name, "NAME", "A label for `data list` (default: the file's name)"},
        Json(a), Quiet(a)} + ServerParameters(a)},
     {"list", "List the server's datasets, the newest first", "",

@@ -1,4 +1,5 @@
 // `nadir data`: the datasets that a server keeps.
+#include "client/cli/attachments.h"
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
 #include "client/cli/inputs.h"
@@ -11,8 +12,11 @@ namespace nadir::cli {
 namespace {
 
 absl::StatusOr<DatasetInfo> Upload(const Arguments& arguments, const Client& client) {
-  NADIR_ASSIGN_OR_RETURN(const Input input,
-                         Read(arguments, InputSource(arguments), arguments.spec.data));
+  if (arguments.spec.imaging.blur.value_or("").starts_with("gaussian:")) {
+    return Invalid("--blur: a Gaussian is no file to upload; give it to `nadir solve`");
+  }
+  NADIR_ASSIGN_OR_RETURN(Input input, Read(arguments, InputSource(arguments), arguments.spec.data));
+  NADIR_RETURN_IF_ERROR(ReadAttachments(arguments.spec, input));
   ProgressLine line(arguments.quiet);
   return client.Upload(input.dataset,
                        {.name = arguments.name.value_or(DatasetLabel(*arguments.input)),

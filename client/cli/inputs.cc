@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "client/cli/attachments.h"
 #include "client/cli/console.h"
 #include "client/cli/exit_code.h"
 #include "core/api/solve.h"
@@ -96,6 +97,7 @@ std::vector<std::string> NamedInputs(const Arguments& arguments) {
                                       arguments.test_y, arguments.model, arguments.warm_start}) {
     if (path) paths.push_back(*path);
   }
+  for (const AttachedFile& file : AttachedFiles(arguments.spec)) paths.push_back(file.path);
   return paths;
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/cli/attachments.h"
 #include "client/cli/exit_code.h"
 #include "client/cli/ignored_columns.h"
 #include "client/cli/inputs.h"
@@ -14,7 +15,10 @@ namespace nadir::cli {
 namespace {
 
 // The first flag given that says how to read INPUT. Those that --test shares are for that file.
-std::optional<std::string_view> ReadingFlag(const Arguments& arguments) {
+std::optional<std::string> ReadingFlag(const Arguments& arguments) {
+  if (const auto files = AttachedFiles(arguments.spec); !files.empty()) {
+    return files.front().option->Flag();
+  }
   if (arguments.y) return "--y";
   if (arguments.test) return std::nullopt;
   if (arguments.format) return "--format";
@@ -34,6 +38,7 @@ absl::StatusOr<Spec> CheckedSpec(const Arguments& arguments) {
   Spec spec = arguments.spec;
   spec.problem = *arguments.problem;
   if (arguments.trace) spec.solver.full_trace = true;
+  KeepBaseNames(spec);
   NADIR_RETURN_IF_ERROR(CheckSpec(spec));
   if (!std::in_range<int32_t>(arguments.priority.value_or(0))) {
     return Invalid("--priority: must be from {} to {}", INT32_MIN, INT32_MAX);
@@ -54,6 +59,7 @@ absl::StatusOr<Request> ReadRequest(const Arguments& arguments, Spec spec) {
   if (!DatasetId(*arguments.input)) {
     NADIR_ASSIGN_OR_RETURN(request.input,
                            Read(arguments, InputSource(arguments), request.spec.data));
+    NADIR_RETURN_IF_ERROR(ReadAttachments(arguments.spec, *request.input));
   }
   return request;
 }

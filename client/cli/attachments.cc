@@ -1,0 +1,100 @@
+#include "client/cli/attachments.h"
+
+#include <filesystem>
+
+#include "client/cli/console.h"
+#include "client/cli/exit_code.h"
+#include "core/encoding/entries.h"
+#include "core/types/attachment.h"
+#include "core/types/status.h"
+#include "core/types/wording.h"
+
+namespace nadir::cli {
+namespace {
+
+std::optional<std::string>& ValueOf(const OptionInfo& option, Spec& spec) {
+  return *std::get<std::optional<std::string>*>(option.slot(spec));
+}
+
+bool IsFormula(const OptionInfo& option, std::string_view value) {
+  return option.name == "blur" && value.starts_with("gaussian:");
+}
+
+absl::StatusOr<Attachment> FromTable(const Dataset& table, const std::string& path) {
+  const int64_t width = std::ssize(table.columns);
+  std::vector<double> numbers(table.rows * width);
+  for (int64_t j = 0; j < width; ++j) {
+    const auto* values = std::get_if<Values>(&table.columns[j].cells);
+    if (values == nullptr) {
+      return Invalid("{}: column {} holds text; keep only numbers in the file", path,
+                     Quoted(table.columns[j].name));
+    }
+    for (int64_t i = 0; i < table.rows; ++i) numbers[i * width + j] = At(*values, i);
+  }
+  return Attachment{table.rows, width, false, Tensor::Of(std::move(numbers), {table.rows, width})};
+}
+
+absl::StatusOr<Attachment> FromDataset(const Dataset& data, const std::string& path) {
+  if (data.IsTable()) return FromTable(data, path);
+  const Values* values = StoredValues(data.matrix);
+  if (values == nullptr || !data.columns.empty()) {
+    return Invalid("{}: is no plain matrix; save it as .npy, a table or Matrix Market", path);
+  }
+  const int64_t width = data.MatrixColumns();
+  const bool sparse = std::holds_alternative<SparseMatrix>(data.matrix);
+  std::vector<int64_t> shape = {sparse ? Size(*values) : data.rows, sparse ? 3 : width};
+  std::vector<double> numbers(shape[0] * shape[1]);
+  ForEachEntry(data, [&](int64_t row, int64_t column, int64_t k) {
+    if (sparse) {
+      numbers[3 * k] = static_cast<double>(row);
+      numbers[3 * k + 1] = static_cast<double>(column);
+    }
+    numbers[sparse ? 3 * k + 2 : row * width + column] = At(*values, k);
+  });
+  return Attachment{data.rows, width, sparse, Tensor::Of(std::move(numbers), std::move(shape))};
+}
+
+absl::Status ReadAttachment(const AttachedFile& file, Input& input) {
+  NADIR_ASSIGN_OR_RETURN(const Input read, ReadInput(file.path));
+  for (const std::string& note : read.notes) Tell(fmt::format("Note: {}: {}", file.path, note));
+  input.files.insert(input.files.end(), read.files.begin(), read.files.end());
+  NADIR_ASSIGN_OR_RETURN(const Attachment attachment, FromDataset(read.dataset, file.path));
+  Attach(attachment, file.option->name, input.dataset.annex);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<AttachedFile> AttachedFiles(const Spec& spec) {
+  std::vector<AttachedFile> files;
+  Spec copy = spec;
+  for (const OptionInfo& option : Options()) {
+    if (!option.NamesFile() || !option.IsSet(spec)) continue;
+    const std::string& value = *ValueOf(option, copy);
+    if (!IsFormula(option, value)) files.push_back({&option, value});
+  }
+  return files;
+}
+
+void KeepBaseNames(Spec& spec) {
+  for (const AttachedFile& file : AttachedFiles(spec)) {
+    const std::string name = std::filesystem::path(file.path).filename();
+    ValueOf(*file.option, spec) = IsFormula(*file.option, name) ? "./" + name : name;
+  }
+}
+
+absl::Status ReadAttachments(const Spec& spec, Input& input) {
+  for (const AttachedFile& file : AttachedFiles(spec)) {
+    if (const absl::Status status = ReadAttachment(file, input); !status.ok()) {
+      const bool names_flag = status.message().find(" --") != absl::string_view::npos;
+      return Invalid("{}: {}{}", file.option->Flag(), Explain(status),
+                     names_flag ? " (such flags are for INPUT alone; for this file, put a line of "
+                                  "names above the numbers, or save it as .npy)"
+                                : "");
+    }
+    NADIR_RETURN_IF_ERROR(FindAttachment(input.dataset.annex, file.option->name).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nadir::cli
