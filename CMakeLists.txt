@@ -9,6 +9,7 @@ set(NADIR_SANITIZE "" CACHE STRING "The -fsanitize to build with")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Lapack.cmake)
 # A project that includes this one may link gRPC itself, and a process must hold one copy of it.
 if(PROJECT_IS_TOP_LEVEL AND NOT NADIR_SANITIZE)
   include(cmake/StaticLibraries.cmake)

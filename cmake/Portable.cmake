@@ -10,7 +10,8 @@ target_include_directories(nadir_core_v4 PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(nadir_core nadir_core_v4)
 
 # nadir_types and Abseil are left for the program to supply, so that a process has one copy of them.
-set_property(TARGET nadir_core nadir_core_v4 PROPERTY LINK_LIBRARIES nadir_numerics fmt::fmt)
+set_property(TARGET nadir_core nadir_core_v4 PROPERTY LINK_LIBRARIES
+  nadir_numerics fmt::fmt ${NADIR_LAPACK})
 add_library(nadir_v4 INTERFACE)
 target_compile_options(nadir_v4 INTERFACE -march=x86-64-v4)
 target_link_libraries(nadir_core_v4 PRIVATE nadir_v4)  # Last, so that its -march wins.

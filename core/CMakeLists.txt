@@ -19,6 +19,6 @@ list(REMOVE_ITEM folders CMakeLists.txt types)
 list(TRANSFORM folders APPEND /*.cc)
 nadir_library(nadir_core ${folders})
 target_link_libraries(nadir_core PUBLIC nadir_types
-  PRIVATE $<BUILD_INTERFACE:nadir_numerics> TBB::tbb)
+  PRIVATE $<BUILD_INTERFACE:nadir_numerics> TBB::tbb ${NADIR_LAPACK})
 # Nothing calls it, so the linker must be asked for it.
 target_link_options(nadir_core INTERFACE LINKER:--undefined=NadirCheckProcessor)
