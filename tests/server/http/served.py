@@ -11,6 +11,8 @@ import unittest
 from pathlib import Path
 
 BIN = Path(os.environ["NADIR_BIN"])
+# The programs get no other variables of ours, such as a proxy or a server.
+ENV = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 ANN, BOB = "ann-0123456789abcdef", "bob-0123456789abcdef"
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;{}"
 # Steepest descent on nearly equal columns, which does not finish.
@@ -44,7 +46,8 @@ class ServedTest(unittest.TestCase):
         flags += ("--tokens", self.folder / "tokens") if tokens else ()
         with open(self.folder / "log", "w") as log:
             self.server = self.enterContext(subprocess.Popen(
-                self.server_command(*flags), stdout=subprocess.PIPE, stderr=log, text=True, env={}))
+                self.server_command(*flags), stdout=subprocess.PIPE, stderr=log, text=True,
+                env=ENV))
         self.addCleanup(self.server.kill)
         self.address = self.server.stdout.readline().split()[-1]
         self.url = self.server.stdout.readline().split()[-1]
@@ -52,7 +55,8 @@ class ServedTest(unittest.TestCase):
 
     def nadir(self, *words, token=ANN):
         done = subprocess.run([BIN / "nadir", *words], cwd=self.folder, capture_output=True,
-                              text=True, env={"NADIR_SERVER": self.address, "NADIR_TOKEN": token})
+                              text=True,
+                              env={**ENV, "NADIR_SERVER": self.address, "NADIR_TOKEN": token})
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout.strip()
 

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from served import ANN, BOB, ENDLESS, ServedTest, eventually
+from served import ANN, BOB, ENDLESS, ENV, ServedTest, eventually
 
 PRIVATE_POSTGRES = Path(__file__).resolve().parents[3] / "tools" / "private-postgres"
 
@@ -153,7 +153,7 @@ class SiteTest(ServedTest):
                                    (["--http", "0.0.0.0:0"], 2, "--http: anyone"),
                                    (["--http", "8080"], 2, "HOST:PORT"),
                                    (["--http-host", "http://a.example"], 2, "a name alone")):
-            done = subprocess.run(self.server_command(*flags, store="other"), env={},
+            done = subprocess.run(self.server_command(*flags, store="other"), env=ENV,
                                   capture_output=True, text=True, timeout=120)
             self.assertEqual(done.returncode, code, done.stderr)
             self.assertIn(words, done.stderr)
