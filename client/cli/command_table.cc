@@ -12,6 +12,10 @@ Parameter JobId(Arguments& a) { return Required("JOB", &a.job, "The id that `sub
 Parameter Title(Arguments& a) {
   return {"--title", &a.title, "TEXT", "The picture's heading, or '' for none"};
 }
+Parameter Cost(Arguments& a) {
+  return {"--C", &a.c, "C", "Of a model with several Cs, the one to use"};
+}
+Parameter Gamma(Arguments& a) { return {"--gamma", &a.gamma, "G", "The same for an SVM's gamma"}; }
 Parameters DataFile(Arguments& a) {
   return InputParameters(a, "A data file, or - for standard input");
 }
@@ -132,18 +136,20 @@ std::vector<Command> LocalCommands(Arguments& a) {
   return {
     {"predict", "Predict new rows, as CSV on standard output",
      "There is a row for each row of INPUT, whose columns are matched by name. Classes are given "
-     "in your own labels, with their probabilities.",
+     "in your own labels, with their probabilities or scores.",
      {"nadir predict houses.nadir new_houses.csv > prices.csv",
       "nadir predict path.nadir test.csv --lambda 0.05 --score -o prices.csv"},
      RunPredict,
      Parameters{ModelFile(a)} + new_rows + Parameters{
        {"--lambda", &a.lambda, "V", "The point of the path to use (default: the chosen one)"},
+       Cost(a), Gamma(a),
        {"--threshold", &a.threshold, "T",
         "Predict the positive one of two classes above this score or probability"},
        {"--top", &a.top, "N", "List the best unseen items of each user, or of those in INPUT"},
        {"--steps", &a.steps, "N", "Forecast this many steps beyond the last observation"},
        {"--score", &a.score, "",
         "Also score against INPUT's response; on standard error, unless -o takes the rows"},
+       {"--all", &a.all, "", "With --score, print the confusion matrix of however many classes"},
        {"-o,--output", &a.output, "FILE", "Write the rows to a file"},
        {"--json", &a.json, "", "Print the scores as one JSON object, in place of the rows"}}},
     {"transform", "Write INPUT as a model transforms it",
@@ -157,7 +163,8 @@ std::vector<Command> LocalCommands(Arguments& a) {
      {"nadir show houses.nadir", "nadir show path.nadir --lambda 0.05 --all"},
      RunShow,
      Parameters{ModelFile(a),
-       {"--lambda", &a.lambda, "V", "List the coefficients at the path's nearest lambda"}} +
+       {"--lambda", &a.lambda, "V", "List the coefficients at the path's nearest lambda"},
+       Cost(a), Gamma(a)} +
        ReportParameters(a)},
     {"plot", "Draw a model's convergence, coefficient path or cross-validation curve",
      "By default it draws the cross-validation curve if there is one, else the path if there are "

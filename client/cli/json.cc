@@ -4,6 +4,8 @@
 
 #include "client/cli/exit_code.h"
 #include "client/cli/feature_names.h"
+#include "core/prediction/confusion.h"
+#include "core/tuning/duels.h"
 
 namespace nadir::cli {
 namespace {
@@ -31,20 +33,41 @@ Json Array(const Items& items, Convert convert) {
   return array;
 }
 
+Json Number(double value) {
+  const bool is_whole = std::abs(value) < 0x1p53 && value == std::trunc(value);
+  return is_whole ? Json(static_cast<int64_t>(value)) : Json(value);
+}
+
 Json OfScore(const Score& score) {
   return {{"source", score.source}, {"measure", score.measure}, {"value", score.value}};
 }
 
-void AddQuantities(const Fit& fit, Json& json) {
-  for (const auto& [name, value] : fit.quantities) {
-    const bool is_whole = std::abs(value) < 0x1p53 && value == std::trunc(value);
-    json.emplace(name, is_whole ? Json(static_cast<int64_t>(value)) : Json(value));
+// The matrix has a row for each true class.
+void AddConfusions(const Annex& annex, std::span<const std::string> labels, Json& json) {
+  for (const Confusion& confusion : Confusions(annex, std::ssize(labels))) {
+    Json entry = {{"source", confusion.source}, {"labels", labels}};
+    for (int64_t actual = 0; actual < confusion.classes(); ++actual) {
+      Json& row = entry["matrix"].emplace_back();
+      for (int64_t k = 0; k < confusion.classes(); ++k)
+        row.push_back(Number(confusion.Count(actual, k)));
+      entry["precision"].push_back(confusion.Precision(actual));
+      entry["recall"].push_back(confusion.Recall(actual));
+    }
+    json["confusion"].push_back(std::move(entry));
   }
+}
+
+bool HasCoefficients(const Fit& fit) {
+  return !fit.intercept.empty() && !fit.quantities.contains("support_vectors");
+}
+
+void AddQuantities(const Fit& fit, Json& json) {
+  for (const auto& [name, value] : fit.quantities) json.emplace(name, Number(value));
 }
 
 Json OfPathPoint(const Fit& fit) {
   Json json = {{"lambda", fit.lambda}};
-  if (!fit.intercept.empty()) json["nonzeros"] = fit.indices.size();
+  if (HasCoefficients(fit)) json["nonzeros"] = fit.indices.size();
   json.update({{"objective", fit.objective}, {"gap", fit.gap}, {"iterations", fit.iterations}});
   AddQuantities(fit, json);
   return json;
@@ -52,23 +75,30 @@ Json OfPathPoint(const Fit& fit) {
 
 Json OfCurve(const Model& model) {
   const CrossValidation& curve = *model.cross_validation;
-  return {{"folds", curve.folds},
-          {"measure", curve.measure},
-          {"best_lambda", model.path[curve.best].lambda},
-          {"one_standard_error_lambda", model.path[curve.one_standard_error].lambda},
-          {"lambda", Array(model.path, [](const Fit& fit) { return fit.lambda; })},
-          {"mean", curve.mean},
-          {"standard_error", curve.standard_error}};
+  Json json = {{"folds", curve.folds},
+               {"measure", curve.measure},
+               {"best_lambda", model.path[curve.best].lambda},
+               {"one_standard_error_lambda", model.path[curve.one_standard_error].lambda},
+               {"lambda", Array(model.path, [](const Fit& fit) { return fit.lambda; })},
+               {"mean", curve.mean},
+               {"standard_error", curve.standard_error}};
+  for (const std::string& name : PathSettings(model)) {
+    json[name] = Array(model.path, [&](const Fit& fit) { return Quantity(fit, name); });
+    json["best_" + name] = json[name][curve.best];
+    json["one_standard_error_" + name] = json[name][curve.one_standard_error];
+  }
+  return json;
 }
 
-Json OfFit(const Encoding& encoding, const Fit& fit) {
+Json OfFit(const Model& model, const Fit& fit) {
+  const Encoding& encoding = model.encoding;
   const FeatureNames feature_name(encoding);
   Json coefficients = Json::array();
   for (size_t k = 0; k < fit.indices.size(); ++k) {
     Json entry = {{"name", feature_name(fit.indices[k] % encoding.features)},
                   {"value", fit.values[k]}};
     if (fit.intercept.size() > 1) {
-      entry["class"] = encoding.labels[fit.indices[k] / encoding.features];
+      entry["class"] = OutputName(model, fit.indices[k] / encoding.features);
     }
     coefficients.push_back(std::move(entry));
   }
@@ -175,14 +205,15 @@ std::string ReportJson(const Model& model, const ReportOptions& options) {
   if (model.encoding.features > 0) json["features"] = model.encoding.features;
   if (!model.encoding.labels.empty()) json["labels"] = model.encoding.labels;
   if (IsPenalized(model)) json["lambda"] = model.MainFit().lambda;
-  const bool has_coefficients = !model.MainFit().intercept.empty();
+  const bool has_coefficients = HasCoefficients(model.MainFit());
   if (has_coefficients) json["nonzeros"] = model.MainFit().indices.size();
   AddQuantities(model.MainFit(), json);
   json["scores"] = Array(model.scores, OfScore);
+  AddConfusions(model.annex, model.encoding.labels, json);
   if (model.cross_validation) json["cross_validation"] = OfCurve(model);
   if (options.all) json["path"] = Array(model.path, OfPathPoint);
-  if (has_coefficients && (options.all || options.lambda))
-    json["fit"] = OfFit(model.encoding, ShownFit(model, options));
+  if (has_coefficients && (options.all || options.lambda || options.position))
+    json["fit"] = OfFit(model, ShownFit(model, options));
   return Line(json);
 }
 
@@ -231,10 +262,12 @@ std::string DatasetsJson(std::span<const DatasetInfo> datasets) {
   return Line(Array(datasets, OfDataset));
 }
 
-std::string ScoresJson(const Predictions& predictions) {
-  return Line({{"rows", predictions.table.rows},
+std::string ScoresJson(const Model& model, const Predictions& predictions) {
+  Json json = {{"rows", predictions.table.rows},
                {"scores", Array(predictions.scores, OfScore)},
-               {"notes", predictions.notes}});
+               {"notes", predictions.notes}};
+  AddConfusions(predictions.annex, model.encoding.labels, json);
+  return Line(json);
 }
 
 std::string VerificationJson(const Verification& verification) {

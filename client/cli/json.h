@@ -31,7 +31,7 @@ std::string JobsJson(std::span<const Job> jobs);
 std::string DatasetJson(const DatasetInfo& dataset);
 std::string DatasetsJson(std::span<const DatasetInfo> datasets);
 
-std::string ScoresJson(const Predictions& predictions);
+std::string ScoresJson(const Model& model, const Predictions& predictions);
 std::string VerificationJson(const Verification& verification);
 std::string InspectionJson(const Input& input, std::span<const ColumnProfile> columns);
 std::string ProblemsJson(std::span<const ProblemInfo> problems);

@@ -3,10 +3,19 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include "client/cli/report.h"
 #include "core/types/catalogue.h"
 #include "core/types/wording.h"
 
 namespace nadir::cli {
+namespace {
+
+bool RunsAlongGamma(const Model& model) {
+  return model.path[0].quantities.contains("gamma") &&
+         model.path.front().lambda == model.path.back().lambda;
+}
+
+}  // namespace
 
 std::vector<TracePoint> CertifiedTrace(const Model& model) {
   std::vector<TracePoint> trace = model.trace;
@@ -18,17 +27,23 @@ std::vector<TracePoint> CertifiedTrace(const Model& model) {
   return trace;
 }
 
+double PathCoordinate(const Model& model, const Fit& fit) {
+  if (RunsAlongGamma(model)) return Quantity(fit, "gamma");
+  return fit.quantities.contains("C") ? Quantity(fit, "C") : fit.lambda;
+}
+
 plot::Chart LambdaChart(const Model& model) {
   plot::Chart chart = {
       .x = {.label = "Penalty λ", .log = model.path.back().lambda > 0, .reversed = true}};
+  if (!PathSettings(model).empty())
+    chart.x = {.label = RunsAlongGamma(model) ? "Kernel γ" : "Cost C", .log = true};
   if (const std::optional<CrossValidation>& curve = model.cross_validation) {
-    const double best = model.path[curve->best].lambda;
+    const double best = PathCoordinate(model, model.path[curve->best]);
     chart.x_guides = {{best, fmt::format("best: {:.3g}", best)}};
-    if (const double safe = model.path[curve->one_standard_error].lambda; safe != best) {
-      chart.x_guides.push_back({safe, fmt::format("1 s.e.: {:.3g}", safe)});
-    }
+    const double safe = PathCoordinate(model, model.path[curve->one_standard_error]);
+    if (safe != best) chart.x_guides.push_back({safe, fmt::format("1 s.e.: {:.3g}", safe)});
   }
-  chart.top_label = "Non-zero coefficients";
+  chart.top_label = SizeName(model) == "non-zero" ? "Non-zero coefficients" : "Support vectors";
   return chart;
 }
 
@@ -40,7 +55,8 @@ plot::Figure ConvergenceFigure(const Model& model, plot::Against against) {
       fmt::format("{}: {} after {} and {:.3g} s", summary.algorithm, Name(summary.status),
                   Counted(summary.iterations, "iteration"), summary.solve_seconds);
   if (model.path.size() > 1) {
-    note += fmt::format(". The gap starts afresh at each of {} values of λ", model.path.size());
+    note += fmt::format(". The gap starts afresh at each of {} {}", model.path.size(),
+                        PathSettings(model).empty() ? "values of λ" : "settings");
     chart.series.front().look = plot::Look::kPoints;
   }
   return {.note = fmt::format("{}. {}", note, chart.note), .panels = {chart}};
@@ -49,17 +65,28 @@ plot::Figure ConvergenceFigure(const Model& model, plot::Against against) {
 plot::Figure CrossValidationFigure(const Model& model) {
   const CrossValidation& curve = *model.cross_validation;
   plot::Chart chart = LambdaChart(model);
-  const bool is_initials =
-      curve.measure == "auc" || curve.measure == "mse" || curve.measure == "mae";
+  const bool is_initials = curve.measure == "auc" || curve.measure == "mse" ||
+                           curve.measure == "mae" || curve.measure.starts_with("ndcg");
   chart.y.label =
       "Cross-validated " + (is_initials ? absl::AsciiStrToUpper(curve.measure) : curve.measure);
-  plot::Series means = {.look = plot::Look::kPoints};
+  std::map<double, plot::Series> by_gamma;
   for (size_t k = 0; k < model.path.size(); ++k) {
     const Fit& fit = model.path[k];
-    means.samples.push_back({fit.lambda, curve.mean[k], curve.standard_error[k]});
-    chart.top_marks.push_back({fit.lambda, std::to_string(fit.indices.size())});
+    const double x = PathCoordinate(model, fit);
+    const double gamma = Quantity(fit, "gamma");
+    by_gamma[gamma > 0 && !RunsAlongGamma(model) ? gamma : 0].samples.push_back(
+        {x, curve.mean[k], curve.standard_error[k]});
+    chart.top_marks.push_back({x, SizeOf(fit)});
   }
-  chart.series = {means};
+  for (auto& [gamma, series] : by_gamma) {
+    series.look = by_gamma.size() > 1 ? plot::Look::kMarkedLine : plot::Look::kPoints;
+    if (by_gamma.size() > 1) series.name = fmt::format("γ = {:.3g}", gamma);
+    chart.series.push_back(std::move(series));
+  }
+  if (by_gamma.size() > 1) {
+    chart.top_label.clear();
+    chart.top_marks.clear();
+  }
   return {.note = fmt::format("The mean over {} folds, with one standard error on each side.",
                               curve.folds),
           .panels = {chart}};

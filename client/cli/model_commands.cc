@@ -13,6 +13,7 @@
 #include "client/io/csv_writer.h"
 #include "core/api/predict.h"
 #include "core/api/verify.h"
+#include "core/prediction/path_point.h"
 #include "core/types/status.h"
 
 namespace nadir::cli {
@@ -42,6 +43,15 @@ absl::Status CheckLambda(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+// The fit that --C and --gamma name, if they are given.
+absl::StatusOr<std::optional<int64_t>> AskedPosition(const Arguments& arguments,
+                                                     const Model& model) {
+  if (!arguments.c && !arguments.gamma) return std::nullopt;
+  if (arguments.lambda) return Invalid("--lambda: does not go with --C or --gamma; leave it out");
+  NADIR_ASSIGN_OR_RETURN(const int64_t position, PositionOf(model, arguments.c, arguments.gamma));
+  return position;
+}
+
 std::string VerificationText(const Verification& verification, const Summary& summary) {
   TextTable table("<>>");
   table.AddRow({"", "stated", "recomputed"});
@@ -67,7 +77,9 @@ Outcome Apply(const Arguments& arguments, bool transform) {
     return Invalid("--json: prints scores, so it needs --score; predictions are always CSV");
   }
   const std::string path = arguments.output.value_or("-");
-  NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
+  NADIR_ASSIGN_OR_RETURN(Model model, LoadModel(*arguments.model));
+  NADIR_ASSIGN_OR_RETURN(const std::optional<int64_t> position, AskedPosition(arguments, model));
+  if (position) model.chosen = position;
   NADIR_RETURN_IF_ERROR(CheckOutputPath(path, NamedInputs(arguments)));
   Input input;
   if (arguments.input) {
@@ -87,8 +99,11 @@ Outcome Apply(const Arguments& arguments, bool transform) {
   for (const std::string& note : predictions->notes) Tell("Note: " + note);
   if (path != "-" || !arguments.json) NADIR_RETURN_IF_ERROR(WriteRows(predictions->table, path));
   if (!arguments.score) return ExitCode::kSuccess;
-  if (arguments.json) return Succeed(ScoresJson(*predictions));
-  const std::string scores = "Scores\n" + ScoreTable(predictions->scores);
+  if (arguments.json) return Succeed(ScoresJson(model, *predictions));
+  std::string scores = "Scores\n" + ScoreTable(predictions->scores);
+  const std::string confusion =
+      ConfusionSections(predictions->annex, model.encoding.labels, arguments.all);
+  if (!confusion.empty()) scores += '\n' + confusion;
   if (path != "-") return Succeed(scores);
   std::fputs(scores.c_str(), stderr);
   return ExitCode::kSuccess;
@@ -104,7 +119,9 @@ Outcome RunShow(const Arguments& arguments) {
   NADIR_RETURN_IF_ERROR(CheckLambda(arguments));
   NADIR_RETURN_IF_ERROR(CheckOutputs(arguments, std::nullopt, NamedInputs(arguments)));
   NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
-  NADIR_RETURN_IF_ERROR(Deliver(arguments, model, {.lambda = arguments.lambda}));
+  NADIR_ASSIGN_OR_RETURN(const std::optional<int64_t> position, AskedPosition(arguments, model));
+  NADIR_RETURN_IF_ERROR(
+      Deliver(arguments, model, {.lambda = arguments.lambda, .position = position}));
   return ExitCode::kSuccess;
 }
 

@@ -9,6 +9,7 @@
 #include "client/cli/feature_names.h"
 #include "client/cli/model_charts.h"
 #include "client/cli/report.h"
+#include "core/tuning/duels.h"
 
 namespace nadir::cli {
 namespace {
@@ -74,7 +75,8 @@ void Rank(std::vector<Track>& tracks, size_t named) {
 std::vector<plot::Sample> Line(const Model& model, const Track& track) {
   std::vector<plot::Sample> samples;
   for (size_t k = std::max<size_t>(track.entry, 1) - 1; k < model.path.size(); ++k) {
-    samples.push_back({model.path[k].lambda, Coefficient(model.path[k], track.index)});
+    samples.push_back(
+        {PathCoordinate(model, model.path[k]), Coefficient(model.path[k], track.index)});
   }
   return samples;
 }
@@ -88,7 +90,7 @@ class PathPainter {
     plot::Figure figure = {.columns = outputs == 2 || outputs == 4 ? 2U : 3U};
     for (int64_t output = 0; output < std::min(outputs, kMostClasses); ++output) {
       plot::Chart chart = Panel(output, outputs == 1 ? kWholePage : kSmallPanel);
-      if (outputs > 1) Shrink(chart, "Class " + model_.encoding.labels[output]);
+      if (outputs > 1) Shrink(chart, "Class " + OutputName(model_, output));
       figure.panels.push_back(std::move(chart));
     }
     figure.note = "Coefficients are in the data's units.";
@@ -114,8 +116,8 @@ class PathPainter {
     plot::Series zero = {.look = plot::Look::kFaintLine};
     for (const Fit& fit : model_.path) {
       const auto [begin, end] = Block(fit, output, features);
-      chart.top_marks.push_back({fit.lambda, std::to_string(end - begin)});
-      zero.samples.push_back({fit.lambda, 0});
+      chart.top_marks.push_back({PathCoordinate(model_, fit), std::to_string(end - begin)});
+      zero.samples.push_back({PathCoordinate(model_, fit), 0});
     }
     chart.series = {zero};
 

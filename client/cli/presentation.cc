@@ -47,9 +47,9 @@ absl::StatusOr<std::string> Presentation::Draw(std::string_view kind, const Mode
                    *arguments.model);
   }
   if (model.path.size() > 1) return Render(PathFigure(model), "Coefficient path", model, arguments);
-  return Invalid(
-      "--kind path: {} is a single fit; solve with a penalty and no --lambda, or with several",
-      *arguments.model);
+  return Invalid("--kind path: {} is a single fit; solve with {}", *arguments.model,
+                 PathSettings(model).empty() ? "a penalty and no --lambda, or with several"
+                                             : "several values of --C");
 }
 
 std::string Presentation::Render(plot::Figure figure, std::string title, const Model& model,

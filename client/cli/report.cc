@@ -1,6 +1,6 @@
 #include "client/cli/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -44,20 +44,26 @@ std::string_view GapInWords(CertificateKind kind) {
                                                 : "relative first-order residual";
 }
 
-std::string LambdaInWords(const Model& model) {
-  const double lambda = model.MainFit().lambda;
+// The main fit's place on the path, and why it is that one.
+std::string ChoiceInWords(const Model& model) {
+  const bool by_lambda = IsPenalized(model);
+  const std::string place =
+      by_lambda ? fmt::format("{:.6g}", model.MainFit().lambda) : PlaceOnPath(model.MainFit());
   if (model.cross_validation && model.chosen) {
-    const bool is_best = *model.chosen == model.cross_validation->best;
-    return fmt::format("{:.6g}, {} in {}-fold cross-validation", lambda,
-                       is_best ? "the best" : "the largest within one standard error of the best",
+    const std::string rule = *model.chosen == model.cross_validation->best
+                                 ? "best"
+                                 : fmt::format("{} within one standard error of the best",
+                                               by_lambda ? "largest" : "smoothest");
+    return fmt::format("{}, the {} in {}-fold cross-validation", place, rule,
                        model.cross_validation->folds);
   }
-  if (model.chosen) return fmt::format("{:.6g}", lambda);
-  if (model.spec.tuning.cv || model.spec.tuning.cv_folds) {
-    return fmt::format("{:.6g}, the last one reached; cross-validation did not finish", lambda);
-  }
-  return fmt::format("{:.6g}, the last of {}; none is chosen (solve --cv K, or predict --lambda V)",
-                     lambda, model.path.size());
+  if (model.chosen) return place;
+  if (model.spec.tuning.cv || model.spec.tuning.cv_folds)
+    return place + ", the last one reached; cross-validation did not finish";
+  return fmt::format(
+      "{}, the last of {}; none is chosen (solve --cv K, or predict --{} V)", place,
+      model.path.size(),
+      by_lambda ? "lambda" : fmt::to_string(fmt::join(PathSettings(model), " V --")));
 }
 
 std::string Heading(const Model& model) {
@@ -75,7 +81,8 @@ std::string Heading(const Model& model) {
     add("Violation",
         fmt::format("{:.2g} (relative residual of the constraints)", *summary.violation));
   }
-  if (IsPenalized(model)) add("Lambda", LambdaInWords(model));
+  if (IsPenalized(model)) add("Lambda", ChoiceInWords(model));
+  if (!PathSettings(model).empty()) add("Setting", ChoiceInWords(model));
   add("Solver", fmt::format("{}, {}, {:.3g} s", summary.algorithm,
                             Counted(summary.iterations, "iteration"), summary.solve_seconds));
   return text;
@@ -126,6 +133,7 @@ std::string ScoreTable(const std::vector<Score>& scores) {
 }
 
 const Fit& ShownFit(const Model& model, const ReportOptions& options) {
+  if (options.position) return model.path[*options.position];
   if (!options.lambda) return model.MainFit();
   const double lambda = *options.lambda;
   return *std::min_element(model.path.begin(), model.path.end(), [&](const Fit& a, const Fit& b) {
@@ -137,10 +145,33 @@ bool IsPenalized(const Model& model) {
   return model.path.front().lambda > 0 && FindProblem(model.spec.problem)->Takes("lambda");
 }
 
+std::vector<std::string> PathSettings(const Model& model) {
+  std::vector<std::string> names = {"C", "gamma"};
+  std::erase_if(names, [&](const auto& name) { return !model.path[0].quantities.contains(name); });
+  return names;
+}
+
+double Quantity(const Fit& fit, std::string_view name) {
+  const auto found = fit.quantities.find(name);
+  return found == fit.quantities.end() ? NAN : found->second;
+}
+
+std::string_view SizeName(const Model& model) {
+  return model.path[0].quantities.contains("support_vectors") ? "support vectors" : "non-zero";
+}
+
+std::string SizeOf(const Fit& fit) {
+  const double vectors = Quantity(fit, "support_vectors");
+  return std::isnan(vectors) ? fmt::to_string(fit.indices.size()) : fmt::format("{:.0f}", vectors);
+}
+
 std::string TextReport(const Model& model, const ReportOptions& options) {
   std::string text = Heading(model);
   std::vector<std::string> sections = PresentationOf(model).Sections(model, options);
-  sections.insert(sections.end(), {ScoreSection(model), NoteSection(model.summary.notes)});
+  sections.insert(
+      sections.end(),
+      {ScoreSection(model), ConfusionSections(model.annex, model.encoding.labels, options.all),
+       NoteSection(model.summary.notes)});
   for (const std::string& section : sections) {
     if (!section.empty()) text += '\n' + section;
   }

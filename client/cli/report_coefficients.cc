@@ -11,6 +11,7 @@
 #include "client/cli/feature_names.h"
 #include "client/cli/layout.h"
 #include "client/cli/report.h"
+#include "core/tuning/duels.h"
 #include "core/types/catalogue.h"
 #include "core/types/wording.h"
 
@@ -60,7 +61,7 @@ std::vector<Rank> Ranked(const Model& model, const Fit& fit, size_t wanted) {
 
 bool HasIntercept(const Model& model) {
   const ProblemInfo* problem = FindProblem(model.spec.problem);
-  return problem->family == Family::kLinearModel && !model.spec.linear.no_intercept;
+  return problem->Takes("no_intercept") && !model.spec.linear.no_intercept;
 }
 
 }  // namespace
@@ -80,7 +81,8 @@ std::string CoefficientSection(const Model& model, const Fit& fit, bool all) {
   const size_t wanted = all ? static_cast<size_t>(features) : kMostRanked;
   const std::vector<Rank> ranked = Ranked(model, fit, wanted);
   std::string title = "Coefficients";
-  if (IsPenalized(model)) title += fmt::format(" at lambda {:.6g}", fit.lambda);
+  if (IsPenalized(model) || (model.path.size() > 1 && !PathSettings(model).empty()))
+    title += " at " + PlaceOnPath(fit);
   title += fmt::format(", in the data's units: {} of {} in use", ranked.size(),
                        Counted(features, "feature"));
   std::vector<int64_t> listed;
@@ -109,7 +111,7 @@ std::string CoefficientSection(const Model& model, const Fit& fit, bool all) {
     table.AddRow(std::move(row));
   };
   const auto number = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
-  if (outputs > 1) add_row("class", [&](int64_t k) { return encoding.labels[k]; });
+  if (outputs > 1) add_row("class", [&](int64_t k) { return OutputName(model, k); });
   if (HasIntercept(model)) {
     add_row("(intercept)", [&](int64_t k) { return number(fit.intercept[k]); });
   }

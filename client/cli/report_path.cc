@@ -1,4 +1,4 @@
-// The report's path of lambdas, with the cross-validation curve drawn beside it.
+// The report's path of lambdas or Cs, with the cross-validation curve drawn beside it.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,10 +14,13 @@ namespace nadir::cli {
 namespace {
 
 constexpr int64_t kEvenlySpacedRows = 12;
+constexpr int64_t kMostSettings = 40;
 constexpr int kCurveWidth = 25;
 
 std::set<int64_t> ListedPositions(const Model& model, bool all) {
   const int64_t length = std::ssize(model.path);
+  // A grid of settings has no order to sample along.
+  all = all || (length <= kMostSettings && !PathSettings(model).empty());
   const int64_t rows = all ? length : std::min(length, kEvenlySpacedRows);
   std::set<int64_t> positions = {0};
   for (int64_t row = 1; row < rows; ++row) positions.insert(row * (length - 1) / (rows - 1));
@@ -74,12 +77,15 @@ std::string Marks(const Model& model, int64_t position) {
 
 std::string Choices(const Model& model) {
   const CrossValidation& curve = *model.cross_validation;
+  const bool by_lambda = PathSettings(model).empty();
   const auto describe = [&](int64_t i, std::string_view rule) {
-    return fmt::format("{:.6g} ({})", model.path[i].lambda,
+    const Fit& fit = model.path[i];
+    return fmt::format("{} ({})", by_lambda ? fmt::format("{:.6g}", fit.lambda) : PlaceOnPath(fit),
                        i == model.chosen ? "the model uses it" : rule);
   };
-  return fmt::format("  Best lambda: {}\n  Largest within one standard error: {}\n",
-                     describe(curve.best, "--cv-rule best"),
+  return fmt::format("  Best{}: {}\n  {} within one standard error: {}\n",
+                     by_lambda ? " lambda" : "", describe(curve.best, "--cv-rule best"),
+                     by_lambda ? "Largest" : "Smoothest",
                      describe(curve.one_standard_error, "--cv-rule 1se"));
 }
 
@@ -89,12 +95,16 @@ std::string PathSection(const Model& model, bool all) {
   const std::optional<CrossValidation>& curve = model.cross_validation;
   if (model.path.size() == 1 && !curve) return "";
   const std::set<int64_t> positions = ListedPositions(model, all);
-  std::string title = "Path of " + Counted(std::ssize(model.path), "lambda");
+  const std::vector<std::string> settings = PathSettings(model);
+  std::string title =
+      "Path of " + Counted(std::ssize(model.path), settings.empty() ? "lambda" : "setting");
   if (curve) title += fmt::format(", with {}-fold cross-validation", curve->folds);
   if (positions.size() < model.path.size()) title += " (--all lists every one)";
 
-  TextTable table(">>>>>><<");
-  std::vector<std::string> header = {"lambda", "non-zero", "objective", "gap"};
+  std::vector<std::string> header = settings;
+  if (settings.empty()) header = {"lambda"};
+  TextTable table(std::string(header.size(), '>') + ">>>>><<");
+  header.insert(header.end(), {std::string(SizeName(model)), "objective", "gap"});
   std::optional<ErrorBars> bars;
   if (curve) {
     header.insert(header.end(), {"cv " + curve->measure, "s.e."});
@@ -103,9 +113,12 @@ std::string PathSection(const Model& model, bool all) {
   table.AddRow(std::move(header));
   for (const int64_t i : positions) {
     const Fit& fit = model.path[i];
-    std::vector<std::string> row = {
-        fmt::format("{:.6g}", fit.lambda), fmt::to_string(fit.indices.size()),
-        fmt::format("{:#.7g}", fit.objective), fmt::format("{:.2g}", fit.gap)};
+    std::vector<std::string> row;
+    if (settings.empty()) row.push_back(fmt::format("{:.6g}", fit.lambda));
+    for (const std::string& name : settings)
+      row.push_back(fmt::format("{:.6g}", Quantity(fit, name)));
+    row.insert(row.end(), {SizeOf(fit), fmt::format("{:#.7g}", fit.objective),
+                           fmt::format("{:.2g}", fit.gap)});
     if (curve) {
       row.insert(row.end(),
                  {fmt::format("{:#.5g}", curve->mean[i]),

@@ -53,11 +53,14 @@ absl::StatusOr<Input> ReadTestSet(const Arguments& arguments, const Request& req
 }
 
 absl::Status AddTestScores(const Arguments& arguments, const Input& test, Model& model) {
-  PredictOptions options{.score = true};
-  if (!model.chosen) options.lambda = model.MainFit().lambda;
-  const absl::StatusOr<Predictions> predictions = Predict(model, test.dataset, options);
+  // Like the training scores, those of an untuned path are at its last fit.
+  const std::optional<int64_t> chosen = model.chosen;
+  model.chosen = chosen.value_or(std::ssize(model.path) - 1);
+  const absl::StatusOr<Predictions> predictions = Predict(model, test.dataset, {.score = true});
+  model.chosen = chosen;
   NADIR_RETURN_IF_ERROR(Blame(TestSource(arguments).Name(), predictions.status()));
   model.scores.insert(model.scores.end(), predictions->scores.begin(), predictions->scores.end());
+  for (const auto& [name, array] : predictions->annex.arrays) model.annex.arrays[name] = array;
   for (const std::string& note : predictions->notes) {
     model.summary.notes.push_back("In the test data: " + note);
   }

@@ -29,7 +29,9 @@ class Observer {
     NADIR_ASSIGN_OR_RETURN(const Column response, Find("target", result_.response_name));
     NADIR_RETURN_IF_ERROR(ReadWeights());
     NADIR_RETURN_IF_ERROR(DropRowsWithout(spec_, dataset_, response, result_));
-    const bool classes = kind_ == ResponseKind::kTwoClasses || kind_ == ResponseKind::kManyClasses;
+    const bool many =
+        kind_ == ResponseKind::kManyClasses || kind_ == ResponseKind::kTwoOrMoreClasses;
+    const bool classes = many || kind_ == ResponseKind::kTwoClasses;
     const Text labels = classes ? AsText(response, scratch_) : Text{};
     if (classes) NADIR_RETURN_IF_ERROR(ApplyClassWeights(spec_, labels, result_));
     NADIR_RETURN_IF_ERROR(CheckTotalWeight());
@@ -43,7 +45,9 @@ class Observer {
     if (known == nullptr) NADIR_RETURN_IF_ERROR(CheckForIds(spec_, result_));
     if (known == nullptr || dataset_.MatrixColumns() > known->features) {
       NADIR_RETURN_IF_ERROR(CheckSparseWidth(
-          dataset_, kind_ == ResponseKind::kManyClasses ? std::ssize(result_.labels) : 1));
+          dataset_, kind_ == ResponseKind::kManyClasses || result_.labels.size() > 2
+                        ? std::ssize(result_.labels)
+                        : 1));
     }
     return std::move(result_);
   }

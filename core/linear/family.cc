@@ -57,7 +57,10 @@ absl::StatusOr<Model> LinearFamily::Solve(const Spec& asked, const Dataset& give
   const Spec spec = ContinuedSpec(asked, earlier);
   const Dataset dataset = RespelledFor(earlier, given);
   NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset, earlier));
-  if (hooks.fold_task) return SolveFoldTask(spec, dataset, prepared, *hooks.fold_task, monitor);
+  if (hooks.fold_task) {
+    NADIR_ASSIGN_OR_RETURN(const Folds folds, AssignFolds(spec, dataset, prepared.observations));
+    return SolveFoldTask(spec, folds, LinearFolds{spec, dataset, prepared, folds}, monitor);
+  }
   NADIR_ASSIGN_OR_RETURN(std::optional<Point> start,
                          StartFrom(hooks.warm_start, *prepared.instance));
 

@@ -8,15 +8,17 @@
 #include "core/linear/fold_paths.h"
 #include "core/linear/huber_delta.h"
 #include "core/linear/main_path.h"
+#include "core/prediction/confusion.h"
 #include "core/tuning/measures.h"
+#include "core/tuning/outcomes.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 
 namespace nadir {
 namespace {
 
-absl::Status CrossValidate(const Dataset& dataset, const Prepared& prepared, const Folds& folds,
-                           Ending of_path, const Monitor& monitor, Model& model) {
+absl::Status ChooseLambda(const Dataset& dataset, const Prepared& prepared, const Folds& folds,
+                          Ending of_path, const Monitor& monitor, Model& model) {
   std::vector<double> lambdas;
   for (const Fit& fit : model.path) lambdas.push_back(fit.lambda);
   const auto save = [&](const SolverState& finished_folds) {
@@ -25,34 +27,20 @@ absl::Status CrossValidate(const Dataset& dataset, const Prepared& prepared, con
     NotePosition({lambdas.size(), of_path}, lambdas, copy.state);
     SaveCheckpoint(std::move(copy), *prepared.instance, monitor);
   };
-  NADIR_ASSIGN_OR_RETURN(const FoldPaths paths,
-                         SolveFolds(model.spec, dataset, prepared, folds, lambdas, monitor, save));
-  std::vector<std::string>& notes = model.summary.notes;
-  if (std::any_of(paths.results.begin(), paths.results.end(), [&](const FoldResult& result) {
-        return result.measures.size() < lambdas.size();
-      })) {
-    model.summary.status = SolveStatus::kLimit;
-    if (monitor.StopReason()) Conclude({.ending = Ending::kStopped}, monitor, model);
-    notes.push_back(
-        fmt::format("Cross-validation did not finish{}, so no lambda is chosen.",
-                    monitor.StopReason() ? "" : ", as the rows of a fold have no best model"));
-    return absl::OkStatus();
-  }
-  if (!paths.all_converged)
-    notes.emplace_back("Some fits within the folds did not reach the tolerance.");
-  const CrossValidation& curve =
-      model.cross_validation.emplace(Summarize(model.spec, paths.results));
-  model.chosen = ChosenCandidate(model.spec, curve);
-  return absl::OkStatus();
+  return CrossValidate(folds, LinearFolds{model.spec, dataset, prepared, folds}, monitor, save,
+                       model);
 }
 
-void AddScores(const Prepared& prepared, Model& model) {
+void AddScores(const Dataset& dataset, const Prepared& prepared, Model& model) {
   const Instance& instance = *prepared.instance;
   const Block scores = instance.form().Scores(instance.FromFit(model.MainFit())).array() +
                        instance.response_center();
-  model.scores =
-      UsualScores(model.spec, "training", {scores.data(), static_cast<size_t>(scores.size())},
-                  prepared.observations.response, prepared.observations.weights);
+  const std::span<const double> all(scores.data(), scores.size());
+  const Observations& observed = prepared.observations;
+  model.scores = UsualScores(model.spec, "training", all, observed.response, observed.weights);
+  if (!observed.labels.empty())
+    AddTrainingConfusion(model.spec, dataset, observed, FavouredClasses(all, scores.rows()),
+                         model.annex);
   if (const auto& curve = model.cross_validation) {
     model.scores.push_back({"cross-validation", curve->measure, curve->mean[*model.chosen]});
   }
@@ -88,9 +76,9 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
 
   const Ending gravest = SolvePath(instance, std::move(warm_start), monitor, model);
   if (folds.count > 0 && gravest < Ending::kDiverged) {
-    NADIR_RETURN_IF_ERROR(CrossValidate(dataset, prepared, folds, gravest, monitor, model));
+    NADIR_RETURN_IF_ERROR(ChooseLambda(dataset, prepared, folds, gravest, monitor, model));
   }
-  AddScores(prepared, model);
+  AddScores(dataset, prepared, model);
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/driver/best_point.h"
 #include "core/linear/algorithm_choice.h"
+#include "core/tuning/fold_runner.h"
 #include "core/types/catalogue.h"
 #include "core/types/online_state.h"
 

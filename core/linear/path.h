@@ -10,9 +10,6 @@ namespace nadir {
 Outcome SolveQuietly(const Spec& spec, const Composite& form, Start start, Goal goal,
                      int64_t max_iterations, const Monitor& monitor);
 
-// The share of the progress bar that the path on all rows takes, when folds follow.
-inline constexpr double kMainPathShare = 0.15;
-
 class Path {
  public:
   // Fits the model without its penalised features, which is where a path starts. Keeps views of

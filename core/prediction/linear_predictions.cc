@@ -1,7 +1,6 @@
 #include "core/prediction/linear_predictions.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/encoding/columns.h"
 #include "core/prediction/path_point.h"
@@ -41,7 +40,8 @@ absl::Status AddFeatures(ScoreSheet& sheet) {
   return AddTable(sheet);
 }
 
-Dataset PredictionTable(const Model& model, std::span<const double> scores, int64_t rows) {
+Dataset PredictionTable(const Model& model, std::span<const double> scores, int64_t rows,
+                        std::optional<double> threshold) {
   Dataset table{.rows = rows};
   const std::span<const double> expected = table.Own(ExpectedValues(model.spec, scores, rows));
   const std::vector<std::string>& labels = model.encoding.labels;
@@ -49,10 +49,8 @@ Dataset PredictionTable(const Model& model, std::span<const double> scores, int6
     table.columns.push_back({"prediction", Values(expected)});
     return table;
   }
-  std::vector<int32_t> classes = LikeliestClasses(expected, rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    if (std::isnan(scores[row])) classes[row] = -1;
-  }
+  std::vector<int32_t> classes = threshold ? FavouredClasses(expected.last(rows), rows, *threshold)
+                                           : FavouredClasses(scores, rows);
   const Text predicted{table.Own(std::move(classes)), table.Own(labels)};
   table.columns.push_back({"prediction", predicted});
   for (size_t k = 0; k < labels.size(); ++k) {
@@ -73,14 +71,14 @@ absl::StatusOr<std::vector<double>> LinearScores(const Model& model, const Fit& 
 
 absl::StatusOr<Predictions> LinearPredictions(const Model& model, const Dataset& dataset,
                                               const PredictOptions& options) {
+  if (const double threshold = options.threshold.value_or(0); threshold < 0 || threshold > 1)
+    return Invalid("--threshold: is a probability, so it must be from 0 to 1, not {}", threshold);
   Predictions result;
   NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes));
   NADIR_ASSIGN_OR_RETURN(const std::vector<double> scores,
                          LinearScores(model, fit, dataset, result.notes));
-  if (options.score) {
-    NADIR_ASSIGN_OR_RETURN(result.scores, TestScores(model, dataset, scores, result.notes));
-  }
-  result.table = PredictionTable(model, scores, dataset.rows);
+  result.table = PredictionTable(model, scores, dataset.rows, options.threshold);
+  if (options.score) NADIR_RETURN_IF_ERROR(AddTestScores(model, dataset, scores, result));
   return result;
 }
 

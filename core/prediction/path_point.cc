@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "core/tuning/cross_validation.h"
 #include "core/types/status.h"
+#include "core/types/wording.h"
 
 namespace nadir {
 namespace {
@@ -45,13 +48,56 @@ std::string DescribePath(const std::vector<Fit>& path) {
                      path.back().lambda);
 }
 
+bool HasQuantity(const Fit& fit, std::string_view name, std::optional<double> wanted) {
+  constexpr double kSixDigits = 6e-6;
+  const auto found = fit.quantities.find(name);
+  return !wanted || (found != fit.quantities.end() &&
+                     std::abs(found->second - *wanted) <= kSixDigits * found->second);
+}
+
+// "--C one of 1, 10 and --gamma one of 0.1, 0.2"
+std::string DescribeSettings(const std::vector<Fit>& path) {
+  std::string text;
+  for (const char* name : {"C", "gamma"}) {
+    std::set<double> values;
+    for (const Fit& fit : path) {
+      if (fit.quantities.contains(name)) values.insert(fit.quantities.at(name));
+    }
+    if (values.empty()) continue;
+    std::vector<std::string> words;
+    words.reserve(values.size());
+    for (const double value : values) words.push_back(fmt::format("{:g}", value));
+    text += fmt::format("{}--{} {}{}", text.empty() ? "" : " and ", name,
+                        values.size() > 1 ? "one of " : "", Listed(words));
+  }
+  return text.empty() ? "neither --C nor --gamma" : text;
+}
+
 }  // namespace
+
+absl::StatusOr<int64_t> PositionOf(const Model& model, std::optional<double> c,
+                                   std::optional<double> gamma) {
+  const auto matches = [&](const Fit& fit) {
+    return HasQuantity(fit, "C", c) && HasQuantity(fit, "gamma", gamma);
+  };
+  const auto count = std::ranges::count_if(model.path, matches);
+  if (count == 1) return std::ranges::find_if(model.path, matches) - model.path.begin();
+  if (count == 0)
+    return Invalid("the model holds no such fit; give {}", DescribeSettings(model.path));
+  return Invalid("the model holds {} fits{}; give {}, or solve again with --cv K", count,
+                 c || gamma ? " like that" : ", and none is chosen", DescribeSettings(model.path));
+}
 
 absl::StatusOr<Fit> FitAt(const Model& model, std::optional<double> lambda,
                           std::vector<std::string>& notes) {
   const std::vector<Fit>& path = model.path;
+  if (!lambda && (model.chosen || path.size() == 1)) return model.MainFit();
+  if (TunedName(model.spec) == "C") {
+    const auto c = lambda ? std::optional(1 / *lambda) : std::nullopt;
+    NADIR_ASSIGN_OR_RETURN(const int64_t position, PositionOf(model, c, std::nullopt));
+    return path[position];
+  }
   if (!lambda) {
-    if (model.chosen || path.size() == 1) return model.MainFit();
     return Invalid(
         "the model holds {}, and none is chosen; pick one with --lambda V, or solve again with "
         "--cv K",

@@ -12,8 +12,12 @@
 namespace nadir {
 
 // The fit at `lambda`, else the chosen one. Between two points of the path, the intercepts and
-// coefficients are interpolated linearly in lambda, with a note.
+// coefficients are interpolated linearly in lambda, with a note. A path of Cs is not interpolated.
 absl::StatusOr<Fit> FitAt(const Model& model, std::optional<double> lambda,
                           std::vector<std::string>& notes);
+
+// The position on a path of Cs of the one fit that has these settings, to a report's six digits.
+absl::StatusOr<int64_t> PositionOf(const Model& model, std::optional<double> c,
+                                   std::optional<double> gamma);
 
 }  // namespace nadir

@@ -6,6 +6,7 @@
 #include "core/encoding/cells.h"
 #include "core/encoding/columns.h"
 #include "core/encoding/observations.h"
+#include "core/prediction/confusion.h"
 #include "core/tuning/measures.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
@@ -64,9 +65,9 @@ absl::StatusOr<std::vector<double>> ReadClasses(const Dataset& dataset, const Co
 
 }  // namespace
 
-absl::StatusOr<std::vector<Score>> TestScores(const Model& model, const Dataset& dataset,
-                                              std::span<const double> scores,
-                                              std::vector<std::string>& notes) {
+absl::Status AddTestScores(const Model& model, const Dataset& dataset,
+                           std::span<const double> scores, Predictions& result) {
+  std::vector<std::string>& notes = result.notes;
   Dataset scratch;
   NADIR_ASSIGN_OR_RETURN(const Column column, FindResponse(model, dataset, scratch));
   std::optional<Column> weight_column;
@@ -100,7 +101,16 @@ absl::StatusOr<std::vector<Score>> TestScores(const Model& model, const Dataset&
   NADIR_ASSIGN_OR_RETURN(const std::vector<double> response,
                          labels.empty() ? ReadNumbers(dataset, column, weights, role)
                                         : ReadClasses(dataset, column, weights, labels));
-  return UsualScores(model.spec, "test", scores, response, weights);
+  result.scores = UsualScores(model.spec, "test", scores, response, weights);
+  if (labels.empty()) return absl::OkStatus();
+  // The table's classes may follow a threshold.
+  const double accuracy =
+      AddConfusion("test", std::ssize(labels), std::get<Text>(result.table.columns[0].cells).codes,
+                   response, weights, result.annex);
+  for (Score& score : result.scores) {
+    if (score.measure == "accuracy") score.value = accuracy;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace nadir

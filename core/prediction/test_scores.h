@@ -7,15 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "core/types/dataset.h"
-#include "core/types/model.h"
+#include "core/api/predict.h"
 
 namespace nadir {
 
 // `scores` is a finished ScoreSheet's. Rows count by the model's weight column where the dataset
 // has it, and never by class. Rows without a response or a prediction are left out, with a note.
-absl::StatusOr<std::vector<Score>> TestScores(const Model& model, const Dataset& dataset,
-                                              std::span<const double> scores,
-                                              std::vector<std::string>& notes);
+// It sets the result's scores and, of classes, adds the confusion of those that its table predicts.
+absl::Status AddTestScores(const Model& model, const Dataset& dataset,
+                           std::span<const double> scores, Predictions& result);
 
 }  // namespace nadir

@@ -3,13 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "core/tuning/measures.h"
+#include "core/types/catalogue.h"
 
 namespace nadir {
 namespace {
 
-std::string TuningMeasure(const Spec& spec) { return spec.tuning.cv_measure.value_or("deviance"); }
+std::string TuningMeasure(const Spec& spec) {
+  const Family family = FindProblem(spec.problem)->family;
+  if (family == Family::kRanking) return spec.tuning.cv_measure.value_or("ndcg@10");
+  return spec.tuning.cv_measure.value_or(family == Family::kSvm ? "error" : "deviance");
+}
 
 // Sets `best` and `one_standard_error`. Of equals, the more regularised candidate wins.
 void Choose(CrossValidation& curve) {
@@ -26,6 +32,15 @@ void Choose(CrossValidation& curve) {
 }
 
 }  // namespace
+
+std::string_view TunedName(const Spec& spec) {
+  return FindProblem(spec.problem)->Takes("c") ? "C" : "lambda";
+}
+
+std::vector<double> RisingCosts(const Spec& spec) {
+  const std::set<double> costs(spec.svm.c.begin(), spec.svm.c.end());
+  return costs.empty() ? std::vector{1.0} : std::vector(costs.begin(), costs.end());
+}
 
 HeldOut::HeldOut(const Spec& spec, const Observations& observations, const Folds& folds,
                  int64_t fold)

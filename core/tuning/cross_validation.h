@@ -13,6 +13,13 @@
 
 namespace nadir {
 
+// What the spec's problem tunes: "lambda" or "C".
+std::string_view TunedName(const Spec& spec);
+
+// The spec's values of C, rising and distinct; 1 if it gives none. A fit has the lambda 1 / C, and
+// the quantity "C".
+std::vector<double> RisingCosts(const Spec& spec);
+
 struct Folds {
   int64_t count = 0;            // 0 when the spec asks for no cross-validation.
   std::vector<int32_t> of_row;  // -1 for a row of weight 0.

@@ -116,10 +116,11 @@ absl::StatusOr<Folds> DealtFolds(const Spec& spec, const Dataset& dataset,
   const RowSets sets =
       group ? RowsByValue(dataset, *group, observations.weights) : SingleRows(observations.weights);
   if (sets.count < count) {
-    return OptionError("cv", fmt::format("{} folds are too many for {}; {}", count,
-                                         Counted(sets.count, group ? "group" : "row"),
-                                         sets.count > 1 ? fmt::format("use at most {}", sets.count)
-                                                        : "give --lambda V instead"));
+    return OptionError(
+        "cv", fmt::format("{} folds are too many for {}; {}", count,
+                          Counted(sets.count, group ? "group" : "row"),
+                          sets.count > 1 ? fmt::format("use at most {}", sets.count)
+                                         : fmt::format("give --{} V instead", TunedName(spec))));
   }
   const int64_t seed = spec.solver.seed.value_or(0);
   return Folds{count, Deal(sets, DealingOrder(sets, observations, seed), count)};
@@ -162,13 +163,13 @@ absl::Status CheckClassSpread(const Spec& spec, const Observations& observations
       return OptionError(
           spec.tuning.cv_folds ? "cv_folds" : "cv",
           fmt::format("the class {} lies in a single fold, so training without that fold would "
-                      "never see it; merge the class with another, or give --lambda V instead",
-                      scarce.back()));
+                      "never see it; merge the class with another, or give --{} V instead",
+                      scarce.back(), TunedName(spec)));
     }
     if (spec.tuning.cv_measure == "auc") {
       return OptionError("cv_measure",
                          fmt::format("auc needs both classes in every fold, but {} is in {} of {}; "
-                                     "use fewer folds, or deviance",
+                                     "use fewer folds, or another measure",
                                      scarce.back(), spread, folds.count));
     }
   }

@@ -80,8 +80,7 @@ double ExplainedVariance(const Scored& data) {
 }
 
 double ErrorRate(const Scored& data) {
-  const std::vector<int32_t> classes =
-      LikeliestClasses(ExpectedValues(data.spec, data.scores, data.Rows()), data.Rows());
+  const std::vector<int32_t> classes = FavouredClasses(data.scores, data.Rows());
   return data.Mean([&](int64_t row) { return classes[row] == data.response[row] ? 0.0 : 1.0; });
 }
 
@@ -143,7 +142,11 @@ const MeasureInfo* FindMeasure(std::string_view name) {
   return nullptr;
 }
 
-std::vector<std::string_view> UsualMeasures(ResponseKind kind) {
+std::vector<std::string_view> UsualMeasures(ResponseKind kind, bool has_one_score) {
+  if (kind == ResponseKind::kTwoOrMoreClasses) {
+    if (has_one_score) return {"accuracy", "auc"};
+    return {"accuracy"};
+  }
   if (kind == ResponseKind::kTwoClasses) return {"accuracy", "auc", "log-loss"};
   if (kind == ResponseKind::kManyClasses) return {"accuracy", "log-loss"};
   if (kind == ResponseKind::kCount) return {"deviance", "rmse", "mae"};
@@ -161,14 +164,15 @@ double MeasureScores(const Spec& spec, std::string_view measure, std::span<const
 
 bool HigherIsBetter(std::string_view measure) {
   const MeasureInfo* info = FindMeasure(measure);
-  return info != nullptr && info->higher_is_better;
+  return info != nullptr ? info->higher_is_better : measure.starts_with("ndcg");
 }
 
 std::vector<Score> UsualScores(const Spec& spec, std::string_view source,
                                std::span<const double> scores, std::span<const double> response,
                                std::span<const double> weights) {
   std::vector<Score> usual;
-  for (const std::string_view measure : UsualMeasures(FindProblem(spec.problem)->response)) {
+  const ResponseKind kind = FindProblem(spec.problem)->response;
+  for (const std::string_view measure : UsualMeasures(kind, scores.size() == response.size())) {
     const double value = MeasureScores(spec, measure, scores, response, weights);
     if (!std::isnan(value)) usual.push_back({std::string(source), std::string(measure), value});
   }

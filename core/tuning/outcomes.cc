@@ -38,15 +38,18 @@ std::vector<double> ExpectedValues(const Spec& spec, std::span<const double> sco
   return values;
 }
 
-std::vector<int32_t> LikeliestClasses(std::span<const double> probabilities, int64_t rows) {
+std::vector<int32_t> FavouredClasses(std::span<const double> scores, int64_t rows,
+                                     double threshold) {
+  const bool is_single = std::ssize(scores) == rows;
   std::vector<int32_t> classes(rows);
-  for (int32_t k = 1; k * rows < std::ssize(probabilities); ++k) {
+  for (int64_t row = 0; is_single && row < rows; ++row) classes[row] = scores[row] > threshold;
+  for (int32_t k = 1; k * rows < std::ssize(scores); ++k) {
     for (int64_t row = 0; row < rows; ++row) {
-      if (probabilities[k * rows + row] > probabilities[classes[row] * rows + row]) {
-        classes[row] = k;
-      }
+      if (scores[k * rows + row] > scores[classes[row] * rows + row]) classes[row] = k;
     }
   }
+  for (int64_t row = 0; row < rows; ++row)
+    classes[row] = std::isnan(scores[row]) ? -1 : classes[row];
   return classes;
 }
 

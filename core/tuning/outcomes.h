@@ -12,7 +12,9 @@ namespace nadir {
 // A column of probabilities for each class, or else the one column of predicted numbers.
 std::vector<double> ExpectedValues(const Spec& spec, std::span<const double> scores, int64_t rows);
 
-// Each row's likeliest class; of equals, the first.
-std::vector<int32_t> LikeliestClasses(std::span<const double> probabilities, int64_t rows);
+// Each row's class of highest score or probability; of equals, the first; -1 for NaN. A single
+// column stands for two classes, and favours the second above `threshold`.
+std::vector<int32_t> FavouredClasses(std::span<const double> scores, int64_t rows,
+                                     double threshold = 0);
 
 }  // namespace nadir

@@ -149,7 +149,8 @@ absl::Status CheckTuning(const Spec& spec, const ProblemInfo& problem) {
       return OptionError(option, "needs cross-validation: add --cv K");
     }
   }
-  const bool two_classes = problem.response == ResponseKind::kTwoClasses;
+  const bool two_classes = problem.response == ResponseKind::kTwoClasses ||
+                           problem.response == ResponseKind::kTwoOrMoreClasses;
   const bool classes = two_classes || problem.response == ResponseKind::kManyClasses;
   if ((tuning.cv_measure == "auc" && !two_classes) || (tuning.cv_measure == "error" && !classes)) {
     return OptionError("cv_measure",

@@ -46,7 +46,7 @@ std::vector<ProblemInfo> LinearProblems() {
        kLinear, kNumber, all, any_penalty + Names{"delta"}, smooth},
       {"logistic", "Classification into two classes", "mean log(1 + exp(-y z)) + penalty, y = +-1",
        kLinear, ResponseKind::kTwoClasses, all, any_penalty + Names{"positive", "class_weight"},
-       smooth},
+       smooth, {}, kDefaultTolerance, "", {"predict", "lambda", "score", "threshold"}},
       {"multinomial", "Classification into several classes",
        "mean (log sum_k exp(z_k) - z_y) + penalty",
        kLinear, ResponseKind::kManyClasses, all, any_penalty + Names{"class_weight"}, smooth},
