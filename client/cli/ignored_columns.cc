@@ -6,6 +6,7 @@
 
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
+#include "core/types/catalogue.h"
 #include "core/types/column_names.h"
 #include "core/types/status.h"
 
@@ -64,6 +65,7 @@ absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset) {
   dataset = Respelled(std::move(dataset), ColumnsNamedBy(spec));
   std::set<std::string> needed = {spec.data.target.value_or(dataset.response)};
   for (const std::string& name : RoleColumns(spec)) needed.insert(name);
+  if (FindProblem(spec.problem)->Takes("query")) needed.insert(spec.data.query.value_or("qid"));
   std::set<std::string> names(spec.data.ignore.begin(), spec.data.ignore.end());
   for (const std::string& name : needed) {
     // A column beside a matrix may have the name of one within it, such as V1.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/linear/family.h"
+#include "core/ranking/family.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 
@@ -29,6 +30,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
   static const std::map<Family, const FamilySolver*> kSolvers = {
       {Family::kLinearModel, &LinearModelSolver()},
       {Family::kRecovery, &RecoverySolver()},
+      {Family::kRanking, &RankingSolver()},
   };
   return *kSolvers.at(FindProblem(spec.problem)->family);
 }

@@ -39,9 +39,7 @@ Outcome PathRecorder::Reach(Algorithm& algorithm, Certify certify, ToFit to_fit)
     Model checkpoint = model_;
     Append(now, to_fit, checkpoint);
     checkpoint.state = algorithm.state();
-    checkpoint.summary.status = SolveStatus::kLimit;
-    AddUp(monitor_, checkpoint);
-    monitor_.Checkpoint(std::move(checkpoint));
+    SaveCheckpoint(std::move(checkpoint), monitor_);
   };
   Outcome outcome = Drive(algorithm, certify, Tolerance(model_.spec),
                           MaxIterations(model_.spec) - iterations_, monitor_, record);
@@ -62,6 +60,12 @@ void PathRecorder::Append(const Outcome& outcome, ToFit to_fit, Model& model) co
   fit.iterations = iterations_;
   model.summary.violation = std::max(model.summary.violation, outcome.certificate.violation);
   model.trace = journal_.trace();
+}
+
+void SaveCheckpoint(Model model, const Monitor& monitor) {
+  model.summary.status = SolveStatus::kLimit;
+  AddUp(monitor, model);
+  monitor.Checkpoint(std::move(model));
 }
 
 void AddUp(const Monitor& monitor, Model& model) {

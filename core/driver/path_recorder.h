@@ -36,6 +36,9 @@ class PathRecorder {
   std::optional<Ending> gravest_;
 };
 
+// Hands the monitor a model whose path is as far as the solve has come.
+void SaveCheckpoint(Model model, const Monitor& monitor);
+
 // Fills in the summary's objective, gap, iterations and seconds, once the path is complete.
 void AddUp(const Monitor& monitor, Model& model);
 

@@ -35,6 +35,7 @@ class Observer {
     const Text labels = classes ? AsText(response, scratch_) : Text{};
     if (classes) NADIR_RETURN_IF_ERROR(ApplyClassWeights(spec_, labels, result_));
     NADIR_RETURN_IF_ERROR(CheckTotalWeight());
+    NADIR_RETURN_IF_ERROR(RequireCells("query", spec_.data.query));
     NADIR_RETURN_IF_ERROR(RequireCells("cv_group", spec_.tuning.cv_group));
     NADIR_RETURN_IF_ERROR(RequireCells("cv_folds", spec_.tuning.cv_folds));
 
@@ -68,6 +69,7 @@ class Observer {
     }
     const std::string taken = fmt::format("{} is the response", Quoted(name));
     if (spec_.data.weights == name) return OptionError("weights", taken);
+    if (spec_.data.query == name) return OptionError("query", taken);
     if (spec_.tuning.cv_group == name) return OptionError("cv_group", taken);
     if (spec_.tuning.cv_folds == name) return OptionError("cv_folds", taken);
     return absl::OkStatus();

@@ -16,9 +16,7 @@ Fit FitOf(const Outcome& outcome, double lambda, const Instance& instance) {
 void SaveCheckpoint(Model model, const Instance& instance, const Monitor& monitor) {
   model.encoding = instance.encoding();
   model.encoding.marker_means = instance.form().design.storage().Imputed();
-  model.summary.status = SolveStatus::kLimit;
-  AddUp(monitor, model);
-  monitor.Checkpoint(std::move(model));
+  SaveCheckpoint(std::move(model), monitor);
 }
 
 }  // namespace nadir

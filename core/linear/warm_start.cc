@@ -5,11 +5,10 @@
 
 namespace nadir {
 
-absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance) {
+absl::StatusOr<Fit> CarriedFit(const Model& model, const Encoding& to, int64_t outputs) {
   const Encoding& from = model.encoding;
-  const Encoding& to = instance.encoding();
   const Fit& old = model.MainFit();
-  if (std::ssize(old.intercept) != instance.form().outputs() || from.labels != to.labels) {
+  if (std::ssize(old.intercept) != outputs || from.labels != to.labels) {
     return Invalid(
         "warm_start: that model predicts something else; give one with the same kind of response");
   }
@@ -27,6 +26,12 @@ absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance
     fit.indices.push_back(old.indices[s] / from.features * to.features + j);
     fit.values.push_back(old.values[s]);
   }
+  return fit;
+}
+
+absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance) {
+  NADIR_ASSIGN_OR_RETURN(const Fit fit,
+                         CarriedFit(model, instance.encoding(), instance.form().outputs()));
   return instance.FromFit(fit);
 }
 

@@ -65,9 +65,9 @@ absl::StatusOr<std::vector<double>> ReadClasses(const Dataset& dataset, const Co
 
 }  // namespace
 
-absl::Status AddTestScores(const Model& model, const Dataset& dataset,
-                           std::span<const double> scores, Predictions& result) {
-  std::vector<std::string>& notes = result.notes;
+absl::StatusOr<TestResponse> ReadTestResponse(const Model& model, const Dataset& dataset,
+                                              std::span<const double> scores,
+                                              std::vector<std::string>& notes) {
   Dataset scratch;
   NADIR_ASSIGN_OR_RETURN(const Column column, FindResponse(model, dataset, scratch));
   std::optional<Column> weight_column;
@@ -98,9 +98,18 @@ absl::Status AddTestScores(const Model& model, const Dataset& dataset,
   const std::vector<std::string>& labels = model.encoding.labels;
   const bool counts = FindProblem(model.spec.problem)->response == ResponseKind::kCount;
   const NumberRole role = counts ? NumberRole::kCount : NumberRole::kResponse;
-  NADIR_ASSIGN_OR_RETURN(const std::vector<double> response,
+  NADIR_ASSIGN_OR_RETURN(std::vector<double> response,
                          labels.empty() ? ReadNumbers(dataset, column, weights, role)
                                         : ReadClasses(dataset, column, weights, labels));
+  return TestResponse{std::move(response), std::move(weights)};
+}
+
+absl::Status AddTestScores(const Model& model, const Dataset& dataset,
+                           std::span<const double> scores, Predictions& result) {
+  NADIR_ASSIGN_OR_RETURN(const TestResponse test,
+                         ReadTestResponse(model, dataset, scores, result.notes));
+  const auto& [response, weights] = test;
+  const std::vector<std::string>& labels = model.encoding.labels;
   result.scores = UsualScores(model.spec, "test", scores, response, weights);
   if (labels.empty()) return absl::OkStatus();
   // The table's classes may follow a threshold.

@@ -19,6 +19,7 @@ inline OptionNames SolverOptionNames() {
 }
 
 std::vector<ProblemInfo> LinearProblems();
+ProblemInfo RankingProblem();
 ProblemInfo SvmProblem();
 
 }  // namespace nadir

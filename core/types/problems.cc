@@ -8,6 +8,7 @@ namespace {
 
 std::vector<ProblemInfo> ListProblems() {
   std::vector<ProblemInfo> all = LinearProblems();
+  all.push_back(RankingProblem());
   return all;
 }
 

@@ -1,0 +1,1 @@
+nadir_test(ranking_test solver_samples)
