@@ -61,10 +61,17 @@ TEST(FoldBoard, DeliveredFoldsAreNotSolvedAndChangeNothing) {
   }
 }
 
+// The folds must take about a second, and a sanitizer slows the solver some 50 times.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
+
 class SpreadFolds : public PostgresFixture {
  protected:
   static const Dataset& Data() {
-    static const Dataset kData = Classes(1500, 60);
+    static const Dataset kData = kIsSanitized ? Classes(300, 10) : Classes(1500, 60);
     return kData;
   }
   static Spec Large() { return Tuned("logistic", "l1", 60); }
