@@ -21,6 +21,7 @@ import overheads
 import page
 import portable
 import race
+import ranking
 import service
 from places import DATA, SCRATCH
 from result import Result, seconds
@@ -29,6 +30,7 @@ from workloads import WORKLOADS, Workload
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
+    "ranking": ranking.measure,
     "cores": cores.measure, "epochs": epochs.measure,
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,

@@ -171,6 +171,8 @@ WORKLOADS = [
              replace(LASSO_PLINK, file="genome.bed", path=(100, 1e-2)), 1.5, "memory"),
     Workload("memory-plink-logistic", "the same calls, cases and controls",
              replace(LOGISTIC_PLINK, file="genome-cases.bed", path=(100, 1e-2)), 1.5, "memory"),
+    Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
+             1.3, "ranking"),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",
              Task(SQUARES, "large.csv", "l1", lambda_value=100), 2, "read"),
     Workload("read-libsvm", "WordNet, against `load_svmlight_file`",
