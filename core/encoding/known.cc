@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/types/online_state.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
 
@@ -102,6 +103,26 @@ std::vector<int64_t> FeaturePlaces(const Encoding& from, const Encoding& to) {
       places.push_back(j < to.features ? j : -1);
   }
   return places;
+}
+
+SolverState MovedState(const SolverState& state, const Encoding& from, const Encoding& to,
+                       int64_t outputs) {
+  std::vector<int64_t> places = FeaturePlaces(from, to);
+  places.push_back(to.features);
+  const int64_t width = std::ssize(places);
+  SolverState result;
+  for (const auto& [name, values] : state) {
+    if (!name.starts_with(kByVariable)) {
+      result[name] = values;
+    } else if (std::ssize(values) == width * outputs) {
+      std::vector<double>& moved = result[name] = std::vector<double>((to.features + 1) * outputs);
+      for (int64_t old = 0; old < std::ssize(values); ++old) {
+        const int64_t place = places[old % width];
+        if (place >= 0) moved[old / width * (to.features + 1) + place] = values[old];
+      }
+    }
+  }
+  return result;
 }
 
 }  // namespace nadir

@@ -27,4 +27,9 @@ absl::Status MatchKnownInputs(const Encoding& known, Dataset& inputs);
 // For each feature of `from`, its position in `to`, or -1. A table's are matched by name.
 std::vector<int64_t> FeaturePlaces(const Encoding& from, const Encoding& to);
 
+// An algorithm's state with its arrays by variable on the features of `to`. Each output has a
+// variable for each feature, and then its intercept.
+SolverState MovedState(const SolverState& state, const Encoding& from, const Encoding& to,
+                       int64_t outputs);
+
 }  // namespace nadir

@@ -78,23 +78,8 @@ Spec ContinuedSpec(Spec spec, const Model* earlier) {
 }
 
 SolverState CarriedState(const Model& earlier, const Instance& instance) {
-  const std::vector<int64_t> places = FeaturePlaces(earlier.encoding, instance.encoding());
-  const Composite form = instance.form();
-  const Index features = earlier.encoding.features;
-  SolverState state;
-  for (const auto& [name, values] : earlier.state) {
-    if (!name.starts_with(kByVariable)) {
-      state[name] = values;
-    } else if (std::ssize(values) == (features + 1) * form.outputs()) {
-      std::vector<double>& moved = state[name] = std::vector<double>(form.size());
-      for (Index old = 0; old < std::ssize(values); ++old) {
-        const Index j = old % (features + 1);
-        const Index column = j == features ? form.design.ones() : places[j];
-        if (column >= 0) moved[old / (features + 1) * form.design.columns() + column] = values[old];
-      }
-    }
-  }
-  return state;
+  return MovedState(earlier.state, earlier.encoding, instance.encoding(),
+                    instance.form().outputs());
 }
 
 void BeginBatch(const Model& earlier, const Prepared& prepared, Model& model) {

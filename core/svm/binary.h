@@ -76,6 +76,9 @@ class PreparedRows {
 // finite, and standardised already if the user asked. It may have no columns.
 std::unique_ptr<PreparedRows> PrepareRows(const Features& features, const SvmSettings& settings);
 
+// The most bytes that those and their problems take, besides a matrix of this size.
+double SolverBytes(double rows, double columns, double entries, const SvmSettings& settings);
+
 // These rows of such a matrix, in the order given, as a matrix of the same kind and precision.
 Features PickRows(const Features& features, IndexSpan rows);
 

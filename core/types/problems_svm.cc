@@ -46,6 +46,9 @@ absl::Status Check(const Spec& spec) {
       return OptionError(option,
                          "prices margin errors, which --hard-margin forbids; give only one");
   }
+  if (const auto& measure = spec.tuning.cv_measure;
+      measure && measure != "error" && measure != "auc")
+    return OptionError("cv_measure", *measure + " does not suit svm; use error or auc");
   const size_t settings =
       std::max<size_t>(svm.c.size(), 1) * std::max<size_t>(svm.kernel_gamma.size(), 1);
   if (settings > kMaxSettings) {
@@ -74,6 +77,7 @@ ProblemInfo SvmProblem() {
           .forms = {Form::kMargins, Form::kSparseMargins, Form::kKernelDual},
           .tolerance = 1e-4,
           .example = "mail.svm --C 0.1,1,10 --cv 5",
+          .uses = {"predict", "lambda", "score", "threshold"},
           .help = {{"penalty", "|w|^2/2 (l2, the default) or |w|_1 (l1, linear only)"},
                    {"weights", "The column of row weights, each of which multiplies its row's C"},
                    {"cv", "Choose C and gamma by K-fold cross-validation"},

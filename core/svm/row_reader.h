@@ -1,0 +1,45 @@
+// New rows in a model's terms. They are read through LinearScores, which matches their columns to
+// the model's, and applies its rules for unseen levels and missing cells.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "core/linalg/parallel.h"
+#include "core/svm/matrix.h"
+
+namespace nadir::svm {
+
+// Keeps views of its arguments.
+class RowReader {
+ public:
+  RowReader(const Model& model, const Dataset& dataset, std::vector<std::string>& notes)
+      : model_(model), dataset_(dataset), notes_(notes), is_dropped_(dataset.rows) {}
+
+  // The class scores of a linear fit.
+  absl::StatusOr<std::vector<double>> LinearDecisions(const Fit& fit);
+  // The rows on the model's features, before any scaling.
+  absl::StatusOr<Features> AsFeatures(bool prefers_sparse);
+  // After either: makes the scores of dropped rows NaN, and refuses any other row's that is.
+  absl::Status MarkDropped(std::span<double> scores) const;
+
+ private:
+  // Calls visit(output, its scores) for each output of the fits that `make` gives.
+  absl::Status Read(Index outputs, absl::FunctionRef<Fit(Range)> make,
+                    absl::FunctionRef<void(Index, std::span<const double>)> visit);
+  // Calls visit(row, feature, value) for the non-zeros, as the scores of an identity matrix.
+  template <class Visit>
+  absl::Status ReadEntries(Visit visit);
+  absl::StatusOr<Features> ReadDense();
+  absl::StatusOr<Features> ReadSparse();
+  absl::StatusOr<Features> Aligned(const SparseMatrix& matrix);
+  // read_row(i, add) calls add(feature, value) for row i, by rising feature.
+  template <class ReadRow>
+  Features Compressed(ReadRow read_row) const;
+
+  const Model& model_;
+  const Dataset& dataset_;
+  std::vector<std::string>& notes_;
+  std::vector<bool> is_dropped_;
+};
+
+}  // namespace nadir::svm
