@@ -23,7 +23,8 @@ endforeach()
 # The public headers keep their paths, so a program compiles alike against a checkout and a package.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} core/types/*.h)
 list(APPEND headers client/library/client.h proto/job.h proto/model_file.h
-  core/api/export.h core/api/inspect.h core/api/predict.h core/api/solve.h core/api/verify.h)
+  core/api/export.h core/api/inspect.h core/api/predict.h core/api/solve.h core/api/verify.h
+  core/assimilation/assimilate.h core/assimilation/dynamics.h)
 foreach(header IN LISTS headers)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nadir/${folder} COMPONENT libraries)

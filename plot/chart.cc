@@ -49,7 +49,8 @@ Box Around(const Box& a, const Box& b) {
           std::max(a.bottom, b.bottom)};
 }
 
-// The panels' axes line up along rows and columns.
+}  // namespace
+
 std::string Page(const Figure& figure, std::span<const Panel> panels) {
   const size_t columns = std::max<size_t>(1, std::min(figure.columns, panels.size()));
   Box cell;
@@ -79,8 +80,6 @@ std::string Page(const Figure& figure, std::span<const Panel> panels) {
   y += AddParagraph(svg, {left, y}, right - left, figure.note, {.size = 10.5, .color = kGrey});
   return svg.Document(right + kPageMargin, y + kPageMargin - 4, figure.title);
 }
-
-}  // namespace
 
 std::string RenderSvg(const Chart& chart) {
   const Panel panel = DrawPanel(chart);

@@ -14,4 +14,7 @@ struct Panel {
 // Leaves out the chart's title, subtitle and note.
 Panel DrawPanel(const Chart& chart);
 
+// The SVG of the panels under the figure's heading. Their origins line up along rows and columns.
+std::string Page(const Figure& figure, std::span<const Panel> panels);
+
 }  // namespace nadir::plot

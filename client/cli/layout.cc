@@ -64,8 +64,10 @@ std::string Wrap(std::string_view text, size_t width, std::string_view indent) {
 }
 
 std::string Definition(std::string_view term, std::string_view meaning, size_t column) {
-  return fmt::format("  {:<{}}{}\n", term, column - 2,
-                     Wrap(meaning, kPageWidth - column, std::string(column, ' ')));
+  const std::string indent(column, ' ');
+  return fmt::format("  {:<{}}{}{}\n", term, column - 2,
+                     term.size() + 2 < column ? "" : '\n' + indent,
+                     Wrap(meaning, kPageWidth - column, indent));
 }
 
 }  // namespace nadir::cli

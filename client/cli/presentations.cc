@@ -1,4 +1,5 @@
 // The presentation of each family.
+#include "client/cli/assimilation_presentation.h"
 #include "client/cli/presentation.h"
 #include "core/types/catalogue.h"
 
@@ -6,7 +7,9 @@ namespace nadir::cli {
 
 const Presentation& PresentationOf(const Model& model) {
   static const Presentation kCoefficients;
-  static const std::map<Family, const Presentation*> kOthers = {};
+  static const std::map<Family, const Presentation*> kOthers = {
+      {Family::kAssimilation, &AssimilationPresentation()},
+  };
   const auto found = kOthers.find(FindProblem(model.spec.problem)->family);
   return found != kOthers.end() ? *found->second : kCoefficients;
 }

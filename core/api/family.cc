@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/assimilation/family.h"
 #include "core/linear/family.h"
 #include "core/ranking/family.h"
 #include "core/types/catalogue.h"
@@ -31,6 +32,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kLinearModel, &LinearModelSolver()},
       {Family::kRecovery, &RecoverySolver()},
       {Family::kRanking, &RankingSolver()},
+      {Family::kAssimilation, &BuiltInAssimilationSolver()},
   };
   return *kSolvers.at(FindProblem(spec.problem)->family);
 }

@@ -28,6 +28,8 @@ class SmoothForm {
   virtual double Value(const Vector& x, double lambda, Vector* gradient) const = 0;
   virtual LinearMap HessianAt(const Vector& x, double lambda) const = 0;
   virtual bool IsQuadratic() const { return false; }
+  // The share by which rounding may move a value, if that is more than in a plain sum.
+  virtual double Rounding() const { return 0; }
 
   virtual Site SiteOf(Vector x) const { return {std::move(x)}; }
   virtual double ValueAt(const Site& site, double lambda, Vector* gradient) const {
@@ -63,6 +65,7 @@ class ResidualForm {
   virtual ~ResidualForm() = default;
   virtual Vector Residuals(const Vector& x, double lambda) const = 0;
   virtual Jacobian JacobianAt(const Vector& x, double lambda) const = 0;
+  virtual double Rounding() const { return 0; }  // As a SmoothForm's.
 };
 
 }  // namespace nadir

@@ -24,6 +24,10 @@ double NextLength(const Probe& low, const Probe& high, bool is_first) {
 
 }  // namespace
 
+double Noise(const SmoothForm& form, double value) {
+  return std::max(Noise(value), form.Rounding() * std::abs(value));
+}
+
 Iterate Iterate::At(const SmoothForm& form, Site site, double lambda) {
   Iterate iterate{std::move(site)};
   iterate.value = form.ValueAt(iterate.site, lambda, &iterate.gradient);
@@ -46,10 +50,11 @@ std::optional<double> SearchLine(const SmoothForm& form, double lambda, const Ve
     Iterate next = Iterate::At(form, iterate.site.Along(along, length), lambda);
     const Probe probe{length, next.gradient.dot(direction)};
     const double allowed = iterate.value + 1e-4 * length * slope;
+    const double noise = Noise(form, allowed);
     // Where rounding hides the decrease, the slope shows it (Hager and Zhang).
-    const bool falls = next.value <= allowed - Noise(allowed) ||
-                       (next.value <= allowed + Noise(allowed) && probe.slope <= -0.9 * slope);
-    if (falls && (!best || next.value <= best->value + Noise(allowed))) {
+    const bool falls = next.value <= allowed - noise ||
+                       (next.value <= allowed + noise && probe.slope <= -0.9 * slope);
+    if (falls && (!best || next.value <= best->value + noise)) {
       best = std::move(next);
       best_length = length;
       if (std::abs(probe.slope) <= -slope_left * slope) break;

@@ -16,6 +16,9 @@ struct Iterate {
   static Iterate At(const SmoothForm& form, Site site, double lambda);
 };
 
+// How far rounding may move this value of the form.
+double Noise(const SmoothForm& form, double value);
+
 // The share of the first slope that may be left at the end of a search.
 inline constexpr double kAnySlope = kInfinity;  // Backtracking.
 inline constexpr double kWolfeSlope = 0.9;

@@ -57,6 +57,8 @@ class SumOfSquares final : public SmoothForm {
     };
   }
 
+  double Rounding() const override { return form_->Rounding(); }
+
  private:
   std::shared_ptr<const ResidualForm> form_;
 };

@@ -49,7 +49,7 @@ class SmoothMethod : public Algorithm {
     return SearchLine(*form_, goal_.lambda, direction, length, slope_left, now_);
   }
   // Whether a value is above the present one by more than rounding, or is no number.
-  bool Rises(double value) const { return !(value <= now_.value + Noise(now_.value)); }
+  bool Rises(double value) const { return !(value <= now_.value + Noise(*form_, now_.value)); }
 
  private:
   std::shared_ptr<const SmoothForm> form_;

@@ -21,5 +21,6 @@ inline OptionNames SolverOptionNames() {
 std::vector<ProblemInfo> LinearProblems();
 ProblemInfo RankingProblem();
 ProblemInfo SvmProblem();
+ProblemInfo AssimilationProblem();
 
 }  // namespace nadir

@@ -9,14 +9,18 @@ namespace {
 std::vector<ProblemInfo> ListProblems() {
   std::vector<ProblemInfo> all = LinearProblems();
   all.push_back(RankingProblem());
+  all.push_back(AssimilationProblem());
   return all;
 }
 
-// Gives each problem the algorithms that take one of its forms, and their settings.
+// Gives each problem the algorithms that take one of its forms, unless it names its own, and their
+// settings.
 std::vector<ProblemInfo> WithAlgorithms(std::vector<ProblemInfo> problems) {
   for (ProblemInfo& problem : problems) {
+    const bool names_own = !problem.algorithms.empty();
     for (const AlgorithmInfo& algorithm : Algorithms()) {
-      if (absl::c_find_first_of(problem.forms, algorithm.forms) != problem.forms.end())
+      if (!names_own &&
+          absl::c_find_first_of(problem.forms, algorithm.forms) != problem.forms.end())
         problem.algorithms.push_back(algorithm.name);
     }
     for (const OptionInfo& option : Options()) {
