@@ -83,7 +83,8 @@ class Sifting final : public Algorithm {
     return form_.Scores(point).array() - loss_.response();
   }
   double Objective(const Point& point, const Array& residuals) const {
-    return (loss_.weights() * (loss_.below() * residuals).max(-loss_.above() * residuals)).sum() +
+    const auto sided = loss_.sides() * residuals;
+    return (loss_.weights() * (loss_.below() * sided).max(-loss_.above() * sided)).sum() +
            form_.penalty.Value(point.variables, point.values, goal_.lambda);
   }
 
@@ -154,20 +155,19 @@ class Sifting final : public Algorithm {
     weights /= weights.sum();
     const Design design(MakeStorage(form_.design.Dense(sample, Consecutive(form_.design.ones()))),
                         weights, {});
-    const QuantileLoss loss(loss_.response()(sample), weights, loss_.above(), loss_.below());
+    const std::unique_ptr<QuantileLoss> loss = loss_.OnRows(sample, weights);
     Penalty penalty = form_.penalty;
     for (Index j = 0; j < design.ones(); ++j) {
       if (design.norms()[j] == 0) penalty.Pin(j);
     }
-    const Composite form{design, loss, penalty};
+    const Composite form{design, *loss, penalty};
     Sifting fit(form, {form.EmptyPoint()});
     const Goal goal{goal_.lambda, kLoosest};
     fit.Begin({&goal, 1});
     while (!fit.is_reviewed_) fit.Step();
     estimate_.values = Gather(fit.point().Dense(form_.size()), estimate_.columns);
     estimate_.residuals = Residuals(WithValues(estimate_.values));
-    const double variance =
-        loss_.above() * loss_.below() / std::pow(loss_.above() + loss_.below(), 2);
+    const double variance = loss_.Tail() * (1 - loss_.Tail());
     return 3 * kSampleStride *
            std::sqrt(variance * static_cast<double>(estimate_.columns.size() * sample.size()));
   }

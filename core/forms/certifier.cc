@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/forms/empty_loss.h"
+#include "core/losses/one_sided.h"
 
 namespace nadir {
 namespace {
@@ -89,6 +90,8 @@ Certifier::Draft Certifier::Prepare(const Claim& claim, const Block& scores, Blo
   Block copy = convex ? Block() : duals;
   Block& projected = convex ? duals : copy;
   if (point.dual.size() > 0) projected = point.dual;
+  if (const auto* one_sided = dynamic_cast<const OneSided*>(&form_.loss))
+    one_sided->MakeFeasible(!form_.penalty.IsPinned(form_.design.ones()), projected);
   draft.dual_size = projection_.Size(projected);
   const Vector step = projection_.Project(free.variables, scores, projected, draft.dual_size);
   if (convex) ReleaseHeld(free.variables, held, scores, draft.dual_size, duals);

@@ -26,7 +26,9 @@ RowSplit::RowSplit(const Design& design, const QuantileLoss& loss, const Estimat
   for (const double side : {-1.0, 1.0}) {
     auto mixture = mixtures_.col(merged);
     for (Index i = 0; i < weights.size(); ++i) {
-      mixture[i] = weights[i] / unit_ * static_cast<double>(side * estimate.residuals[i] > 0);
+      const double own = loss.sides()[i];
+      mixture[i] =
+          own * weights[i] / unit_ * static_cast<double>(side * own * estimate.residuals[i] > 0);
     }
     for (const Index i : rows_) mixture[i] = 0;
     if (!mixture.isZero(0)) ++merged;
@@ -37,9 +39,11 @@ RowSplit::RowSplit(const Design& design, const QuantileLoss& loss, const Estimat
 KinkedRows RowSplit::Problem(double outlier) const {
   const Index count = std::ssize(rows_);
   Array weights(count + mixtures_.cols());
+  Array sides = Array::Ones(weights.size());
   Array residuals(weights.size());
   for (Index r = 0; r < count; ++r) {
     weights[r] = loss_.weights()[rows_[r]];
+    sides[r] = loss_.sides()[rows_[r]];
     residuals[r] = estimate_.residuals[rows_[r]];
   }
   for (Index k = 0; k < mixtures_.cols(); ++k) {
@@ -49,8 +53,8 @@ KinkedRows RowSplit::Problem(double outlier) const {
   return {.matrix = IsMerged() ? Submatrix(design_, rows_, estimate_.columns, mixtures_)
                                : Submatrix(design_, rows_, estimate_.columns),
           .residuals = std::move(residuals),
-          .low = -loss_.above() * weights,
-          .high = loss_.below() * weights,
+          .low = (-loss_.above() * sides).min(loss_.below() * sides) * weights,
+          .high = (-loss_.above() * sides).max(loss_.below() * sides) * weights,
           .steepest = std::max(loss_.above(), loss_.below()),
           .observations = count,
           .outlier = outlier};
@@ -67,7 +71,7 @@ Vector RowSplit::Spread(const Array& duals) const {
 Indices RowSplit::Crossed(const Array& residuals) const {
   Indices crossed;
   for (Index i = 0; i < mixtures_.rows(); ++i) {
-    if (residuals[i] * estimate_.residuals[i] < 0 && mixtures_.row(i).sum() > 0) {
+    if (residuals[i] * estimate_.residuals[i] < 0 && mixtures_.row(i).sum() != 0) {
       crossed.push_back(i);
     }
   }

@@ -56,10 +56,7 @@ double TypicalSize(const Array& values, const Array& weights, double share) {
 }
 
 // A band with many more rows than lie beyond the fit would push the fit off the data.
-double Smoother::WidestBand() const {
-  const double tail = std::min(loss_.above(), loss_.below()) / (loss_.above() + loss_.below());
-  return rows_ * std::min(2 * tail, 1.0 / 3);
-}
+double Smoother::WidestBand() const { return rows_ * std::min(2 * loss_.Tail(), 1.0 / 3); }
 
 // With G = Z'W Z = L L', a row's leverage is w |z' G^-1 L|^2, and at most 1. A sample gives G.
 void Smoother::MeasureLeverage(IndexSpan columns) {
@@ -97,7 +94,7 @@ double Smoother::NewtonStep(Estimate& estimate, IndexSpan band, double width) co
   const double middle = loss_.below() - rise;
   const auto slopes = [&](const auto& residuals) {
     return loss_.weights() *
-           (middle + rise * (residuals * closeness_ * (1 / width)).min(1).max(-1));
+           (middle * loss_.sides() + rise * (residuals * closeness_ * (1 / width)).min(1).max(-1));
   };
   const Vector gradient =
       form_.design.Correlate(estimate.columns, slopes(estimate.residuals).matrix());

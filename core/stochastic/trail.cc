@@ -1,5 +1,6 @@
 #include "core/stochastic/trail.h"
 
+#include "core/stochastic/carry_on.h"
 #include "core/types/online_state.h"
 
 namespace nadir {
@@ -38,7 +39,8 @@ bool FromState(const SolverState& state, double lambda, Trail& trail, Calibratio
   const Vector schedule = read(kSchedule, 6);
   const Vector squares = read(kSquares, size);
   if (count.size() == 0 || schedule.size() == 0 || squares.size() == 0) return false;
-  if (schedule[0] != lambda || std::min({count[0], schedule.minCoeff(), squares.minCoeff()}) < 0 ||
+  if (schedule[0] != lambda && !state.contains(kKeepsSchedule)) return false;
+  if (std::min({count[0], schedule.minCoeff(), squares.minCoeff()}) < 0 ||
       std::max(count[0], schedule[1]) > 0x1p53 || schedule[3] == 0 || schedule[5] < 1) {
     return false;
   }

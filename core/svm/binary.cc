@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "core/margin/linear_svm.h"
+
 namespace nadir {
 namespace {
 
@@ -33,8 +35,8 @@ std::vector<T> PickSparse(std::span<const T> values, std::span<const int64_t> st
 
 }  // namespace
 
-std::unique_ptr<PreparedRows> PrepareRows(const Features& /*features*/,
-                                          const SvmSettings& /*settings*/) {
+std::unique_ptr<PreparedRows> PrepareRows(const Features& features, const SvmSettings& settings) {
+  if (settings.kernel.kind == Kernel::kLinear) return PrepareLinearRows(features, settings);
   throw std::logic_error("no solver for this kernel");
 }
 

@@ -18,7 +18,13 @@ std::span<const AlgorithmInfo> Algorithms() {
       {"homotopy", "Lasso solves that close in on the lambda that meets the constraint",
        {kSparseRecovery}},
       {"interior-point", "An interior-point method on the rows near the fit, found by smoothing",
-       {kPiecewiseLoss}},
+       {kPiecewiseLoss, kSparseMargins}},
+      {"dual-coordinate", "Coordinate descent on the dual, over the rows near the margin",
+       {kMargins}},
+      {"primal-newton", "The method of multipliers, with Newton steps on the rows near the margin",
+       {kMargins}},
+      {"coordinate-newton", "dual-coordinate, and then primal-newton if that would finish sooner",
+       {kMargins}},
 
       // Gradient.
       {"gradient", "Steepest descent, with the step 2/(mu + L) or a line search",

@@ -16,10 +16,13 @@ std::string Withholds(const Spec& spec, Form form) {
   const bool is_l1 = PenaltyName(spec) == "l1";
   if (form == Form::kKernelDual) return "the linear kernel";
   if (form == Form::kMargins) return is_l1 ? "the l1 penalty" : "";
-  if (form == Form::kSparseMargins) return is_l1 ? "" : "the l2 penalty";
+  if (spec.svm.squared && (form == Form::kSparseMargins || form == Form::kPiecewiseLoss))
+    return "--squared";
+  if (form == Form::kSparseMargins && is_l1) return "";
   if (spec.svm.hard_margin) return "a hard margin";
-  const bool takes_kinks = form == Form::kFiniteSum || form == Form::kSplit ||
-                           form == Form::kSaddle || form == Form::kEquality;
+  if (form == Form::kSparseMargins) return "the l2 penalty";
+  const bool takes_kinks = form == Form::kPiecewiseLoss || form == Form::kFiniteSum ||
+                           form == Form::kSplit || form == Form::kSaddle || form == Form::kEquality;
   return takes_kinks || spec.svm.squared ? "" : "the hinge loss without --squared";
 }
 
@@ -49,6 +52,10 @@ absl::Status Check(const Spec& spec) {
   if (const auto& measure = spec.tuning.cv_measure;
       measure && measure != "error" && measure != "auc")
     return OptionError("cv_measure", *measure + " does not suit svm; use error or auc");
+  if (svm.hard_margin && spec.solver.algorithm == "dual-coordinate")
+    return OptionError("algorithm",
+                       "dual-coordinate cannot prove that classes overlap, as --hard-margin needs; "
+                       "use coordinate-newton");
   const size_t settings =
       std::max<size_t>(svm.c.size(), 1) * std::max<size_t>(svm.kernel_gamma.size(), 1);
   if (settings > kMaxSettings) {
@@ -74,7 +81,10 @@ ProblemInfo SvmProblem() {
           .response = ResponseKind::kTwoOrMoreClasses,
           .penalties = {"l2", "l1"},
           .options = data + own + tuning + SolverOptionNames(),
-          .forms = {Form::kMargins, Form::kSparseMargins, Form::kKernelDual},
+          .forms = {Form::kMargins, Form::kSparseMargins, Form::kKernelDual, Form::kPiecewiseLoss,
+                    Form::kSmoothLoss, Form::kSmooth, Form::kProximal, Form::kFiniteSum,
+                    Form::kSmoothFiniteSum, Form::kCoordinates, Form::kSplit, Form::kSmoothSplit,
+                    Form::kSaddle, Form::kEquality},
           .tolerance = 1e-4,
           .example = "mail.svm --C 0.1,1,10 --cv 5",
           .uses = {"predict", "lambda", "score", "threshold"},

@@ -1,0 +1,164 @@
+#include "core/margin/composite_method.h"
+
+#include <utility>
+
+#include "core/linear/algorithm_choice.h"
+#include "core/losses/hinge.h"
+#include "core/margin/overlap.h"
+#include "core/stochastic/carry_on.h"
+#include "core/types/online_state.h"
+
+namespace nadir {
+namespace {
+
+constexpr const char* kMeans = "variables/centers";
+constexpr const char* kLambda = "margin/lambda";
+
+Penalty PenaltyOf(const SvmSettings& settings, const Design& design) {
+  Spec spec{.problem = "least-squares"};
+  spec.linear.penalty = settings.is_l1 ? "l1" : "l2";
+  Penalty penalty(MakeShape(spec), design.columns());
+  for (Index j = 0; j < design.ones(); ++j) {
+    if (design.norms()[j] == 0 && design.IsConstant(j)) penalty.Pin(j);
+  }
+  penalty.Exempt(design.ones());
+  if (!settings.has_intercept) penalty.Pin(design.ones());
+  return penalty;
+}
+
+// The Composite's weights sum to 1, and its lambda is the SVM's over their old sum.
+class CompositeMethod final : public Algorithm {
+ public:
+  CompositeMethod(std::string_view name, MarginForm& form, const Start& start)
+      : name_(name),
+        form_(form),
+        start_(start),
+        first_(form.Read(start.point)),
+        weight_(form.weights().sum()) {}
+
+  void Begin(std::span<const Goal> goals) override {
+    lambda_ = goals[0].lambda;
+    tolerance_ = goals[0].tolerance;
+    is_new_goal_ = true;
+  }
+
+  StepResult Step() override {
+    if (std::exchange(is_new_goal_, false)) {
+      if (lambda_ == 0) {
+        if (Array proof = PlainOverlap(form_.matrix()); proof.size() > 0) {
+          first_ = {Vector::Zero(first_.x.size()), std::move(proof)};
+          return {.worth_checking = true};
+        }
+      }
+      Aim(lambda_ > 0 ? lambda_ : 1e-2 * std::sqrt(form_.matrix().typical_square()));
+    }
+    StepResult result = inner_->Step();
+    result.objective *= weight_ / soft_lambda_;
+    const std::optional<Certificate> inner = std::exchange(result.certificate, std::nullopt);
+    const bool is_done = result.stalled || (inner && inner->Meets(goal_.tolerance));
+    if (inner || lambda_ == 0) {
+      result.certificate = form_.Certify(Current(), lambda_);
+      result.objective = result.certificate->objective;
+    }
+    if (!is_done) return result;
+    // A soft margin that is solved, and still not hard, asks for a larger cost.
+    constexpr int kMostRounds = 9;
+    result.stalled = lambda_ > 0 || ++rounds_ > kMostRounds;
+    if (!result.stalled) Aim(soft_lambda_ / 100);
+    return result;
+  }
+
+  Point point() const override { return Current().ToPoint(); }
+  bool MayDiverge() const override { return name_ != "interior-point" && name_ != "working-set"; }
+
+  SolverState state() const override {
+    if (!inner_) return start_.state;
+    SolverState state = inner_->state();
+    if (!state.contains(kStepCount)) return state;
+    state[kMeans].assign(design_->centers().begin(), design_->centers().end());
+    state[kLambda] = {lambda_};
+    return state;
+  }
+
+ private:
+  void Aim(double lambda) {
+    if (!inner_) Prepare();
+    soft_lambda_ = lambda;
+    goal_ = {lambda / weight_, (lambda_ > 0 ? 0.9 : 1e-6) * tolerance_};
+    if (!inner_) {
+      start_.point = ToInner(first_);
+      inner_ = MakeAlgorithm(name_, {*design_, *loss_, *penalty_}, start_, {&goal_, 1});
+    }
+    inner_->Begin({&goal_, 1});
+  }
+
+  void Prepare() {
+    const Features& all = form_.features();
+    const TwoClasses& classes = form_.classes();
+    features_ = std::ssize(classes.rows) == all.rows ? all : PickRows(all, classes.rows);
+    const Vector weights = classes.weights / weight_;
+    // A later batch keeps the first one's centres, which the algorithm's state is relative to.
+    const std::span<const double> means = StoredArray(start_.state, kMeans, all.columns + 1);
+    const std::vector<double> scales(means.size(), 1);
+    design_.emplace(features_, weights,
+                    Standardization{form_.settings().has_intercept, false, means, scales});
+    penalty_.emplace(PenaltyOf(form_.settings(), *design_));
+    if (form_.settings().is_squared) {
+      loss_ = std::make_unique<SquaredHingeLoss>(classes.signs, weights);
+    } else {
+      loss_ = std::make_unique<HingeLoss>(classes.signs, weights);
+    }
+    // A later batch has more weight, and so another inner lambda for the same C.
+    const std::span<const double> earlier = StoredArray(start_.state, kLambda, 1);
+    if (!earlier.empty() && earlier[0] == lambda_) start_.state[kKeepsSchedule] = {1};
+  }
+
+  Point ToInner(MarginPoint point) const {
+    const Index last = design_->ones();
+    point.x[last] += design_->centers().dot(point.x);
+    for (Index j = 0; j <= last; ++j) point.x[j] = penalty_->At(j, 0).Clamp(point.x[j]);
+    Point inner = Point::Of(point.x);
+    if (point.alpha.size() > 0 && !loss_->IsSmooth())
+      inner.dual =
+          -loss_->response() * (point.alpha * soft_lambda_ / weight_).max(0).min(loss_->weights());
+    return inner;
+  }
+
+  MarginPoint Current() const {
+    if (!inner_) return first_;
+    MarginPoint point = form_.Read(inner_->point());
+    point.x[design_->ones()] -= design_->centers().dot(point.x);
+    if (point.alpha.size() > 0)
+      point.alpha = (-loss_->response() * point.alpha * (weight_ / soft_lambda_)).max(0);
+    if (lambda_ == 0) form_.Stretch(point.x, 0);
+    return point;
+  }
+
+  std::string name_;
+  MarginForm& form_;
+  Start start_;
+  MarginPoint first_;
+  double weight_;
+
+  double lambda_ = 0;
+  double tolerance_ = 0;
+  bool is_new_goal_ = false;
+  double soft_lambda_ = 0;  // The same, or what stands in for a hard margin.
+  int rounds_ = 0;
+  Goal goal_;
+
+  Features features_;
+  std::optional<Design> design_;
+  std::optional<Penalty> penalty_;
+  std::unique_ptr<Loss> loss_;
+  std::unique_ptr<Algorithm> inner_;
+};
+
+}  // namespace
+
+std::unique_ptr<Algorithm> MakeCompositeMethod(std::string_view name, MarginForm& form,
+                                               const Start& start) {
+  return std::make_unique<CompositeMethod>(name, form, start);
+}
+
+}  // namespace nadir

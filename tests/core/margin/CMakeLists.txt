@@ -1,0 +1,1 @@
+nadir_test(margin_test nadir_core nadir_numerics)
