@@ -1,6 +1,7 @@
 // The presentation of each family.
 #include "client/cli/assimilation_presentation.h"
 #include "client/cli/presentation.h"
+#include "client/cli/robust_pca_presentation.h"
 #include "core/types/catalogue.h"
 
 namespace nadir::cli {
@@ -9,6 +10,7 @@ const Presentation& PresentationOf(const Model& model) {
   static const Presentation kCoefficients;
   static const std::map<Family, const Presentation*> kOthers = {
       {Family::kAssimilation, &AssimilationPresentation()},
+      {Family::kRobustPca, &RobustPcaPresentation()},
   };
   const auto found = kOthers.find(FindProblem(model.spec.problem)->family);
   return found != kOthers.end() ? *found->second : kCoefficients;

@@ -5,6 +5,7 @@
 #include "core/assimilation/family.h"
 #include "core/linear/family.h"
 #include "core/ranking/family.h"
+#include "core/robust_pca/family.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 
@@ -33,6 +34,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kRecovery, &RecoverySolver()},
       {Family::kRanking, &RankingSolver()},
       {Family::kAssimilation, &BuiltInAssimilationSolver()},
+      {Family::kRobustPca, &RobustPcaSolver()},
   };
   return *kSolvers.at(FindProblem(spec.problem)->family);
 }

@@ -24,15 +24,18 @@ MatrixOperator OperatorOf(const Block& matrix) {
           [&matrix](const Block& x) { return Product(matrix.transpose(), x); }};
 }
 
-void LeadingSubspace::Resize(const MatrixOperator& matrix, Index width) {
-  width = std::min({width, matrix.rows, matrix.columns});
-  if (basis_.rows() != matrix.columns) basis_.resize(matrix.columns, 0);
-  const Index kept = basis_.cols();
-  basis_.conservativeResize(Eigen::NoChange, width);
+void ResizeBasis(Block& basis, Index width, std::mt19937_64& random) {
+  const Index kept = basis.cols();
+  basis.conservativeResize(Eigen::NoChange, width);
   if (width <= kept) return;
   std::uniform_real_distribution<double> uniform(-1, 1);
-  for (double& entry : basis_.rightCols(width - kept).reshaped()) entry = uniform(random_);
-  Orthonormalize(basis_);
+  for (double& entry : basis.rightCols(width - kept).reshaped()) entry = uniform(random);
+  Orthonormalize(basis);
+}
+
+void LeadingSubspace::Resize(const MatrixOperator& matrix, Index width) {
+  if (basis_.rows() != matrix.columns) basis_.resize(matrix.columns, 0);
+  ResizeBasis(basis_, std::min({width, matrix.rows, matrix.columns}), random_);
 }
 
 Svd LeadingSubspace::Finish(const MatrixOperator& matrix, Block images) {
@@ -53,6 +56,7 @@ Svd LeadingSubspace::Threshold(const MatrixOperator& matrix, double threshold,
   const Index most_rank = std::min({effort.most_rank, matrix.rows, matrix.columns});
   Svd svd = Refine(matrix, std::max(width(), WidthFor(0)));
   const auto rank = [&] { return std::min((svd.s.array() > threshold).count(), most_rank); };
+  has_converged_ = false;
   for (int step = 1; step < effort.most_steps; ++step) {
     if (rank() == width() && rank() < most_rank) {
       svd = Refine(matrix, std::min(2 * width(), WidthFor(most_rank)));
@@ -60,7 +64,10 @@ Svd LeadingSubspace::Threshold(const MatrixOperator& matrix, double threshold,
     }
     Block images = matrix.times(basis_);
     const double residual = WorstResidual(Truncated(svd, most_rank), images, threshold);
-    if (residual <= effort.tolerance * threshold) break;
+    if (residual <= effort.tolerance * threshold) {
+      has_converged_ = rank() < effort.most_rank;
+      break;
+    }
     svd = Finish(matrix, std::move(images));
   }
   Resize(matrix, WidthFor(rank()));
@@ -68,11 +75,18 @@ Svd LeadingSubspace::Threshold(const MatrixOperator& matrix, double threshold,
 }
 
 Svd Thresholder::operator()(const Block& matrix, double threshold, double tolerance) {
-  const Index most_rank = std::min(matrix.rows(), matrix.cols()) / 6;
-  if (most_rank >= WidthFor(0) && subspace_.width() <= most_rank) {
-    Svd svd = subspace_.Threshold(OperatorOf(matrix), threshold,
-                                  {.tolerance = tolerance, .most_rank = most_rank});
-    if (svd.rank() < most_rank) return svd;
+  constexpr int kMostSteps = 30;
+  constexpr int kCallsAfterFailure = 10;
+  const Index side = std::min(matrix.rows(), matrix.cols());
+  const Index width = std::max(subspace_.width(), WidthFor(0));
+  if (exact_calls_left_ > 0) {
+    --exact_calls_left_;
+  } else if (6 * width <= side) {
+    // So many steps cost about as much as all the singular values.
+    const auto steps = static_cast<int>(std::min<Index>(side / width, kMostSteps));
+    Svd svd = subspace_.Threshold(OperatorOf(matrix), threshold, {tolerance, steps, side / 6});
+    if (subspace_.HasConverged()) return svd;
+    exact_calls_left_ = kCallsAfterFailure;
   }
   Svd svd = ThresholdSingularValues(matrix, threshold);
   subspace_.StartFrom(svd.v);

@@ -19,6 +19,9 @@ struct MatrixOperator {
 // It keeps a view of the matrix.
 MatrixOperator OperatorOf(const Block& matrix);
 
+// Drops the last columns, or adds random ones and then orthonormalises them all.
+void ResizeBasis(Block& basis, Index width, std::mt19937_64& random);
+
 // Block power iteration, which goes on from the right singular vectors that it last found.
 class LeadingSubspace {
  public:
@@ -41,6 +44,8 @@ class LeadingSubspace {
 
   // ThresholdSingularValues, as far as `effort` allows. It finds the rank itself.
   Svd Threshold(const MatrixOperator& matrix, double threshold, const Effort& effort);
+  // Whether that last met its tolerance, at a rank below the most allowed.
+  bool HasConverged() const { return has_converged_; }
 
  private:
   void Resize(const MatrixOperator& matrix, Index width);
@@ -49,6 +54,7 @@ class LeadingSubspace {
 
   std::mt19937_64 random_;
   Block basis_;
+  bool has_converged_ = false;
 };
 
 // Thresholds a sequence of dense matrices: partially while their rank is low enough for that to
@@ -60,6 +66,7 @@ class Thresholder {
 
  private:
   LeadingSubspace subspace_;
+  int exact_calls_left_ = 0;
 };
 
 }  // namespace nadir

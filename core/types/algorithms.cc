@@ -17,6 +17,8 @@ std::span<const AlgorithmInfo> Algorithms() {
        {kQuadratic}, kDifferentiable},
       {"homotopy", "Lasso solves that close in on the lambda that meets the constraint",
        {kSparseRecovery}},
+      {"subspace-admm", "ADMM that tracks the leading singular vectors, one step at a time",
+       {kLowRankAndSparse, kEntryBounds}},
       {"interior-point", "An interior-point method on the rows near the fit, found by smoothing",
        {kPiecewiseLoss, kSparseMargins}},
       {"dual-coordinate", "Coordinate descent on the dual, over the rows near the margin",

@@ -22,5 +22,6 @@ std::vector<ProblemInfo> LinearProblems();
 ProblemInfo RankingProblem();
 ProblemInfo SvmProblem();
 ProblemInfo AssimilationProblem();
+ProblemInfo RobustPcaProblem();
 
 }  // namespace nadir

@@ -10,6 +10,7 @@ std::vector<ProblemInfo> ListProblems() {
   std::vector<ProblemInfo> all = LinearProblems();
   all.push_back(RankingProblem());
   all.push_back(AssimilationProblem());
+  all.push_back(RobustPcaProblem());
   return all;
 }
 
