@@ -1,0 +1,1 @@
+nadir_test(nuclear_test nadir_core)
