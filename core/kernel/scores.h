@@ -5,8 +5,9 @@
 
 namespace nadir {
 
-// Entry (i, k) is sum_j K(row i, support row j) coefficients(j, k), in double precision. Each kernel
-// value is computed once for all outputs. Either matrix is dense by rows or sparse. Interruptible.
+// Entry (i, k) is sum_j K(row i, support row j) coefficients(j, k), in double precision. Each
+// kernel value is computed once for all outputs. Either matrix is dense by rows or sparse.
+// Interruptible.
 Block KernelScores(const Kernel& kernel, const Features& support, const ConstBlockRef& coefficients,
                    const Features& rows);
 

@@ -8,7 +8,14 @@
 
 namespace nadir {
 
-template <class Real>
+struct MultiplyAdd {
+  template <class Pack, class Real>
+  [[gnu::always_inline]] static void Apply(Pack& sum, Pack tall, Real wide) {
+    sum += tall * wide;
+  }
+};
+
+template <class Real, class Operation = MultiplyAdd>
 struct Tile {
   static constexpr int kLanes = simd::kLanes<Real>;
   static constexpr int kPacks = 3;
@@ -27,7 +34,7 @@ struct Tile {
       for (Index k = 0; k < kPacks; ++k) loaded[k] = simd::Load<Real>(tall + k * kLanes);
 #pragma GCC unroll 8
       for (int j = 0; j < kWidth; ++j) {
-        for (int k = 0; k < kPacks; ++k) sums[j][k] += loaded[k] * wide[j];
+        for (int k = 0; k < kPacks; ++k) Operation::Apply(sums[j][k], loaded[k], wide[j]);
       }
     }
   }
@@ -60,13 +67,13 @@ void PackPanels(Strided<T> matrix, Real* packed) {
     constexpr Index kGroup = std::min<Index>(Height, 4);
     const auto copy = [&](Index top, Index count) {
       for (Index c = 0; c < matrix.columns; ++c) {
-        for (Index i = top; i < top + count; ++i)
-          packed[c * Height + i] = from[i * matrix.row_step + c * matrix.column_step];
+        for (Index i = 0; i < count; ++i)
+          packed[c * Height + top + i] = from[(top + i) * matrix.row_step + c * matrix.column_step];
       }
     };
-    Index top = 0;
-    for (; top + kGroup <= height; top += kGroup) copy(top, kGroup);
-    copy(top, height - top);
+    const Index rest = height % kGroup;
+    for (Index top = 0; top < height - rest; top += kGroup) copy(top, kGroup);
+    if (rest > 0) copy(height - rest, rest);
   }
 }
 

@@ -1,0 +1,68 @@
+// How rows are written for kernel products: sparse, centred, or as small integers.
+#pragma once
+
+#include <optional>
+
+#include "core/svm/binary.h"
+
+namespace nadir::kernel {
+
+// Pixels, counts and indicators are centres + step q for 16-bit integers q, whose products are
+// exact and twice as fast as those of floats.
+struct Lattice {
+  double step = 1;
+  // No row is further than this from its integers, in units of 1 / sqrt(gamma).
+  double error = 0;
+  // Whether that is only the rounding of doubles.
+  bool is_exact = true;
+};
+
+struct Coding {
+  Kernel kernel;
+  bool is_sparse = false;
+  // Taken from dense rows. Zero for the polynomial kernel, which a shift would change.
+  Vector centers;
+  std::optional<Lattice> lattice;
+  // The columns that sparse rows use, rising, where these are few of all. Otherwise empty.
+  std::vector<int32_t> used_columns;
+  // gamma |row - centers|^2 for each row.
+  Vector squares;
+  // The multiply-adds in a product of two rows: on average, and at most.
+  double mean_depth = 0;
+  Index most_depth = 0;
+};
+
+// For these rows, and for `others` of the same columns unless that is null.
+Coding ChooseCoding(const Kernel& kernel, const Features& features,
+                    const Features* others = nullptr);
+
+// Whether this many stored entries are multiplied as sparse rows.
+inline bool StaysSparse(double rows, double columns, double entries) {
+  return entries < 0.2 * rows * columns;
+}
+
+// Calls visit(column, value) for each stored entry of row i, by rising column.
+template <class Visit>
+void ForEachEntry(const Features& features, Index i, const Visit& visit) {
+  if (const auto* dense = std::get_if<DenseMatrix>(&features.matrix)) {
+    const Index columns = features.columns;
+    const auto read = [&](auto values) {
+      for (Index j = 0; j < columns; ++j) visit(j, values[i * columns + j]);
+    };
+    return std::visit(read, dense->values);
+  }
+  const auto& sparse = std::get<SparseMatrix>(features.matrix);
+  const auto read = [&](auto values) {
+    for (Index k = sparse.row_starts[i]; k < sparse.row_starts[i + 1]; ++k)
+      visit(sparse.indices[k], values[k]);
+  };
+  std::visit(read, sparse.values);
+}
+
+// row <- all columns of row i.
+void ReadRow(const Features& features, Index i, Vector& row);
+
+// From the differences, so that no large number cancels.
+double SquaredDistance(const Features& first, Index i, const Features& second, Index j);
+
+}  // namespace nadir::kernel

@@ -1,0 +1,155 @@
+#include "core/kernel/patches.h"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace nadir::kernel {
+namespace {
+
+// Up to this gamma (|u|^2 + |v|^2), the expanded |u - v|^2 gives the kernel to about 1e-12.
+constexpr double kSafeSquares = 4096;
+
+// 2^exponent, to a few units of rounding, but never so small that later products are denormal.
+template <class Real>
+[[gnu::always_inline]] inline simd::Pack<Real> Exp2(simd::Pack<Real> exponent) {
+  constexpr bool kSingle = std::is_same_v<Real, float>;
+  using Pack = simd::Pack<Real>;
+  using Bits = simd::Pack<std::conditional_t<kSingle, uint32_t, uint64_t>>;
+  constexpr int kMantissa = std::numeric_limits<Real>::digits - 1;
+  constexpr Real kLeast = kSingle ? -60 : -200;
+  constexpr Real kRounder = Real{3} * (int64_t{1} << (kMantissa - 1));
+  constexpr int kDegree = kSingle ? 6 : 12;
+  constexpr auto kTaylor = [] {
+    std::array<double, kDegree + 1> terms = {1};
+    for (int k = 1; k <= kDegree; ++k) terms[k] = terms[k - 1] * std::numbers::ln2 / k;
+    return terms;
+  }();
+  exponent = exponent > kLeast ? exponent : kLeast;
+  const Pack rounded = exponent + kRounder;
+  const Pack fraction = exponent - (rounded - kRounder);
+  Pack power = Pack{} + static_cast<Real>(kTaylor[kDegree]);
+#pragma GCC unroll 12
+  for (int k = kDegree - 1; k >= 0; --k) power = power * fraction + static_cast<Real>(kTaylor[k]);
+  return Pack(Bits(power) + (Bits(rounded) << kMantissa));
+}
+
+// The same bits come out with target and source exchanged.
+template <class Real>
+void ApplyRbf(const Real* target_squares, const Real* source_squares, Index count, double unit,
+              Real* values) {
+  const auto scale = static_cast<Real>(unit * std::numbers::log2e);
+  for (Index j = 0; j < count; ++j, values += kSide) {
+    const Real square = source_squares[j];
+#pragma GCC unroll 6
+    for (Index i = 0; i < kSide; i += simd::kLanes<Real>) {
+      const auto squares = simd::Load<Real>(target_squares + i) + square;
+      simd::Store(Exp2<Real>(scale * (2 * simd::Load<Real>(values + i) - squares)), values + i);
+    }
+  }
+}
+
+// Where long rows are close, their expanded distance is all rounding: it is taken afresh.
+void ApplyRbfToLongRows(const Panels<double>& targets, Index target, const Panels<double>& sources,
+                        Index source, double* values) {
+  const double gamma = targets.coding().kernel.gamma;
+  const double* target_squares = targets.squares() + target * kSide;
+  const double* source_squares = sources.squares() + source * kSide;
+  for (Index j = 0; j < sources.Count(source); ++j) {
+    double* line = values + j * kSide;
+    for (Index i = 0; i < targets.Count(target); ++i) {
+      const double squares = target_squares[i] + source_squares[j];
+      double distance = squares - 2 * line[i];
+      if (squares > kSafeSquares && !(distance > 40 + 1e-10 * squares)) {
+        distance = gamma * SquaredDistance(targets.features(), targets.rows()[target * kSide + i],
+                                           sources.features(), sources.rows()[source * kSide + j]);
+      }
+      line[i] = -distance;
+    }
+    for (Index i = 0; i < kSide; i += simd::kLanes<double>)
+      simd::Store(Exp2<double>(std::numbers::log2e * simd::Load<double>(line + i)), line + i);
+  }
+}
+
+template <class Real>
+void ApplyPolynomial(const Kernel& kernel, Index count, double unit, Real* values) {
+  constexpr Index kLanes = simd::kLanes<Real>;
+  constexpr Index kPacks = kSide / kLanes;
+  const auto degree = static_cast<unsigned>(kernel.degree);
+  const auto scale = static_cast<Real>(unit);
+  const auto constant = static_cast<Real>(kernel.coef0);
+  for (Index j = 0; j < count; ++j, values += kSide) {
+    simd::Pack<Real> bases[kPacks], powers[kPacks];
+    for (Index k = 0; k < kPacks; ++k)
+      powers[k] = bases[k] = scale * simd::Load<Real>(values + k * kLanes) + constant;
+    for (unsigned bit = std::bit_floor(degree) / 2; bit > 0; bit /= 2) {
+      for (Index k = 0; k < kPacks; ++k) powers[k] *= powers[k];
+      if ((degree & bit) == 0) continue;
+      for (Index k = 0; k < kPacks; ++k) powers[k] *= bases[k];
+    }
+    for (Index k = 0; k < kPacks; ++k) simd::Store(powers[k], values + k * kLanes);
+  }
+}
+
+// Whether each panel has a row that could take a pair past kSafeSquares.
+template <class Real>
+std::vector<bool> LongPanels(const Panels<Real>& rows) {
+  std::vector<bool> is_long(rows.panels());
+  if (std::is_same_v<Real, float> || rows.are_integers()) return is_long;
+  for (Index i = 0; i < rows.size(); ++i) {
+    if (rows.squares()[i] > kSafeSquares / 2) is_long[i / kSide] = true;
+  }
+  return is_long;
+}
+
+// The patches of the target panels before each panel, and then of all.
+Indices PatchesBefore(Index targets, Index sources, Pairs pairs) {
+  Indices before = {0};
+  for (Index target = 0; target < targets; ++target)
+    before.push_back(before.back() +
+                     (pairs == Pairs::kAll ? sources : std::min(sources, target + 1)));
+  return before;
+}
+
+}  // namespace
+
+template <class Real>
+void ForEachPatch(const Panels<Real>& targets, const Panels<Real>& sources, Pairs pairs,
+                  std::type_identity_t<absl::FunctionRef<void(const Patch<Real>&)>> visit) {
+  const Kernel& kernel = targets.coding().kernel;
+  const std::vector<bool> long_targets = LongPanels(targets);
+  const std::vector<bool> long_sources = LongPanels(sources);
+  const auto apply_kernel = [&](Index target, Index source, Real* values) {
+    const Index count = sources.Count(source);
+    if (kernel.kind == Kernel::kPolynomial)
+      return ApplyPolynomial(kernel, count, targets.unit(), values);
+    if constexpr (std::is_same_v<Real, double>) {
+      if (long_targets[target] || long_sources[source])
+        return ApplyRbfToLongRows(targets, target, sources, source, values);
+    }
+    ApplyRbf(targets.squares() + target * kSide, sources.squares() + source * kSide, count,
+             targets.unit(), values);
+  };
+
+  const Indices before = PatchesBefore(targets.panels(), sources.panels(), pairs);
+  const int parts = PartsFor(EntryCycles<Real>(targets.coding()) * before.back() * kSide * kSide);
+  const auto cut = [&](int part) {
+    return std::lower_bound(before.begin(), before.end(), before.back() * part / parts) -
+           before.begin();
+  };
+  ForEachPart(parts, [&](int part) {
+    const auto receive = [&](Index target, Index source, Real* values) {
+      apply_kernel(target, source, values);
+      visit({part, target * kSide, source * kSide, sources.Count(source), values});
+    };
+    targets.Multiply({cut(part), cut(part + 1)}, sources, pairs, receive);
+  });
+}
+
+template void ForEachPatch(const Panels<float>&, const Panels<float>&, Pairs,
+                           absl::FunctionRef<void(const Patch<float>&)>);
+template void ForEachPatch(const Panels<double>&, const Panels<double>&, Pairs,
+                           absl::FunctionRef<void(const Patch<double>&)>);
+
+}  // namespace nadir::kernel
