@@ -1,7 +1,6 @@
 #include "core/svm/binary.h"
 
-#include <stdexcept>
-
+#include "core/kernel/kernel_svm.h"
 #include "core/margin/linear_svm.h"
 
 namespace nadir {
@@ -37,7 +36,7 @@ std::vector<T> PickSparse(std::span<const T> values, std::span<const int64_t> st
 
 std::unique_ptr<PreparedRows> PrepareRows(const Features& features, const SvmSettings& settings) {
   if (settings.kernel.kind == Kernel::kLinear) return PrepareLinearRows(features, settings);
-  throw std::logic_error("no solver for this kernel");
+  return PrepareKernelRows(features, settings);
 }
 
 Features PickRows(const Features& features, IndexSpan rows) {

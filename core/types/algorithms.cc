@@ -27,6 +27,8 @@ std::span<const AlgorithmInfo> Algorithms() {
        {kMargins}},
       {"coordinate-newton", "dual-coordinate, and then primal-newton if that would finish sooner",
        {kMargins}},
+      {"smo", "Sequential minimal optimisation on working sets of the dual, with shrinking",
+       {kKernelDual}},
 
       // Gradient.
       {"gradient", "Steepest descent, with the step 2/(mu + L) or a line search",
