@@ -7,10 +7,13 @@
 #include "client/cli/comparison.h"
 #include "client/cli/console.h"
 #include "client/cli/layout.h"
+#include "core/tuning/cross_validation.h"
 #include "plot/convergence.h"
 
 namespace nadir::cli {
 namespace {
+
+bool HasCosts(const Comparison& comparison) { return TunedName(comparison.spec) == "C"; }
 
 std::string Label(const Trial& trial) {
   if (!trial.summary || trial.summary->algorithm == trial.algorithm()) return trial.algorithm();
@@ -23,7 +26,7 @@ std::string Table(const Comparison& comparison) {
   });
   std::vector<std::string> header = {"algorithm", "seconds", "iterations", "objective", "gap"};
   if (has_violation) header.emplace_back("violation");
-  if (comparison.IsPath()) header.emplace_back("lambdas");
+  if (comparison.IsPath()) header.emplace_back(HasCosts(comparison) ? "fits" : "lambdas");
   const size_t figures = header.size() - 1;
   header.emplace_back("status");
   TextTable table('<' + std::string(figures, '>') + "<<");
@@ -125,7 +128,7 @@ plot::Chart GapChart(const Comparison& comparison, const std::vector<const Trial
 plot::Chart PathProgressChart(const std::vector<const Trial*>& trials) {
   plot::Chart chart = {.title = "Along the path",
                        .x = {.label = "Time (seconds)", .log = true},
-                       .y = {.label = "Values of λ reached", .whole = true, .from_zero = true}};
+                       .y = {.label = "Fits reached", .whole = true, .from_zero = true}};
   for (const Trial* trial : trials) {
     plot::Series series = {.look = plot::Look::kMarkedLine};
     for (const Milestone& milestone : trial->path) {
@@ -160,8 +163,9 @@ plot::Figure ComparisonFigure(const Comparison& comparison) {
   }
   plot::Chart gaps = GapChart(comparison, trials, longest->path.size() - 1);
   if (!comparison.IsPath()) return {.note = gaps.note, .panels = {gaps}};
-  gaps.title =
-      fmt::format("At the last λ, {:.3g}, from the one before", longest->path.back().lambda);
+  gaps.title = HasCosts(comparison) ? "At the last C, from the one before"
+                                    : fmt::format("At the last λ, {:.3g}, from the one before",
+                                                  longest->path.back().lambda);
   plot::Figure figure = {
       .note = gaps.note, .panels = {PathProgressChart(trials), gaps}, .columns = 2};
   for (plot::Chart& panel : figure.panels) {

@@ -2,6 +2,7 @@
 #include "client/cli/assimilation_presentation.h"
 #include "client/cli/presentation.h"
 #include "client/cli/robust_pca_presentation.h"
+#include "client/cli/svm_presentation.h"
 #include "core/types/catalogue.h"
 
 namespace nadir::cli {
@@ -9,6 +10,7 @@ namespace nadir::cli {
 const Presentation& PresentationOf(const Model& model) {
   static const Presentation kCoefficients;
   static const std::map<Family, const Presentation*> kOthers = {
+      {Family::kSvm, &SvmPresentation()},
       {Family::kAssimilation, &AssimilationPresentation()},
       {Family::kRobustPca, &RobustPcaPresentation()},
   };

@@ -6,6 +6,7 @@
 #include "core/linear/family.h"
 #include "core/ranking/family.h"
 #include "core/robust_pca/family.h"
+#include "core/svm/family.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 
@@ -32,6 +33,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
   static const std::map<Family, const FamilySolver*> kSolvers = {
       {Family::kLinearModel, &LinearModelSolver()},
       {Family::kRecovery, &RecoverySolver()},
+      {Family::kSvm, &SvmSolver()},
       {Family::kRanking, &RankingSolver()},
       {Family::kAssimilation, &BuiltInAssimilationSolver()},
       {Family::kRobustPca, &RobustPcaSolver()},

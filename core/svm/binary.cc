@@ -2,16 +2,10 @@
 
 #include "core/kernel/kernel_svm.h"
 #include "core/margin/linear_svm.h"
+#include "core/svm/matrix.h"
 
 namespace nadir {
 namespace {
-
-template <class T>
-std::span<const T> Own(Features& features, std::vector<T> values) {
-  auto owner = std::make_shared<const std::vector<T>>(std::move(values));
-  features.owners.push_back(owner);
-  return *owner;
-}
 
 template <class T>
 std::vector<T> PickDense(std::span<const T> values, Index columns, IndexSpan rows) {
@@ -39,11 +33,16 @@ std::unique_ptr<PreparedRows> PrepareRows(const Features& features, const SvmSet
   return PrepareKernelRows(features, settings);
 }
 
+double SolverBytes(double rows, double columns, double entries, const SvmSettings& settings) {
+  const auto bytes = settings.kernel.kind == Kernel::kLinear ? MarginBytes : KernelBytes;
+  return bytes(rows, columns, entries, settings);
+}
+
 Features PickRows(const Features& features, IndexSpan rows) {
   Features picked{.rows = std::ssize(rows), .columns = features.columns};
   if (const auto* dense = std::get_if<DenseMatrix>(&features.matrix)) {
     const auto pick = [&](auto values) -> Values {
-      return Own(picked, PickDense(values, features.columns, rows));
+      return svm::Own(picked, PickDense(values, features.columns, rows));
     };
     picked.matrix = DenseMatrix{features.columns, false, std::visit(pick, dense->values)};
     return picked;
@@ -53,11 +52,11 @@ Features PickRows(const Features& features, IndexSpan rows) {
   std::vector<int64_t> starts = {0};
   for (const Index i : rows) starts.push_back(starts.back() + from[i + 1] - from[i]);
   const auto pick = [&](auto values) {
-    return Own(picked, PickSparse(values, from, rows, starts.back()));
+    return svm::Own(picked, PickSparse(values, from, rows, starts.back()));
   };
   sparse.indices = pick(sparse.indices);
   sparse.values = std::visit([&](auto values) -> Values { return pick(values); }, sparse.values);
-  sparse.row_starts = Own(picked, std::move(starts));
+  sparse.row_starts = svm::Own(picked, std::move(starts));
   picked.matrix = sparse;
   return picked;
 }

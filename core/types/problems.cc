@@ -8,6 +8,7 @@ namespace {
 
 std::vector<ProblemInfo> ListProblems() {
   std::vector<ProblemInfo> all = LinearProblems();
+  all.push_back(SvmProblem());
   all.push_back(RankingProblem());
   all.push_back(AssimilationProblem());
   all.push_back(RobustPcaProblem());

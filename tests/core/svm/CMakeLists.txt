@@ -1,0 +1,1 @@
+nadir_test(svm_test solver_samples)
