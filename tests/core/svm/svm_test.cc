@@ -336,7 +336,20 @@ TEST(Svm, BatchesApproachTheModelOfAllTheRows) {
   }
   EXPECT_TRUE(HasNote(*model, "has seen 920 rows"));
   all.weights.assign(all.y.size(), 1);
-  EXPECT_TRUE(Near(Coefficients(*model), Coefficients(Solved(spec, all)), 0.1));
+  const Model exact = Solved(spec, all);
+  const auto excess = [&](const Model& found) {
+    double objective = 0;
+    for (int j = 0; j < 3; ++j)
+      objective += std::pow(Coefficients(found)[j] * (*exact.annex.Find("scales"))[j], 2) / 2;
+    const Numbers z = ScoresOf(found, AsDataset(all));
+    for (size_t i = 0; i < z.size(); ++i)
+      objective += 0.01 * std::max(0.0, 1 - (2 * all.y[i] - 1) * z[i]);
+    return objective / exact.summary.objective - 1;
+  };
+  EXPECT_NEAR(excess(exact), 0, 1e-12);
+  // The first batch alone is far off, and one pass over them all is within a few percent.
+  EXPECT_GT(excess(Solved(spec, Clouds(2, 200, 0))), 0.15);
+  EXPECT_LT(excess(*model), 0.03);
 }
 
 TEST(Svm, RefusesWhatItCannotDo) {
