@@ -4,6 +4,7 @@
 
 #include "client/cli/console.h"
 #include "client/cli/exit_code.h"
+#include "client/cli/image_input.h"
 #include "core/encoding/entries.h"
 #include "core/types/attachment.h"
 #include "core/types/status.h"
@@ -58,7 +59,10 @@ absl::Status ReadAttachment(const AttachedFile& file, Input& input) {
   NADIR_ASSIGN_OR_RETURN(const Input read, ReadInput(file.path));
   for (const std::string& note : read.notes) Tell(fmt::format("Note: {}: {}", file.path, note));
   input.files.insert(input.files.end(), read.files.begin(), read.files.end());
-  NADIR_ASSIGN_OR_RETURN(const Attachment attachment, FromDataset(read.dataset, file.path));
+  const bool is_drawn_kernel = file.option->name == "blur" && IsImage(read.dataset);
+  NADIR_ASSIGN_OR_RETURN(const Attachment attachment,
+                         is_drawn_kernel ? KernelFromPicture(read.dataset, file.path)
+                                         : FromDataset(read.dataset, file.path));
   Attach(attachment, file.option->name, input.dataset.annex);
   return absl::OkStatus();
 }

@@ -122,7 +122,8 @@ std::vector<Command> JobCommands(Arguments& a) {
      {"nadir result $job -o houses.nadir"},
      RunResult,
      Parameters{JobId(a),
-       {"-o,--output", &a.output, "MODEL", "Where to save it (default: a fresh name)"}} +
+       {"-o,--output", &a.output, "MODEL", "Where to save it (default: a fresh name)"},
+       ImageParameter(a)} +
        ServerParameters(a)},
     {"jobs", "List a server's jobs, the newest first", "",
      {"nadir jobs --server 127.0.0.1:50051"},

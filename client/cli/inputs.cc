@@ -9,6 +9,7 @@
 #include "client/cli/exit_code.h"
 #include "core/api/solve.h"
 #include "core/encoding/cells.h"
+#include "core/types/catalogue.h"
 #include "core/types/status.h"
 #include "proto/model_file.h"
 
@@ -54,6 +55,8 @@ absl::StatusOr<Input> Read(const Arguments& arguments, const Source& source,
                       .text_columns = data.categorical,
                       .response_path = source.response_path,
                       .target = data.target};
+  const ProblemInfo* problem = FindProblem(arguments.problem.value_or(""));
+  options.allows_channels = problem == nullptr || problem->family == Family::kImaging;
   if (arguments.header || arguments.no_header) options.header = arguments.header;
   if (arguments.decimal) {
     options.decimal = arguments.decimal == "comma" || arguments.decimal == "," ? ',' : '.';
@@ -77,6 +80,7 @@ absl::StatusOr<Input> ReadFor(const Model& model, const Arguments& arguments) {
     return ParseNumber(column.name).has_value();
   };
   Arguments reading = arguments;
+  reading.problem = model.spec.problem;
   reading.header = arguments.header || (!arguments.no_header &&
                                         std::any_of(encoding.columns.begin(),
                                                     encoding.columns.end(), is_named_by_number));

@@ -6,6 +6,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
+#include "client/cli/image_input.h"
 #include "client/cli/inputs.h"
 #include "client/cli/json.h"
 #include "client/cli/layout.h"
@@ -74,6 +75,7 @@ Outcome RunInspect(const Arguments& arguments) {
   const Dataset& dataset = input.dataset;
   const std::vector<ColumnProfile> columns = Inspect(dataset);
   if (arguments.json) return Succeed(InspectionJson(input, columns));
+  if (IsImage(dataset)) return Succeed(DescribeImage(source.Name(), input));
   const std::string title = fmt::format(
       "{}: {}, {} ({})", source.Name(), Counted(dataset.rows, "row"),
       Counted(dataset.MatrixColumns() + std::ssize(dataset.columns), "column"), input.description);

@@ -1,6 +1,7 @@
 // The commands that queue, follow and manage a server's jobs.
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
+#include "client/cli/image_output.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/json.h"
 #include "client/cli/layout.h"
@@ -109,11 +110,14 @@ Outcome RunResult(const Arguments& arguments) {
   NADIR_RETURN_IF_ERROR(CheckOutputs(arguments, arguments.output, {}));
   NADIR_ASSIGN_OR_RETURN(const Client client, Connect(arguments));
   NADIR_ASSIGN_OR_RETURN(const Job job, client.GetJob(*arguments.job));
-  NADIR_ASSIGN_OR_RETURN(const Model model, Download(client, job));
+  NADIR_ASSIGN_OR_RETURN(Model model, Download(client, job));
+  NADIR_RETURN_IF_ERROR(CheckImageSuits(arguments, model));
   const std::string path =
       arguments.output ? *arguments.output : FreshModelName(model.spec.problem);
   NADIR_RETURN_IF_ERROR(SaveModel(model, path));
-  return Succeed(fmt::format("{}Saved the model as {}\n", JobLine(job), Printable(path)));
+  NADIR_RETURN_IF_ERROR(SaveImage(arguments, model));
+  return Succeed(fmt::format("{}Saved the model as {}\n{}", JobLine(job), Printable(path),
+                             arguments.image ? Printable(model.summary.notes.back()) + '\n' : ""));
 }
 
 Outcome RunJobs(const Arguments& arguments) {

@@ -4,6 +4,7 @@
 
 #include "client/cli/exit_code.h"
 #include "client/cli/feature_names.h"
+#include "client/cli/image_input.h"
 #include "core/prediction/confusion.h"
 #include "core/tuning/duels.h"
 
@@ -279,12 +280,23 @@ std::string VerificationJson(const Verification& verification) {
 }
 
 std::string InspectionJson(const Input& input, std::span<const ColumnProfile> columns) {
-  return Line({{"format", input.description},
+  Json json = {{"format", input.description},
                {"rows", input.dataset.rows},
                {"matrix_columns", input.dataset.MatrixColumns()},
                {"response", input.dataset.response},
                {"columns", Array(columns, OfColumn)},
-               {"notes", input.notes}});
+               {"notes", input.notes}};
+  if (IsImage(input.dataset)) {
+    const auto [shape, traits] = *LayoutOf(input.dataset);
+    json["image"] = {{"width", shape.width},
+                     {"height", shape.height},
+                     {"channels", shape.channels},
+                     {"alpha", traits.alpha.has_value()},
+                     {"bits", OrNull(traits.depth)},
+                     {"orientation", traits.orientation.value_or(1)},
+                     {"color_profile_bytes", traits.color_profile.size()}};
+  }
+  return Line(json);
 }
 
 std::string ProblemsJson(std::span<const ProblemInfo> problems) {

@@ -9,10 +9,12 @@
 #include <random>
 
 #include "client/cli/console.h"
+#include "client/cli/image_output.h"
 #include "client/cli/inputs.h"
 #include "client/cli/json.h"
 #include "client/io/atomic_file.h"
 #include "client/io/csv_writer.h"
+#include "client/io/image_file.h"
 #include "core/types/status.h"
 #include "proto/model_file.h"
 
@@ -38,6 +40,22 @@ absl::Status WriteTrace(const Model& model, const std::string& path) {
     (point.gap ? csv.AddNumber(*point.gap) : csv.AddText("")).EndRow();
   }
   return file.Commit();
+}
+
+absl::Status CheckImagePath(const Arguments& arguments,
+                            const std::optional<std::string>& model_path,
+                            std::span<const std::string> inputs) {
+  const std::string& path = *arguments.image;
+  NADIR_RETURN_IF_ERROR(CheckRestoresImage(arguments, arguments.problem.value_or("")));
+  NADIR_RETURN_IF_ERROR(CheckImageFormat(path));
+  if (IsStandardOutput(path)) {
+    return Invalid("--image: standard output carries the report; name another file");
+  }
+  for (const auto& other : {model_path, arguments.trace}) {
+    if (other && AreOneFile(*other, path))
+      return Invalid("--image: {} is also where the model or the trace goes; name another", path);
+  }
+  return CheckOutputPath(path, inputs);
 }
 
 }  // namespace
@@ -72,6 +90,7 @@ absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::s
     if (source_is_unknown)
       NADIR_RETURN_IF_ERROR(CheckReplacesOnly(*model_path, kModelMagic, "a model"));
   }
+  if (arguments.image) NADIR_RETURN_IF_ERROR(CheckImagePath(arguments, model_path, inputs));
   if (!arguments.trace) return absl::OkStatus();
   if (arguments.json && IsStandardOutput(*arguments.trace)) {
     return Invalid("--trace: standard output carries the JSON object; name a file");
@@ -111,10 +130,14 @@ absl::Status Deliver(const Arguments& arguments, const Model& model, ReportOptio
   if (!written.ok()) report.model_path.reset();
   std::signal(SIGPIPE, SIG_DFL);  // The model is safe, so a closed pipe may end the command.
   if (arguments.trace) written.Update(WriteTrace(model, *arguments.trace));
-  // Both paths were checked beforehand, so whatever went wrong since is the disk's doing.
+  if (arguments.image && written.ok()) NADIR_RETURN_IF_ERROR(CheckImageSuits(arguments, model));
+  std::optional<Model> noted;
+  if (arguments.image && written.ok()) written = SaveImage(arguments, noted.emplace(model));
+  const Model& shown = noted ? *noted : model;
+  // The paths were checked beforehand, so whatever went wrong since is the disk's doing.
   if (!written.ok()) written = absl::UnavailableError(written.message());
-  if (arguments.json) return written.ok() ? Print(ReportJson(model, report)) : written;
-  written.Update(Print(TextReport(model, report)));
+  if (arguments.json) return written.ok() ? Print(ReportJson(shown, report)) : written;
+  written.Update(Print(TextReport(shown, report)));
   return written;
 }
 

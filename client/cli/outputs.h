@@ -18,7 +18,7 @@ bool IsStandardOutput(const std::string& path);
 // A name in the current folder that no file has: "lasso-3f2a9c1b.nadir".
 std::string FreshModelName(const std::string& problem);
 
-// Checks that the model's path, if any, and --trace can be written without replacing one of
+// Checks that the model's path, if any, --trace and --image can be written without replacing one of
 // `inputs`, or each other. The file behind a job or a dataset on a server is unknown here, so in
 // that case they may replace only an earlier model or trace.
 absl::Status CheckOutputs(const Arguments& arguments, const std::optional<std::string>& model_path,
@@ -31,8 +31,8 @@ absl::Status CheckReplacesOnly(const std::string& path, std::string_view opening
 
 absl::Status SaveModel(const Model& model, const std::string& path);
 
-// Saves the model as `report.model_path` if that is set, writes --trace, and prints the report.
-// People get their report even when a file cannot be written.
+// Saves the model as `report.model_path` if that is set, writes --trace and --image, and prints the
+// report. People get their report even when a file cannot be written.
 absl::Status Deliver(const Arguments& arguments, const Model& model, ReportOptions report);
 
 // Passes `outcome` on. Under --json, a job that failed or has no model still gets its one object.

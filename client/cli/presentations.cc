@@ -1,5 +1,6 @@
 // The presentation of each family.
 #include "client/cli/assimilation_presentation.h"
+#include "client/cli/image_presentation.h"
 #include "client/cli/presentation.h"
 #include "client/cli/robust_pca_presentation.h"
 #include "client/cli/svm_presentation.h"
@@ -13,6 +14,7 @@ const Presentation& PresentationOf(const Model& model) {
       {Family::kSvm, &SvmPresentation()},
       {Family::kAssimilation, &AssimilationPresentation()},
       {Family::kRobustPca, &RobustPcaPresentation()},
+      {Family::kImaging, &ImagePresentation()},
   };
   const auto found = kOthers.find(FindProblem(model.spec.problem)->family);
   return found != kOthers.end() ? *found->second : kCoefficients;

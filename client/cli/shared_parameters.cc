@@ -56,7 +56,7 @@ Parameters InputParameters(Arguments& arguments, std::string help) {
        &arguments.format,
        "NAME",
        "INPUT's format (default: its name or content tells)",
-       {"csv", "tsv", "table", "libsvm", "npy", "mtx", "bed"}},
+       {"csv", "tsv", "table", "libsvm", "npy", "mtx", "bed", "image"}},
       {"--header", &arguments.header, "", "A table's first row names its columns"},
       {"--no-header", &arguments.no_header, "", "It does not; the columns are V1, V2, ..."},
       {"--decimal",
@@ -97,11 +97,17 @@ Parameters RequestParameters(Arguments& arguments) {
   return parameters;
 }
 
+Parameter ImageParameter(Arguments& arguments) {
+  return {"--image", &arguments.image, "FILE",
+          "Write the result of denoise or deblur, as .png, .tif, .jpg or .npy"};
+}
+
 Parameters ReportParameters(Arguments& arguments) {
   return {
       {"--json", &arguments.json, "", "Print the result as one JSON object"},
       {"--all", &arguments.all, "", "List every coefficient and every lambda"},
       {"--trace", &arguments.trace, "FILE", "Write iteration,seconds,objective,gap as CSV"},
+      ImageParameter(arguments),
   };
 }
 

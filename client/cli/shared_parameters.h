@@ -28,7 +28,9 @@ Parameter SpecParameter(const OptionInfo& option, Spec& spec);
 // PROBLEM, INPUT, every option of the catalogue, and --warm-start.
 Parameters RequestParameters(Arguments& arguments);
 
-// --json, --all and --trace.
+Parameter ImageParameter(Arguments& arguments);
+
+// --json, --all, --trace and --image.
 Parameters ReportParameters(Arguments& arguments);
 
 }  // namespace nadir::cli

@@ -7,6 +7,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
+#include "client/cli/image_output.h"
 #include "client/cli/inputs.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/outputs.h"
@@ -80,6 +81,7 @@ class SolveRun {
     report_.read_seconds = SecondsSince(start);
     // Only now are the companions of a file known, such as a .bed's .bim and .fam.
     NADIR_RETURN_IF_ERROR(CheckOutputs(arguments_, report_.model_path, files));
+    if (request_.input) NADIR_RETURN_IF_ERROR(CheckImageSuits(arguments_, request_.input->dataset));
     return PrepareUpload(arguments_, request_);
   }
 

@@ -17,11 +17,13 @@ inline constexpr std::string_view kBedMagic = "\x6c\x1b";
 
 absl::StatusOr<Input> ReadTable(const Source& source, const TableOptions& options);
 absl::StatusOr<Input> ReadLibsvm(const Source& source);
-absl::StatusOr<Input> ReadNpy(const Source& source);
+absl::StatusOr<Input> ReadNpy(const Source& source, bool allows_channels);
+absl::StatusOr<Input> ReadImage(const Source& source);
 absl::StatusOr<Input> ReadMatrixMarket(const Source& source);
 // The .bim and .fam files lie beside `bed`.
 absl::StatusOr<Input> ReadPlink(const Source& bed);
 
+bool LooksLikeImage(const Source& source);
 bool LooksLikeLibsvm(std::string_view text);
 bool LooksLikeMatrixMarket(std::string_view text);
 

@@ -12,6 +12,7 @@
 #include "client/io/formats.h"
 #include "client/io/levels.h"
 #include "client/io/text_chunks.h"
+#include "core/types/image.h"
 
 namespace nadir::io {
 namespace {
@@ -101,11 +102,14 @@ absl::Status UnknownType(const Source& source, const NpyHeader& header) {
                       Quoted(header.type));
 }
 
-absl::Status CheckSizes(const Source& source, const NpyHeader& header) {
-  if (header.shape.empty() || header.shape.size() > 2) {
+absl::Status CheckSizes(const Source& source, const NpyHeader& header, bool allows_channels) {
+  if (allows_channels && header.shape.size() == 3) {
+    const absl::Status fits = CheckImageShape({header.shape[0], header.shape[1], header.shape[2]});
+    if (!fits.ok()) return source.Error("{}", std::string(fits.message()));
+  } else if (header.shape.empty() || header.shape.size() > 2) {
     return source.Error(
         "has {} dimensions; save a row for each observation, as with "
-        "a.reshape(len(a), -1)",
+        "a.reshape(len(a), -1), or an image as height x width x channels",
         header.shape.size());
   }
   size_t count = 1;
@@ -202,13 +206,36 @@ absl::Status ReadLabels(const Source& source, const NpyHeader& header, Dataset& 
   return absl::OkStatus();
 }
 
+// Notes what makes the matrix an image, and puts the channels of a pixel side by side.
+void MarkAsImage(const NpyHeader& header, Dataset& dataset) {
+  ImageTraits traits;
+  if (const std::string_view code = header.type.substr(1); code == "u1" || code == "u2") {
+    traits.depth = 8 * header.item_bytes;
+    traits.white = (1 << *traits.depth) - 1;
+  }
+  if (header.shape.size() == 3) traits.channels = header.shape[2];
+  traits.AddTo(dataset.annex);
+  if (!traits.channels || !header.fortran_order) return;
+  const ImageShape shape{header.shape[0], header.shape[1], header.shape[2]};
+  const auto interleave = [&]<class T>(std::span<const T> planes) -> Values {
+    std::vector<T> columns(planes.size());
+    for (int64_t column = 0; column < shape.width * shape.channels; ++column) {
+      const int64_t stored = column % shape.channels * shape.width + column / shape.channels;
+      std::copy_n(&planes[stored * shape.height], shape.height, &columns[column * shape.height]);
+    }
+    return dataset.Own(std::move(columns));
+  };
+  Values& values = std::get<DenseMatrix>(dataset.matrix).values;
+  values = std::visit(interleave, values);
+}
+
 }  // namespace
 
-absl::StatusOr<Input> ReadNpy(const Source& source) {
+absl::StatusOr<Input> ReadNpy(const Source& source, bool allows_channels) {
   NADIR_ASSIGN_OR_RETURN(const NpyHeader header, ParseHeader(source));
-  NADIR_RETURN_IF_ERROR(CheckSizes(source, header));
+  NADIR_RETURN_IF_ERROR(CheckSizes(source, header, allows_channels));
   Input input{.dataset = {.rows = header.shape[0]}};
-  const int64_t columns = header.shape.size() == 2 ? header.shape[1] : 1;
+  const int64_t columns = CountEntries(header.shape) / header.shape[0];
   if (header.type[1] == 'U' && columns == 1) {
     NADIR_RETURN_IF_ERROR(ReadLabels(source, header, input.dataset));
     input.description = "NumPy array, text";
@@ -218,6 +245,7 @@ absl::StatusOr<Input> ReadNpy(const Source& source) {
     if (type.code != header.type.substr(1)) continue;
     NADIR_ASSIGN_OR_RETURN(const Values values, type.read(source, header, input.dataset));
     input.dataset.matrix = DenseMatrix{columns, header.fortran_order, values};
+    if (allows_channels) MarkAsImage(header, input.dataset);
     input.description =
         fmt::format("NumPy array, {}, {} order", type.name, header.fortran_order ? "Fortran" : "C");
     return input;

@@ -22,9 +22,10 @@ struct ForeignFormat {
 };
 
 constexpr std::string_view kSaveAsCsv = "save the table as CSV (UTF-8)";
+constexpr std::string_view kSaveAsPng = "save it as PNG, TIFF or JPEG";
 constexpr std::string_view kUnpack = "unpack it, or pipe it in and give - as the input";
 
-constexpr std::array<ForeignFormat, 15> kForeignFormats = {{
+constexpr std::array<ForeignFormat, 18> kForeignFormats = {{
     {"PK\x03\x04", "a workbook (.xlsx, .ods) or a zip archive (.zip, .npz)",
      "save the sheet as CSV (UTF-8), or unpack the archive"},
     {"\xd0\xcf\x11\xe0", "an Excel workbook", kSaveAsCsv},
@@ -38,6 +39,9 @@ constexpr std::array<ForeignFormat, 15> kForeignFormats = {{
     {"<stata_dta>", "a Stata file", kSaveAsCsv},
     {"SQLite format 3", "a SQLite database", kSaveAsCsv},
     {"%PDF-", "a PDF document", kSaveAsCsv},
+    {"GIF87a", "a GIF image", kSaveAsPng},
+    {"GIF89a", "a GIF image", kSaveAsPng},
+    {"\0\0\0\x0cjP"sv, "a JPEG 2000 image", kSaveAsPng},
     {"BZh91AY", "compressed with bzip2", kUnpack},
     {"\xfd"
      "7zXZ",
@@ -72,6 +76,10 @@ absl::StatusOr<std::string> DetectFormat(const Source& source) {
   for (const auto& [magic, what, remedy] : kForeignFormats) {
     if (source.bytes().starts_with(magic)) return source.Error("is {}; {}", what, remedy);
   }
+  for (const std::string_view picture : {".bmp", ".webp", ".heic", ".heif", ".avif", ".jxl"}) {
+    if (extension == picture) return source.Error("is a {} image; {}", picture, kSaveAsPng);
+  }
+  if (LooksLikeImage(source)) return "image";
   for (const std::string_view format : {"csv", "tsv", "libsvm", "npy", "mtx", "bed"}) {
     if (extension == fmt::format(".{}", format)) return std::string(format);
   }
@@ -84,11 +92,13 @@ absl::StatusOr<Input> ReadFormat(const Source& source, const TableOptions& optio
   const std::string format = options.format.value_or("");
   if (format == "csv" || format == "tsv" || format == "table") return ReadTable(source, options);
   if (format == "libsvm") return ReadLibsvm(source);
-  if (format == "npy") return ReadNpy(source);
+  if (format == "npy") return ReadNpy(source, options.allows_channels);
+  if (format == "image") return ReadImage(source);
   if (format == "mtx") return ReadMatrixMarket(source);
   if (format == "bed") return ReadPlink(source);
-  return Invalid("--format: {} is not a format; use csv, tsv, table, libsvm, npy, mtx or bed",
-                 Quoted(format));
+  return Invalid(
+      "--format: {} is not a format; use csv, tsv, table, libsvm, npy, mtx, bed or image",
+      Quoted(format));
 }
 
 }  // namespace

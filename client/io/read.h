@@ -12,7 +12,7 @@
 namespace nadir {
 
 struct ReadOptions {
-  // csv, tsv, table, libsvm, npy, mtx or bed. By default the extension or the content tells.
+  // csv, tsv, table, libsvm, npy, mtx, bed or image. By default the extension or the content tells.
   std::optional<std::string> format;
   // Whether a table's first row names its columns. By default the content tells.
   std::optional<bool> header;
@@ -24,6 +24,8 @@ struct ReadOptions {
   // one named `target`, or else its only column of values, becomes the dataset's response.
   std::optional<std::string> response_path;
   std::optional<std::string> target;
+  // Whether an array may be an image, so that a third axis holds channels (core/types/image.h).
+  bool allows_channels = false;
 };
 
 struct Input {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/assimilation/family.h"
+#include "core/imaging/family.h"
 #include "core/linear/family.h"
 #include "core/ranking/family.h"
 #include "core/robust_pca/family.h"
@@ -31,6 +32,7 @@ double FamilySolver::PredictionBytes(const Model& model, const Dataset& dataset,
 
 const FamilySolver& SolverFor(const Spec& spec) {
   static const std::map<Family, const FamilySolver*> kSolvers = {
+      {Family::kImaging, &ImagingSolver()},
       {Family::kLinearModel, &LinearModelSolver()},
       {Family::kRecovery, &RecoverySolver()},
       {Family::kSvm, &SvmSolver()},

@@ -19,6 +19,8 @@ inline OptionNames SolverOptionNames() {
 }
 
 std::vector<ProblemInfo> LinearProblems();
+ProblemInfo DeblurProblem();
+ProblemInfo DenoiseProblem();
 ProblemInfo RankingProblem();
 ProblemInfo SvmProblem();
 ProblemInfo AssimilationProblem();

@@ -12,6 +12,7 @@ std::vector<ProblemInfo> ListProblems() {
   all.push_back(RankingProblem());
   all.push_back(AssimilationProblem());
   all.push_back(RobustPcaProblem());
+  all.insert(all.end(), {DenoiseProblem(), DeblurProblem()});
   return all;
 }
 
