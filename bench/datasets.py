@@ -90,6 +90,25 @@ def scattered(rows: int, columns: int, per_row: int) -> Data:
     return x, x @ rng.normal(size=columns)
 
 
+def jittered(data: Data) -> Data:
+    return data[0] + np.random.default_rng(0).uniform(0, 1e-3, data[0].shape), data[1]
+
+
+def curved(rows: int) -> Data:
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows, 8))
+    return two_classes((x, np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + x[:, 3] / 2
+                        + 0.3 * rng.normal(size=rows)))
+
+
+def answers(rows: int) -> Data:
+    """14 questions of 9 answers each, the earlier ones more often given."""
+    rng = np.random.default_rng(0)
+    columns = (9 * rng.random((rows, 14)) ** 3).astype(int) + 9 * np.arange(14)
+    x = scipy.sparse.csr_array((np.ones(columns.size), columns.ravel(), 14 * np.arange(rows + 1)))
+    return two_classes((x, standardized(x @ rng.normal(size=126)) + rng.normal(0, 0.6, rows)))
+
+
 def packed_calls(people: int, markers: int) -> Array:
     """Markers in linkage: a haplotype keeps its latent value from one marker to the next with
     probability 0.9. One call in 200 is missing."""
@@ -163,6 +182,10 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "fashion-pooled.npy": lambda path: regression(path, fashion_pooled()),
     "fashion-shirts.npy": lambda path: classification(path, fashion_shirts()),
     "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
+    "shirt-pixels.npy": lambda path: save(path, *fashion_shirts()),
+    "shirt-reals.npy": lambda path: save(path, *jittered(fashion_shirts())),
+    "curved.npy": lambda path: save(path, *curved(30_000)),
+    "answers.mtx": lambda path: save(path, *answers(25_000)),
     "wordnet.mtx": lambda path: save(path, *wordnet()),
     "wordnet.svm": lambda path: dump_svmlight_file(*wordnet(), str(path), zero_based=False),
     "genotype-like.npy": lambda path: regression(path, genotype_like()),

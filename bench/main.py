@@ -16,6 +16,7 @@ import datasets
 import driver_cost
 import epochs
 import front_door
+import kernel_svm
 import ours
 import overheads
 import page
@@ -31,6 +32,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
     "ranking": ranking.measure,
+    "kernel-svm": kernel_svm.measure,
     "cores": cores.measure, "epochs": epochs.measure,
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,

@@ -171,6 +171,12 @@ WORKLOADS = [
              replace(LASSO_PLINK, file="genome.bed", path=(100, 1e-2)), 1.5, "memory"),
     Workload("memory-plink-logistic", "the same calls, cases and controls",
              replace(LOGISTIC_PLINK, file="genome-cases.bed", path=(100, 1e-2)), 1.5, "memory"),
+    *(Workload(f"rbf-{name}", title, Task("svm", file), 2, "kernel-svm", accuracy=1e-4)
+      for name, file, title in (
+          ("fashion", "shirt-pixels.npy", "Fashion classes 0 and 6, 12,000 x 784"),
+          ("real", "shirt-reals.npy", "the same with a little noise, so that no value is a pixel's"),
+          ("tall", "curved.npy", "generated, 30,000 x 8"),
+          ("sparse", "answers.mtx", "generated indicators, 25,000 x 126 with 14 a row"))),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",

@@ -83,9 +83,8 @@ double Spread(const Task& task, const Array& alpha) {
     Index heaviest = 0;
     alpha.maxCoeff(&heaviest);
     const Indices support = SupportOf(alpha);
-    const auto rows = Panels<double>::Of(task.coding, task.features, task.RowsAt(support));
-    const auto pivot =
-        Panels<double>::Of(task.coding, task.features, {task.classes.rows[heaviest]});
+    const auto rows = task.Pack(support);
+    const auto pivot = task.Pack({&heaviest, 1});
     const double own = distances[heaviest];
     ForEachPatch(*rows, *pivot, Pairs::kAll, [&](const Patch<double>& patch) {
       for (Index i = 0; i < rows->Count(patch.target / kSide); ++i)

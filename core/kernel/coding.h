@@ -30,6 +30,8 @@ struct Coding {
   // The multiply-adds in a product of two rows: on average, and at most.
   double mean_depth = 0;
   Index most_depth = 0;
+
+  bool UsesIntegers(bool is_single) const { return lattice && (is_single || lattice->is_exact); }
 };
 
 // For these rows, and for `others` of the same columns unless that is null.
@@ -57,6 +59,13 @@ void ForEachEntry(const Features& features, Index i, const Visit& visit) {
       visit(sparse.indices[k], values[k]);
   };
   std::visit(read, sparse.values);
+}
+
+// rows[positions].
+inline Indices Pick(IndexSpan rows, IndexSpan positions) {
+  Indices picked;
+  for (const Index k : positions) picked.push_back(rows[k]);
+  return picked;
 }
 
 // row <- all columns of row i.

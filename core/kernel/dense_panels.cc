@@ -170,7 +170,7 @@ class DensePanels final : public Panels<Real> {
 template <class Real>
 std::unique_ptr<Panels<Real>> Panels<Real>::Dense(const Coding& coding, const Features& features,
                                                   Indices rows) {
-  if (coding.lattice && (coding.lattice->is_exact || std::is_same_v<Real, float>))
+  if (coding.UsesIntegers(std::is_same_v<Real, float>))
     return std::make_unique<DensePanels<Real, int32_t>>(coding, features, std::move(rows));
   return std::make_unique<DensePanels<Real, Real>>(coding, features, std::move(rows));
 }

@@ -95,23 +95,12 @@ Indices Estimate::Doubtful(Placement placement) const {
   return rows;
 }
 
-double Estimate::RefineCycles(Placement placement) const {
-  const Indices rows = Doubtful(placement);
-  const Indices support = SupportOf(beta_);
-  const double saved = StartsWith(rows, support) ? static_cast<double>(support.size()) / 2 : 0;
-  return EntryCycles<double>(task_->coding) * static_cast<double>(support.size()) *
-         (static_cast<double>(rows.size()) - saved);
-}
-
 void Estimate::Refine(Placement placement) {
   const Indices rows = Doubtful(placement);
   if (rows.empty()) return;
   const Indices support = SupportOf(beta_);
-  const auto pack = [&](IndexSpan positions) {
-    return Panels<double>::Of(task_->coding, task_->features, task_->RowsAt(positions));
-  };
   const auto compute = StartsWith(rows, support) ? SymmetricScores : PlainScores;
-  const Vector sums = compute(*pack(rows), *pack(support), Gather(beta_, support));
+  const Vector sums = compute(*task_->Pack(rows), *task_->Pack(support), Gather(beta_, support));
   for (Index k = 0; k < std::ssize(rows); ++k) {
     scores_[rows[k]] = sums[k];
     doubt_[rows[k]] = 0;

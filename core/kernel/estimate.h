@@ -32,7 +32,6 @@ class Estimate {
   // Makes exact the scores that the objective may depend on: of the support rows, and of rows that
   // could be inside the margin. Interruptible, and then changes nothing.
   void Refine(Placement placement);
-  double RefineCycles(Placement placement) const;
 
  private:
   Indices Doubtful(Placement placement) const;

@@ -1,5 +1,7 @@
 #include "core/kernel/kernel_svm.h"
 
+#include <chrono>
+
 #include "core/kernel/certificate.h"
 #include "core/kernel/decomposition.h"
 #include "core/kernel/working_set.h"
@@ -9,8 +11,8 @@ namespace nadir {
 namespace kernel {
 namespace {
 
-// A check of up to about half a second is finished even if the solve has to stop.
-constexpr double kShortCycles = 1e9;
+// How long a check goes on although the solve has to stop.
+constexpr std::chrono::milliseconds kGrace(400);
 
 class KernelProblem final : public BinaryProblem {
  public:
@@ -43,8 +45,13 @@ class KernelProblem final : public BinaryProblem {
     if (!scale) latest_ = Estimate(task_, beta);
     const Placement placement{scale.value_or(1),
                               task_.settings.has_intercept ? values[task_.size()] : 0};
-    const bool may_stop = scale && latest_.RefineCycles(placement) > kShortCycles;
-    const InterruptScope scope(may_stop ? InterruptScope::Current() : nullptr);
+    const InterruptScope::Condition* should_stop = InterruptScope::Current();
+    const auto deadline = std::chrono::steady_clock::now() + kGrace;
+    const InterruptScope::Condition is_late = [&] {
+      return std::chrono::steady_clock::now() > deadline && (*should_stop)();
+    };
+    const bool has_bounds = latest_.doubt().allFinite();
+    const InterruptScope scope(should_stop != nullptr && has_bounds ? &is_late : nullptr);
     try {
       latest_.Refine(placement);
     } catch (const Interrupted&) {

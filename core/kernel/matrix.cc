@@ -35,7 +35,7 @@ KernelMatrix<Real>::KernelMatrix(const Coding& coding, const Features& features,
 
 template <class Real>
 KernelMatrix<Real> KernelMatrix<Real>::Part(IndexSpan rows, std::span<Real> memory) {
-  KernelMatrix part(targets_->coding(), targets_->features(), RowsAt(rows), memory);
+  KernelMatrix part(targets_->coding(), targets_->features(), Pick(targets_->rows(), rows), memory);
   Indices known;
   for (Index k = 0; k < std::ssize(rows) && known.size() < part.column_in_.size(); ++k) {
     if (IsCached(rows[k])) known.push_back(k);
@@ -153,15 +153,9 @@ void KernelMatrix<Real>::Admit(IndexSpan columns) {
 }
 
 template <class Real>
-Indices KernelMatrix<Real>::RowsAt(IndexSpan positions) const {
-  Indices rows;
-  for (const Index k : positions) rows.push_back(targets_->rows()[k]);
-  return rows;
-}
-
-template <class Real>
 std::unique_ptr<Panels<Real>> KernelMatrix<Real>::Pack(IndexSpan positions) const {
-  return Panels<Real>::Of(targets_->coding(), targets_->features(), RowsAt(positions));
+  return Panels<Real>::Of(targets_->coding(), targets_->features(),
+                          Pick(targets_->rows(), positions));
 }
 
 template class KernelMatrix<float>;

@@ -29,7 +29,6 @@ class KernelMatrix {
 
   Real* Column(Index j) const { return memory_.data() + slot_of_[j] * targets_->padded_size(); }
   bool IsCached(Index j) const { return slot_of_[j] != kNone; }
-  Indices RowsAt(IndexSpan positions) const;
   std::unique_ptr<Panels<Real>> Pack(IndexSpan positions) const;
   // Gives slots to as many of the columns as it can: the least recently used, but none of this
   // turn.

@@ -47,8 +47,7 @@ void ForEachPatch(const Panels<Real>& targets, const Panels<Real>& sources, Pair
 // that a solve repeats.
 template <class Real>
 double EntryCycles(const Coding& coding) {
-  const bool has_integers =
-      coding.lattice && (coding.lattice->is_exact || std::is_same_v<Real, float>);
+  const bool has_integers = coding.UsesIntegers(std::is_same_v<Real, float>);
   const double width = sizeof(Real) / 4.0;
   const double product = coding.is_sparse ? 3 * width : has_integers ? 0.5 : width;
   return (product * coding.mean_depth + 24 * width) / 32;

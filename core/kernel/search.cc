@@ -145,8 +145,7 @@ class SearchIn final : public Search {
     const Indices positions = SupportOf(all_changes);
     if (positions.empty()) return false;
     const Vector changes = Gather(all_changes, positions);
-    Indices moved;
-    for (const Index k : positions) moved.push_back(variables[k]);
+    const Indices moved = Pick(variables, positions);
     const Vector before = Gather(box.gradient, moved);
     box.gradient -= matrix.Combine(moved, changes);
     for (Index k = 0; k < changes.size(); ++k) {

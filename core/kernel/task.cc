@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "core/kernel/panels.h"
-
 namespace nadir::kernel {
 namespace {
 
@@ -25,10 +23,8 @@ Task::Task(const Features& features, const SvmSettings& settings, const Coding& 
     roots[i] = std::pow(squares[i] + coding.kernel.coef0, coding.kernel.degree / 2.0);
 }
 
-Indices Task::RowsAt(IndexSpan positions) const {
-  Indices rows;
-  for (const Index k : positions) rows.push_back(classes.rows[k]);
-  return rows;
+std::unique_ptr<Panels<double>> Task::Pack(IndexSpan positions) const {
+  return Panels<double>::Of(coding, features, Pick(classes.rows, positions));
 }
 
 Vector Task::Costs(double lambda) const {
@@ -48,7 +44,7 @@ bool Task::SuitsSingle(double lambda) const {
 // A sum whose terms pass through m roundings is within m u |a| |b| of a.b. The inputs, the
 // exponential or power and the rest add at most 16 more.
 Vector Task::ErrorBound(const Vector& change, bool is_single) const {
-  const bool has_integers = coding.lattice && (is_single || coding.lattice->is_exact);
+  const bool has_integers = coding.UsesIntegers(is_single);
   const Index depth = coding.most_depth;
   const Index roundings = has_integers       ? 0
                           : coding.is_sparse ? depth

@@ -1,7 +1,7 @@
 // One two-class kernel problem, and what rounding does to its scores.
 #pragma once
 
-#include "core/kernel/coding.h"
+#include "core/kernel/panels.h"
 
 namespace nadir::kernel {
 
@@ -12,7 +12,7 @@ struct Task {
 
   Index size() const { return std::ssize(classes.rows); }
   bool IsRbf() const { return coding.kernel.kind == Kernel::kRbf; }
-  Indices RowsAt(IndexSpan positions) const;
+  std::unique_ptr<Panels<double>> Pack(IndexSpan positions) const;
   // C weights_i, for a lambda above 0.
   Vector Costs(double lambda) const;
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "core/linalg/gemm.h"
 #include "core/linalg/simd.h"
@@ -48,6 +50,31 @@ struct Tile {
   }
 };
 
+// to[c to_step + r] = from[r from_step + c], for r and c below the number of lanes.
+template <class T, int... Lane>
+[[gnu::always_inline]] inline void TransposeSquare(const T* from, Index from_step, T* to,
+                                                   Index to_step,
+                                                   std::integer_sequence<int, Lane...> /*lanes*/) {
+  constexpr int kSize = sizeof...(Lane);
+  simd::Pack<T, kSize> lines[kSize], woven[kSize];
+#pragma GCC unroll 16
+  for (int r = 0; r < kSize; ++r) std::memcpy(&lines[r], from + r * from_step, sizeof lines[r]);
+#pragma GCC unroll 4
+  for (int round = 1; round < kSize; round *= 2) {
+#pragma GCC unroll 8
+    for (Index r = 0; r < kSize / 2; ++r) {
+      const auto upper = lines[r], lower = lines[r + kSize / 2];
+      woven[2 * r] = __builtin_shufflevector(upper, lower, (Lane / 2 + Lane % 2 * kSize)...);
+      woven[2 * r + 1] =
+          __builtin_shufflevector(upper, lower, ((Lane + kSize) / 2 + Lane % 2 * kSize)...);
+    }
+#pragma GCC unroll 16
+    for (int r = 0; r < kSize; ++r) lines[r] = woven[r];
+  }
+#pragma GCC unroll 16
+  for (int c = 0; c < kSize; ++c) std::memcpy(to + c * to_step, &lines[c], sizeof lines[c]);
+}
+
 // Cuts the rows into panels of Height, the last padded with zeros, and writes each panel column by
 // column.
 template <Index Height, class Real, class T>
@@ -63,10 +90,21 @@ void PackPanels(Strided<T> matrix, Real* packed) {
       }
       continue;
     }
+    Index done = 0;  // Columns.
+    if constexpr (std::is_same_v<Real, T>) {
+      constexpr int kSize = std::gcd(Height, simd::kLanes<T>);
+      if (height == Height && matrix.column_step == 1) done = matrix.columns / kSize * kSize;
+      for (Index i = 0; i < Height; i += kSize) {
+        for (Index c = 0; c < done; c += kSize) {
+          TransposeSquare(from + i * matrix.row_step + c, matrix.row_step, packed + c * Height + i,
+                          Height, std::make_integer_sequence<int, kSize>());
+        }
+      }
+    }
     // A few rows at a time, so that the reads follow few lines of the cache.
     constexpr Index kGroup = std::min<Index>(Height, 4);
     const auto copy = [&](Index top, Index count) {
-      for (Index c = 0; c < matrix.columns; ++c) {
+      for (Index c = done; c < matrix.columns; ++c) {
         for (Index i = 0; i < count; ++i)
           packed[c * Height + top + i] = from[(top + i) * matrix.row_step + c * matrix.column_step];
       }
