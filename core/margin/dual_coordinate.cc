@@ -14,16 +14,6 @@
 namespace nadir {
 namespace {
 
-struct Record {
-  double alpha;
-  float ceiling;
-  float softness;
-  float slope;  // The row's margin less 1, when the step began.
-  float gain;   // Its sign times its length.
-  uint32_t first;
-  uint32_t units;
-};
-
 // What a sweep saw of the rows that it moved, each as it was visited.
 struct Tally {
   double gap = 0;
@@ -31,10 +21,10 @@ struct Tally {
   double moved = 0;
 };
 
-using RowList = std::vector<int32_t>;
+using RowList = std::vector<uint32_t>;  // Where the rows start.
 
 template <class Holds>
-RowList Kept(const RowList& rows, const Holds& holds) {
+RowList Kept(std::span<const uint32_t> rows, const Holds& holds) {
   RowList kept(rows.size() + 1);
   size_t count = 0;
   for (size_t k = 0; k < rows.size(); ++k) {
@@ -64,7 +54,6 @@ class DualCoordinate final : public BudgetedMethod {
       rows_.emplace(matrix());
       unit_ = rows_->norms.square().mean();
       if (!std::isnormal(unit_)) unit_ = 1;
-      records_ = Buffer<Record>(matrix().rows());
       change_ = Eigen::VectorXf(matrix().features() + DenseUnit::kEntries);
     }
     const Index last = matrix().features();
@@ -99,7 +88,7 @@ class DualCoordinate final : public BudgetedMethod {
       if (active_.empty() || (coming <= aim && is_balanced && recalled_at < 100 * aim)) break;
       earlier = gap;
       if (gap > kRecallShare * recalled_at) continue;
-      Recall(true);
+      Activate([&](Index, const RowHead& head) { return Slope(head, shift_); });
       work += pass / 4;
       earlier = 0;
     }
@@ -107,56 +96,54 @@ class DualCoordinate final : public BudgetedMethod {
     return Review();
   }
 
-  void ForEachRecord(const auto& visit) {
-    ForEachRange(matrix().rows(), 8 * static_cast<double>(matrix().rows()), [&](Range range) {
-      for (Index i = range.begin; i < range.end; ++i) visit(i, records_[i]);
+  void ForEachHead(const auto& visit) {
+    constexpr Index kAhead = 16;
+    const std::vector<uint32_t>& starts = rows_->starts;
+    ForEachRange(matrix().rows(), matrix().entries(), [&](Range range) {
+      for (Index i = range.begin; i < range.end; ++i) {
+        __builtin_prefetch(&rows_->Head(starts[std::min(i + kAhead, range.end - 1)]));
+        visit(i, rows_->Head(starts[i]));
+      }
     });
   }
 
-  // A record's ceiling is rounded, but being at it is kept exactly.
+  // Makes every row active that its slope does not hold firmly at a bound.
+  void Activate(const auto& slope_of) {
+    const double reach = 2 * reach_;
+    std::vector<int> is_held(matrix().rows());
+    ForEachHead([&](Index i, RowHead& head) {
+      const double slope = slope_of(i, head);
+      is_held[i] =
+          std::max(head.alpha == 0 ? slope : 0, head.alpha == head.ceiling ? -slope : 0) > reach;
+    });
+    active_ = Kept(std::span(rows_->starts).first(is_held.size()),
+                   [&](size_t i) { return is_held[i] == 0; });
+  }
+
+  // A head's ceiling is rounded, but being at it is kept exactly.
   void Load() {
     const Array margins = form().Margins(now_.x);
     const double most = form().Ceiling(goal().lambda);
     const double softness = form().Softness(goal().lambda) / unit_;
     const double shrinking = 1 / std::sqrt(unit_);
     const TwoClasses& classes = form().classes();
-    ForEachRecord([&](Index i, Record& record) {
+    Activate([&](Index i, RowHead& head) {
       const double weight = classes.weights[i];
-      const auto ceiling = static_cast<float>(most * weight * unit_);
-      record = {.alpha = now_.alpha[i] < most * weight ? now_.alpha[i] * unit_ : ceiling,
-                .ceiling = ceiling,
-                .softness = static_cast<float>(softness / weight),
-                .slope = static_cast<float>(margins[i] - 1),
-                .gain = static_cast<float>(classes.signs[i] * rows_->norms[i] * shrinking),
-                .first = rows_->starts[i],
-                .units = rows_->starts[i + 1] - rows_->starts[i]};
+      head.ceiling = static_cast<float>(most * weight * unit_);
+      head.alpha = now_.alpha[i] < most * weight ? now_.alpha[i] * unit_ : head.ceiling;
+      head.softness = static_cast<float>(softness / weight);
+      head.gain = static_cast<float>(classes.signs[i] * rows_->norms[i] * shrinking);
+      return head.slope = static_cast<float>(margins[i] - 1);
     });
     change_.setZero();
     shift_ = 0;
     imbalance_ = (matrix().signs() * now_.alpha).sum() * unit_;
-    Recall(false);
   }
 
-  double Slope(const Record& record, double shift) const {
-    const float dot = Unit::Dot(&rows_->units[record.first], record.units, change_.data());
-    return record.slope + std::copysign(1.0, record.gain) * shift + record.softness * record.alpha +
-           record.gain * dot;
-  }
-
-  // Makes every row active that its margin does not hold firmly at a bound.
-  void Recall(bool has_moved) {
-    const double reach = 2 * reach_;
-    RowList all(matrix().rows());
-    ForEachRange(matrix().rows(), matrix().entries(), [&](Range range) {
-      for (Index i = range.begin; i < range.end; ++i) {
-        const Record& record = records_[i];
-        const double slope = has_moved ? Slope(record, shift_) : record.slope;
-        const bool is_held = ((record.alpha == 0) & (slope > reach)) |
-                             ((record.alpha == record.ceiling) & (slope < -reach));
-        all[i] = is_held ? -1 : static_cast<int32_t>(i);
-      }
-    });
-    active_ = Kept(all, [&](size_t k) { return all[k] >= 0; });
+  double Slope(const RowHead& head, double shift) const {
+    const double rest =
+        head.slope + std::copysign(1.0, head.gain) * shift + head.softness * head.alpha;
+    return rest + head.gain * Unit::Dot(rows_->Body(head), head.units, change_.data());
   }
 
   // Visits every active row, and then a few more times those that were furthest off: rows that are
@@ -179,7 +166,7 @@ class DualCoordinate final : public BudgetedMethod {
   // Shuffles the rows, and steps in each. errors_ receives the size of each one's slope, negated
   // if a bound held the row.
   Tally Visit(RowList& rows) {
-    constexpr Index kAhead = 8;
+    constexpr Index kAhead = kIsSparse ? 8 : 2;
     const Index count = std::ssize(rows);
     RowList order(count);
     std::ranges::transform(VisitOrder(Order::kShuffled, count, seed_++).NextPass(), order.begin(),
@@ -194,35 +181,33 @@ class DualCoordinate final : public BudgetedMethod {
     Index units = 0;
     Tally tally;
     for (Index k = 0; k < count; ++k) {
-      __builtin_prefetch(&records_[order[std::min(k + 2 * kAhead, count - 1)]]);
-      const Record& soon = records_[order[std::min(k + (kIsSparse ? kAhead : 2), count - 1)]];
-      const char* ahead = reinterpret_cast<const char*>(&rows_->units[soon.first]);
+      const Unit* soon = &rows_->units[order[std::min(k + kAhead, count - 1)]];
       for (Index line = 0; line < (kIsSparse ? 4 : 8); ++line)
-        __builtin_prefetch(ahead + 64 * line);
+        __builtin_prefetch(reinterpret_cast<const char*>(soon) + 64 * line);
 
-      Record& record = records_[order[k]];
-      const double bend = record.gain * record.gain + record.softness + coupling + 1e-100;
-      const double alpha = record.alpha;
-      const double slope = Slope(record, shift);
+      RowHead& head = rows_->Head(order[k]);
+      const double bend = head.gain * head.gain + head.softness + coupling + 1e-100;
+      const double alpha = head.alpha;
+      const double slope = Slope(head, shift);
       const double next =
-          std::min<double>(std::max(alpha - slope * (relaxation / bend), 0.0), record.ceiling);
+          std::min<double>(std::max(alpha - slope * (relaxation / bend), 0.0), head.ceiling);
       const auto size = static_cast<float>(std::abs(slope));
-      units += record.units;
+      units += head.units;
       errors_[k] = next == alpha ? -size : size;
       if (next == alpha) continue;
       const double step = next - alpha;
-      record.alpha = next;
-      Unit::Add(&rows_->units[record.first], record.units, static_cast<float>(step * record.gain),
+      head.alpha = next;
+      Unit::Add(rows_->Body(head), head.units, static_cast<float>(step * head.gain),
                 change_.data());
-      shift += coupling * std::copysign(1.0, record.gain) * step;
-      balance += std::copysign(1.0, record.gain) * step;
+      shift += coupling * std::copysign(1.0, head.gain) * step;
+      balance += std::copysign(1.0, head.gain) * step;
       rise -= step * (slope + step * bend / 2);
       // A row pays for a short margin up to its ceiling, but stretching w is cheaper than a high
       // one.
-      tally.gap += record.softness > 0
-                       ? slope * slope / (2 * record.softness)
+      tally.gap += head.softness > 0
+                       ? slope * slope / (2 * head.softness)
                        : std::max(alpha * slope,
-                                  (alpha - std::min<double>(record.ceiling, 10 * next)) * slope);
+                                  (alpha - std::min<double>(head.ceiling, 10 * next)) * slope);
       tally.squares += slope * slope;
       ++tally.moved;
     }
@@ -238,10 +223,9 @@ class DualCoordinate final : public BudgetedMethod {
   void Store() {
     const double most = form().Ceiling(goal().lambda);
     const Vector& weights = form().classes().weights;
-    ForEachRecord([&](Index i, const Record& record) {
+    ForEachHead([&](Index i, const RowHead& head) {
       const double ceiling = most * weights[i];
-      now_.alpha[i] =
-          record.alpha < record.ceiling ? std::min(record.alpha / unit_, ceiling) : ceiling;
+      now_.alpha[i] = head.alpha < head.ceiling ? std::min(head.alpha / unit_, ceiling) : ceiling;
     });
     const Index last = matrix().features();
     const double intercept = now_.x[last] + matrix().Shift(now_.x) + shift_;
@@ -274,7 +258,6 @@ class DualCoordinate final : public BudgetedMethod {
   double least_gap_ = kInfinity;
   int idle_steps_ = 0;
 
-  Buffer<Record> records_;
   RowList active_;
   std::vector<float> errors_;
   double reach_ = kInfinity;  // The typical slope. A steeper one holds a row firmly at its bound.

@@ -35,7 +35,7 @@ FloatRows<Unit>::FloatRows(const SignedRows& matrix)
     : starts(matrix.rows() + 1), norms(matrix.rows()) {
   Index total = 0;
   for (const Index i : matrix.all()) {
-    total += (matrix.Length(i) + Unit::kEntries - 1) / Unit::kEntries;
+    total += kHeadUnits + (matrix.Length(i) + Unit::kEntries - 1) / Unit::kEntries;
     starts[i + 1] = static_cast<uint32_t>(total);
   }
   if (total > std::numeric_limits<uint32_t>::max()) throw std::bad_alloc();
@@ -46,7 +46,10 @@ FloatRows<Unit>::FloatRows(const SignedRows& matrix)
       if (i % 1024 == 0) CheckInterrupt();
       const Row row = matrix.Read(i, scratch.data());
       norms[i] = std::sqrt(SquaredNorm(row));
-      Pack(row, norms[i] > 0 ? 1 / norms[i] : 0, matrix.features(), units.data() + starts[i]);
+      Pack(row, norms[i] > 0 ? 1 / norms[i] : 0, matrix.features(),
+           units.data() + starts[i] + kHeadUnits);
+      new (&Head(starts[i]))
+          RowHead{.units = static_cast<uint32_t>(starts[i + 1] - starts[i] - kHeadUnits)};
     }
   });
 }

@@ -9,15 +9,17 @@ namespace nadir {
 // Four entries of a sparse row. Padding is zeros, in columns past the last.
 struct SparseUnit {
   static constexpr Index kEntries = 4;
+  using Four = simd::Pack<float, kEntries>;
   int32_t columns[kEntries];
-  float values[kEntries];
+  Four values;
 
   static float Dot(const SparseUnit* row, uint32_t units, const float* w) {
-    float sums[kEntries] = {};
+    Four sums = {};
     for (const SparseUnit& unit : std::span(row, units)) {
-      for (Index k = 0; k < kEntries; ++k) sums[k] += unit.values[k] * w[unit.columns[k]];
+      const int32_t* at = unit.columns;
+      sums += unit.values * Four{w[at[0]], w[at[1]], w[at[2]], w[at[3]]};
     }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return simd::Sum<float, kEntries>(sums);
   }
   static void Add(const SparseUnit* row, uint32_t units, float step, float* __restrict w) {
     for (const SparseUnit& unit : std::span(row, units)) {
@@ -47,11 +49,29 @@ struct DenseUnit {
   }
 };
 
+// What coordinate descent keeps of a row. It lies just before the row, and is fetched with it.
+struct RowHead {
+  double alpha;
+  float ceiling;
+  float softness;
+  float slope;  // The row's margin less 1, when the step began.
+  float gain;   // Its sign times its length.
+  uint32_t units;
+};
+
 template <class Unit>
 struct FloatRows {
+  static constexpr Index kHeadUnits = (sizeof(RowHead) + sizeof(Unit) - 1) / sizeof(Unit);
+
+  // Of each head, it sets only `units`.
   explicit FloatRows(const SignedRows& matrix);
 
-  // Row i is norms[i] times the units [starts[i], starts[i + 1]).
+  RowHead& Head(uint32_t start) const { return *reinterpret_cast<RowHead*>(&units[start]); }
+  static const Unit* Body(const RowHead& head) {
+    return reinterpret_cast<const Unit*>(&head) + kHeadUnits;
+  }
+
+  // Row i is norms[i] times the body of the head at starts[i]. The last entry counts all units.
   std::vector<uint32_t> starts;
   Buffer<Unit> units;
   Array norms;
