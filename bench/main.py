@@ -17,6 +17,7 @@ import driver_cost
 import epochs
 import front_door
 import kernel_svm
+import linear_svm
 import ours
 import overheads
 import page
@@ -31,6 +32,7 @@ from workloads import WORKLOADS, Workload
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
+    "linear-svm": linear_svm.measure,
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "cores": cores.measure, "epochs": epochs.measure,

@@ -19,6 +19,7 @@ class Task:
     standardize: bool = False
     cross_validate: bool = False
     delta: float | None = None
+    options: tuple[str, ...] = ()  # Further words of the command.
 
     @property
     def input(self) -> Path:
@@ -49,7 +50,7 @@ class Task:
             words += ["--lambda", self.lambda_value]
         if self.delta:
             words += ["--delta", self.delta]
-        return [str(word) for word in words]
+        return [*map(str, words), *self.options]
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,16 @@ WORKLOADS = [
              peers={"glmnet": 7}),
     Workload("plink-logistic", "the same calls, cases and controls", LOGISTIC_PLINK, 3,
              peers={"glmnet": 7}),
+    *(Workload(f"svm-{name}", f"{title}, C {cost}" + ", squared hinge" * len(more),
+               Task("svm", file, options=("--C", cost, *more)), target, "linear-svm", accuracy=1e-4)
+      for name, title, file, target, cost, *more in (
+          ("sparse", "WordNet", "wordnet.mtx", 4, "1"),
+          ("dense", "Fashion classes 0 and 6", "shirts-pixels.npy", 2, "0.01"),
+          ("dense-c1", "the same", "shirts-pixels.npy", 2, "1"),
+          ("dense-c100", "the same", "shirts-pixels.npy", 2, "100"),
+          ("dense-squared", "the same", "shirts-pixels.npy", 2, "1", "--squared"),
+          ("tall", "generated table, 200,000 x 50", "classes-tall.npy", 2, "1"),
+          ("tall-squared", "the same", "classes-tall.npy", 2, "1", "--squared"))),
 
     Workload("driver-dense", "Fashion classes 0 and 6, L2 logistic",
              Task("logistic", "fashion-shirts.npy", "l2", lambda_value=1e-3), 0.05, "driver",

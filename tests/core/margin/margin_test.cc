@@ -237,6 +237,33 @@ TEST(LinearSvm, AutoTakesFewStepsOnAwkwardData) {
   }
 }
 
+TEST(LinearSvm, AutoEndsWellOnRandomProblemsFullOfTies) {
+  std::mt19937_64 random(1);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  for (int trial = 0; trial < (getenv("N") ? atoi(getenv("N")) : 300); ++trial) {
+    Data data = Generate({.rows = 2 + below(below(2) ? 10 : 150),
+                          .columns = 1 + below(below(3) ? 6 : 260),
+                          .noise = below(3) / 2.0,
+                          .bias = below(4) / 2.0,
+                          .density = below(2) ? 1 : 0.15,
+                          .decades = below(3) * 2.0});
+    data.signs[1] = -data.signs[0];
+    if (below(2)) {
+      for (double& cell : data.cells) cell = std::round(cell);
+    }
+    if (below(3) == 0) {
+      for (double& weight : data.weights) weight = std::pow(10, below(5) - 2);
+    }
+    const bool is_l1 = below(4) == 0;
+    const SvmSettings settings = Variants(is_l1)[below(4)];
+    const double c = below(4) == 0 && !settings.is_squared ? kInfinity : std::pow(10, below(11) - 6);
+    SCOPED_TRACE(Named("auto", settings) + " trial " + std::to_string(trial) + " C " + std::to_string(c) + " " + std::to_string(data.rows()) + "x" + std::to_string(data.columns) + " max " + std::to_string(AsVector(data.cells).maxCoeff()));
+    const Outcome outcome = Posed(data, settings, Layout::kSparse).Solve("auto", c, 1e-4, 2000);
+    EXPECT_TRUE(outcome.IsSettled()) << "gap " << outcome.certificate.gap << " its " << outcome.iterations;
+    EXPECT_TRUE(c == kInfinity || outcome.ending != Ending::kNoOptimum);
+  }
+}
+
 TEST(LinearSvm, ScalingTheDataOnlyScalesTheAnswer) {
   const Data data = Generate({});
   const double optimum = Posed(data, {}).Solve("auto", 1).certificate.objective;
@@ -263,6 +290,34 @@ TEST(LinearSvm, TheL1PenaltyIsSolvedOnEveryShape) {
       const Outcome outcome = Posed(data, settings, Layout::kSparse).Solve("auto", 0.7);
       ExpectOptimal(data, settings, 0.7, outcome);
       EXPECT_LE(outcome.point.values.size(), data.rows() + 1);
+    }
+  }
+}
+
+TEST(LinearSvm, EveryListedAlgorithmNearsTheOptimumAndNeverUnderstatesItsGap) {
+  const Data data = Generate({.rows = 80, .is_weighted = true});
+  for (const bool is_l1 : {false, true}) {
+    for (const SvmSettings& settings : Variants(is_l1)) {
+      Posed posed(data, settings);
+      const double optimum = ExpectOptimal(data, settings, 0.5, posed.Solve("auto", 0.5, 1e-9));
+      Spec spec{.problem = "svm"};
+      spec.linear.penalty = is_l1 ? "l1" : "l2";
+      spec.svm.squared = settings.is_squared;
+      for (const std::string_view name : FittingAlgorithms(spec)) {
+        SCOPED_TRACE(Named(name, settings));
+        for (const int64_t steps : {1, 3, 1000}) {
+          const Outcome outcome = posed.Solve(name, 0.5, 1e-4, steps);
+          const double primal = Primal(data, settings, 0.5, Coefficients(data, outcome.point));
+          EXPECT_NEAR(outcome.certificate.objective, primal, 1e-9 * primal);
+          EXPECT_GE(outcome.certificate.gap + 2e-9, 1 - optimum / primal);
+          EXPECT_NEAR(Posed(data, settings).problem().Certify(outcome.point, 2).gap,
+                      outcome.certificate.gap, 1e-12);
+          if (steps < 1000) continue;
+          const bool is_noisy = FindAlgorithm(name)->forms[0] == Form::kFiniteSum;
+          EXPECT_LE(primal, optimum * (is_noisy ? 1.01 : 1.00011));
+          EXPECT_LE(outcome.certificate.gap, is_noisy ? 0.5 : 1e-4);
+        }
+      }
     }
   }
 }
