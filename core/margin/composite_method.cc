@@ -30,28 +30,17 @@ Penalty PenaltyOf(const SvmSettings& settings, const Design& design) {
 class CompositeMethod final : public Algorithm {
  public:
   CompositeMethod(std::string_view name, MarginForm& form, const Start& start)
-      : name_(name),
-        form_(form),
-        start_(start),
-        first_(form.Read(start.point)),
-        weight_(form.weights().sum()) {}
+      : name_(name), form_(form), start_(start), weight_(form.weights().sum()) {}
 
   void Begin(std::span<const Goal> goals) override {
     lambda_ = goals[0].lambda;
     tolerance_ = goals[0].tolerance;
-    is_new_goal_ = true;
+    Aim(lambda_ > 0 ? lambda_ : 1e-2 * std::sqrt(form_.matrix().typical_square()));
   }
 
   StepResult Step() override {
-    if (std::exchange(is_new_goal_, false)) {
-      if (lambda_ == 0) {
-        if (Array proof = PlainOverlap(form_.matrix()); proof.size() > 0) {
-          first_ = {Vector::Zero(first_.x.size()), std::move(proof)};
-          return {.worth_checking = true};
-        }
-      }
-      Aim(lambda_ > 0 ? lambda_ : 1e-2 * std::sqrt(form_.matrix().typical_square()));
-    }
+    if (lambda_ == 0 && !std::exchange(has_stepped_, true)) proof_ = PlainOverlap(form_.matrix());
+    if (proof_.size() > 0) return {.worth_checking = true, .stalled = true};
     StepResult result = inner_->Step();
     result.objective *= weight_ / soft_lambda_;
     const std::optional<Certificate> inner = std::exchange(result.certificate, std::nullopt);
@@ -69,7 +58,7 @@ class CompositeMethod final : public Algorithm {
   }
 
   Point point() const override { return Current().ToPoint(); }
-  bool MayDiverge() const override { return name_ != "interior-point" && name_ != "working-set"; }
+  bool MayDiverge() const override { return inner_->MayDiverge(); }
 
   SolverState state() const override {
     if (!inner_) return start_.state;
@@ -86,7 +75,7 @@ class CompositeMethod final : public Algorithm {
     soft_lambda_ = lambda;
     goal_ = {lambda / weight_, (lambda_ > 0 ? 0.9 : 1e-6) * tolerance_};
     if (!inner_) {
-      start_.point = ToInner(first_);
+      start_.point = ToInner(form_.Read(start_.point));
       inner_ = MakeAlgorithm(name_, {*design_, *loss_, *penalty_}, start_, {&goal_, 1});
     }
     inner_->Begin({&goal_, 1});
@@ -125,7 +114,8 @@ class CompositeMethod final : public Algorithm {
   }
 
   MarginPoint Current() const {
-    if (!inner_) return first_;
+    if (!inner_) return form_.Read(start_.point);
+    if (proof_.size() > 0) return {Vector::Zero(design_->columns()), proof_};
     MarginPoint point = form_.Read(inner_->point());
     point.x[design_->ones()] -= design_->centers().dot(point.x);
     if (point.alpha.size() > 0)
@@ -137,12 +127,12 @@ class CompositeMethod final : public Algorithm {
   std::string name_;
   MarginForm& form_;
   Start start_;
-  MarginPoint first_;
   double weight_;
 
   double lambda_ = 0;
   double tolerance_ = 0;
-  bool is_new_goal_ = false;
+  bool has_stepped_ = false;
+  Array proof_;             // Of an overlap that needs no solve.
   double soft_lambda_ = 0;  // The same, or what stands in for a hard margin.
   int rounds_ = 0;
   Goal goal_;

@@ -256,10 +256,15 @@ TEST(LinearSvm, AutoEndsWellOnRandomProblemsFullOfTies) {
     }
     const bool is_l1 = below(4) == 0;
     const SvmSettings settings = Variants(is_l1)[below(4)];
-    const double c = below(4) == 0 && !settings.is_squared ? kInfinity : std::pow(10, below(11) - 6);
-    SCOPED_TRACE(Named("auto", settings) + " trial " + std::to_string(trial) + " C " + std::to_string(c) + " " + std::to_string(data.rows()) + "x" + std::to_string(data.columns) + " max " + std::to_string(AsVector(data.cells).maxCoeff()));
+    const double c =
+        below(4) == 0 && !settings.is_squared ? kInfinity : std::pow(10, below(11) - 6);
+    SCOPED_TRACE(Named("auto", settings) + " trial " + std::to_string(trial) + " C " +
+                 std::to_string(c) + " " + std::to_string(data.rows()) + "x" +
+                 std::to_string(data.columns) + " max " +
+                 std::to_string(AsVector(data.cells).maxCoeff()));
     const Outcome outcome = Posed(data, settings, Layout::kSparse).Solve("auto", c, 1e-4, 2000);
-    EXPECT_TRUE(outcome.IsSettled()) << "gap " << outcome.certificate.gap << " its " << outcome.iterations;
+    EXPECT_TRUE(outcome.IsSettled())
+        << "gap " << outcome.certificate.gap << " its " << outcome.iterations;
     EXPECT_TRUE(c == kInfinity || outcome.ending != Ending::kNoOptimum);
   }
 }
