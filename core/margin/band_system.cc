@@ -58,11 +58,11 @@ Vector BandSystem::Solve(Indices band, double stiffness, Vector b) {
   const double steps = (GramWork(matrix_, rows) + FactorWork(size) - iterated_work_) / step_work;
   Vector d;
   if (size > kLargestFactor) {
-    Iterate(b, kMostSteps, d);
+    Iterate(b, kMostSteps, /*may_guess=*/true, d);
     return UncenteredStep(matrix_, std::move(d));
   }
   if (steps >= kFewSteps) {
-    const Index taken = Iterate(b, static_cast<Index>(steps), d);
+    const Index taken = Iterate(b, static_cast<Index>(steps), /*may_guess=*/false, d);
     // A factor would be due at each step, but most of a Gram matrix only once.
     iterated_work_ += std::max(static_cast<double>(taken) * step_work - FactorWork(size), 0.0);
     if (taken < static_cast<Index>(steps)) return UncenteredStep(matrix_, std::move(d));
@@ -72,7 +72,7 @@ Vector BandSystem::Solve(Indices band, double stiffness, Vector b) {
   ConjugateGradient solver([&](const Vector& v) { return Multiply(v); }, b,
                            [&](const Vector& residual) { return SolveFactored(residual); });
   solver.Run(1e-6 * b.norm(), 5);
-  if (solver.x().isZero(0)) Iterate(b, 50, d);
+  if (solver.x().isZero(0)) Iterate(b, kMostSteps, /*may_guess=*/true, d);
   return UncenteredStep(matrix_, solver.x().isZero(0) ? d : solver.x());
 }
 
@@ -102,18 +102,27 @@ Vector BandSystem::Diagonal() const {
   return diagonal;
 }
 
-Index BandSystem::Iterate(const Vector& b, Index most_steps, Vector& d) const {
+Index BandSystem::Iterate(const Vector& b, Index most_steps, bool may_guess, Vector& d) const {
   const Vector inverse = Diagonal().cwiseInverse();
   ConjugateGradient solver(
       [&](const Vector& v) { return Multiply(v); }, b,
       [&](const Vector& residual) -> Vector { return inverse.cwiseProduct(residual); });
-  // Nash's rule: the last step has added little to the mean gain of a step.
+  const auto size = [&](const Vector& residual) { return inverse.dot(residual.cwiseAbs2()); };
+  const double first_size = size(b);
   double gain = 0;
   Index steps = 0;
   while (steps < most_steps && solver.Step()) {
     CheckInterrupt();
+    ++steps;
     const double earlier = std::exchange(gain, solver.x().dot(b + solver.residual()));
-    if (static_cast<double>(++steps) * (gain - earlier) <= 0.1 * gain) break;
+    // No curvature of w is under 1, so this bounds what is left to gain.
+    if (solver.residual().squaredNorm() <= 0.1 * gain &&
+        size(solver.residual()) <= 0.1 * first_size)
+      break;
+    // Nash's rule: the last step was far below the mean. It may stop at a plateau.
+    if (may_guess && static_cast<double>(steps) * (gain - earlier) <= 0.1 * gain &&
+        size(solver.residual()) <= 0.01 * first_size)
+      break;
   }
   d = solver.x();
   return steps;

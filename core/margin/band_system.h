@@ -29,7 +29,7 @@ class BandSystem {
   // A stiffness of the intercept that is too small to matter, unless the band is empty.
   double Drag() const;
   // Returns the steps that it took.
-  Index Iterate(const Vector& b, Index most_steps, Vector& d) const;
+  Index Iterate(const Vector& b, Index most_steps, bool may_guess, Vector& d) const;
 
   void AddToGram(IndexSpan rows, double sign);
   void UpdateGram();

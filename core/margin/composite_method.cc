@@ -35,7 +35,10 @@ class CompositeMethod final : public Algorithm {
   void Begin(std::span<const Goal> goals) override {
     lambda_ = goals[0].lambda;
     tolerance_ = goals[0].tolerance;
-    Aim(lambda_ > 0 ? lambda_ : 1e-2 * std::sqrt(form_.matrix().typical_square()));
+    if (lambda_ == 0) return Aim(1e-2 * std::sqrt(form_.matrix().typical_square()));
+    const bool is_staged = name_ == "working-set" && form_.settings().is_l1 &&
+                           (inner_ || start_.point.variables.empty());
+    Aim(is_staged ? Stage(inner_ ? soft_lambda_ : LargestLambda()) : lambda_);
   }
 
   StepResult Step() override {
@@ -45,15 +48,18 @@ class CompositeMethod final : public Algorithm {
     result.objective *= weight_ / soft_lambda_;
     const std::optional<Certificate> inner = std::exchange(result.certificate, std::nullopt);
     const bool is_done = result.stalled || (inner && inner->Meets(goal_.tolerance));
-    if (inner || lambda_ == 0) {
+    if (lambda_ == 0 || (inner && soft_lambda_ == lambda_)) {
       result.certificate = form_.Certify(Current(), lambda_);
       result.objective = result.certificate->objective;
+    } else if (soft_lambda_ != lambda_) {
+      const double penalty = form_.Objective(Current().x, {}, 0);
+      result.objective = penalty + (result.objective - penalty) * soft_lambda_ / lambda_;
     }
     if (!is_done) return result;
     // A soft margin that is solved, and still not hard, asks for a larger cost.
     constexpr int kMostRounds = 9;
-    result.stalled = lambda_ > 0 || ++rounds_ > kMostRounds;
-    if (!result.stalled) Aim(soft_lambda_ / 100);
+    result.stalled = lambda_ > 0 ? soft_lambda_ == lambda_ : ++rounds_ > kMostRounds;
+    if (!result.stalled) Aim(lambda_ > 0 ? Stage(soft_lambda_) : soft_lambda_ / 100);
     return result;
   }
 
@@ -70,10 +76,19 @@ class CompositeMethod final : public Algorithm {
   }
 
  private:
+  // About that of the first L1 model that is not empty.
+  double LargestLambda() const {
+    const Vector pulls = form_.matrix().Combine(2 * form_.weights());
+    return pulls.lpNorm<Eigen::Infinity>();
+  }
+  // A long way is taken in stages, which keeps the working set small.
+  double Stage(double from) const { return from > 6 * lambda_ ? from / 4 : lambda_; }
+
   void Aim(double lambda) {
     if (!inner_) Prepare();
     soft_lambda_ = lambda;
     goal_ = {lambda / weight_, (lambda_ > 0 ? 0.9 : 1e-6) * tolerance_};
+    if (lambda_ > 0 && lambda > lambda_) goal_.tolerance = std::max(tolerance_, 1e-2);
     if (!inner_) {
       start_.point = ToInner(form_.Read(start_.point));
       inner_ = MakeAlgorithm(name_, {*design_, *loss_, *penalty_}, start_, {&goal_, 1});
@@ -133,7 +148,7 @@ class CompositeMethod final : public Algorithm {
   double tolerance_ = 0;
   bool has_stepped_ = false;
   Array proof_;             // Of an overlap that needs no solve.
-  double soft_lambda_ = 0;  // The same, or what stands in for a hard margin.
+  double soft_lambda_ = 0;  // The same, or a stage on the way there.
   int rounds_ = 0;
   Goal goal_;
 

@@ -88,7 +88,8 @@ void MarginForm::Stretch(Vector& x, double lambda) {
   stretched[last] += (negative - positive) / 2;
   stretched /= narrowest;
   // Rounding in the margins would be a loss, which a large C magnifies.
-  stretched *= 1 + 64 * kEpsilon * (1 + std::abs(stretched[last]));
+  const double size = std::abs(x[last]) + std::abs(negative) + std::abs(positive);
+  stretched *= 1 + 64 * kEpsilon * size / narrowest;
   const double objective = Objective(stretched, {}, 0);
   if (std::isfinite(objective) && (lambda == 0 || objective < Objective(x, margins, lambda)))
     x = std::move(stretched);

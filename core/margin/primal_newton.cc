@@ -133,21 +133,22 @@ class PrimalNewton final : public MarginMethod {
     return short_end;
   }
 
-  // The part of the duality gap that only another anchor can remove.
-  double RowGap(double objective) const {
-    const auto weights = form().weights();
-    const double penalty = x_.head(matrix().features()).squaredNorm() / 2;
-    double loss = goal().lambda > 0 ? objective - penalty : kInfinity;
-    if (const double least = 1 - slacks_.maxCoeff(); least > 0)
-      loss = std::min(loss, penalty * (1 / (least * least) - 1));
-    return loss + (alpha_ * (softness_ / 2 * alpha_ / weights - slacks_)).sum();
+  // What the loss adds to the penalty, or what stretching x would add if that is less.
+  double Loss(double objective, double penalty) const {
+    const double loss = goal().lambda > 0 ? objective - penalty : kInfinity;
+    const double least = 1 - slacks_.maxCoeff();
+    return least > 0 ? std::min(loss, penalty * (1 / (least * least) - 1)) : loss;
   }
 
   StepResult Judge(double descent, double length) {
     const Index last = matrix().features();
     const double objective = form().Objective(x_, 1 - slacks_, goal().lambda);
-    const double allowed = margin_ * goal().tolerance * objective;
-    const double row_gap = RowGap(objective);
+    const double penalty = x_.head(last).squaredNorm() / 2;
+    const double loss = Loss(objective, penalty);
+    const double allowed = margin_ * goal().tolerance * std::min(objective, penalty + loss);
+    // The part of the duality gap that only another anchor can remove.
+    const double row_gap =
+        loss + (alpha_ * (softness_ / 2 * alpha_ / form().weights() - slacks_)).sum();
     Vector force = Force();
     force.head(matrix().center().size()) -= force[last] * matrix().center();
     force[last] *= std::sqrt(matrix().typical_square() / static_cast<double>(band_.size() + 1));

@@ -221,6 +221,7 @@ TEST(LinearSvm, AutoTakesFewStepsOnAwkwardData) {
   const Recipe recipes[] = {{.rows = 300, .columns = 6, .decades = 6},
                             {.rows = 300, .columns = 70, .decades = 4},
                             {.rows = 300, .columns = 70, .density = 0.1, .decades = 4},
+                            {.rows = 12, .columns = 125, .decades = 5},
                             {.rows = 400, .bias = 2.5},
                             {.rows = 200, .noise = 100, .bias = 100},
                             {.rows = 200, .noise = 0}};
@@ -240,7 +241,7 @@ TEST(LinearSvm, AutoTakesFewStepsOnAwkwardData) {
 TEST(LinearSvm, AutoEndsWellOnRandomProblemsFullOfTies) {
   std::mt19937_64 random(1);
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
-  for (int trial = 0; trial < (getenv("N") ? atoi(getenv("N")) : 300); ++trial) {
+  for (int trial = 0; trial < 600; ++trial) {
     Data data = Generate({.rows = 2 + below(below(2) ? 10 : 150),
                           .columns = 1 + below(below(3) ? 6 : 260),
                           .noise = below(3) / 2.0,
@@ -258,10 +259,7 @@ TEST(LinearSvm, AutoEndsWellOnRandomProblemsFullOfTies) {
     const SvmSettings settings = Variants(is_l1)[below(4)];
     const double c =
         below(4) == 0 && !settings.is_squared ? kInfinity : std::pow(10, below(11) - 6);
-    SCOPED_TRACE(Named("auto", settings) + " trial " + std::to_string(trial) + " C " +
-                 std::to_string(c) + " " + std::to_string(data.rows()) + "x" +
-                 std::to_string(data.columns) + " max " +
-                 std::to_string(AsVector(data.cells).maxCoeff()));
+    SCOPED_TRACE(Named("auto", settings) + " trial " + std::to_string(trial));
     const Outcome outcome = Posed(data, settings, Layout::kSparse).Solve("auto", c, 1e-4, 2000);
     EXPECT_TRUE(outcome.IsSettled())
         << "gap " << outcome.certificate.gap << " its " << outcome.iterations;
@@ -410,7 +408,7 @@ TEST(HardMargin, IsHalfTheDistanceBetweenTheClassesHoweverNarrow) {
       ASSERT_EQ(outcome.ending, Ending::kConverged) << width << " " << is_l1;
       const Numbers x = Coefficients(data, outcome.point);
       EXPECT_NEAR(x[0] * width, 2, 1e-5);
-      for (Index i = 0; i < data.rows(); ++i) EXPECT_GE(Margin(data, x, i), 1);
+      for (Index i = 0; i < data.rows(); ++i) EXPECT_GE(Margin(data, x, i) - 1, 0) << width;
     }
   }
 }
