@@ -44,12 +44,12 @@ Panel DrawTitledPanel(const Chart& chart) {
   return panel;
 }
 
+}  // namespace
+
 Box Around(const Box& a, const Box& b) {
   return {std::min(a.left, b.left), std::min(a.top, b.top), std::max(a.right, b.right),
           std::max(a.bottom, b.bottom)};
 }
-
-}  // namespace
 
 std::string Page(const Figure& figure, std::span<const Panel> panels) {
   const size_t columns = std::max<size_t>(1, std::min(figure.columns, panels.size()));

@@ -17,4 +17,7 @@ Panel DrawPanel(const Chart& chart);
 // The SVG of the panels under the figure's heading. Their origins line up along rows and columns.
 std::string Page(const Figure& figure, std::span<const Panel> panels);
 
+// The least box that holds both.
+Box Around(const Box& a, const Box& b);
+
 }  // namespace nadir::plot

@@ -16,6 +16,10 @@ Parameter Cost(Arguments& a) {
   return {"--C", &a.c, "C", "Of a model with several Cs, the one to use"};
 }
 Parameter Gamma(Arguments& a) { return {"--gamma", &a.gamma, "G", "The same for an SVM's gamma"}; }
+Parameters GraphFlags(Arguments& a) {
+  return {{"--names", &a.names, "A,B", "Names for a graph's variables, in order"},
+          {"--lambda", &a.lambda, "V", "Use the graph at the path's nearest lambda"}};
+}
 Parameters DataFile(Arguments& a) {
   return InputParameters(a, "A data file, or - for standard input");
 }
@@ -169,20 +173,21 @@ std::vector<Command> LocalCommands(Arguments& a) {
        ReportParameters(a)},
     {"plot", "Draw a model's convergence, coefficient path or cross-validation curve",
      "By default it draws the cross-validation curve if there is one, else the path if there are "
-     "several lambdas, else the convergence.",
+     "several lambdas, else the convergence. Of a graphical lasso it draws the graph.",
      {"nadir plot houses.nadir -o houses.svg", "nadir plot houses.nadir --kind path -o path.svg"},
      RunPlot,
-     {ModelFile(a), Required("-o,--output", &a.output, "The picture, or - for standard output", "FILE.svg"),
-      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv", "analysis", "fields"}},
+     Parameters{ModelFile(a), Required("-o,--output", &a.output, "The picture, or - for standard output", "FILE.svg"),
+      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv", "graph", "analysis", "fields"}},
       {"--against", &a.against, "NAME", "The x axis of convergence", {"iterations", "time"}},
-      Title(a)}},
+      Title(a)} + GraphFlags(a)},
     {"export", "Write a model's arrays, a file each",
      "A linear model has lambda, coef, intercept, objective and gap, with a row for each lambda. "
      "features.csv and classes.csv name the axes.",
      {"nadir export houses.nadir --to arrays --format csv"},
      RunExport,
-     {ModelFile(a), Required("--to", &a.folder, "The folder to write in, made if need be", "FOLDER"),
-      {"--format", &a.export_format, "NAME", "The files' format (default npy)", {"npy", "csv"}}}},
+     Parameters{ModelFile(a), Required("--to", &a.folder, "The folder to write in, made if need be", "FOLDER"),
+      {"--format", &a.export_format, "NAME", "The files' format (default npy)", {"npy", "csv"}}} +
+       GraphFlags(a)},
     {"verify", "Check a model's certificate against its training data",
      "It recomputes the objective and the gap without solving. The exit code is 0 if they hold, "
      "and 1 if they do not.",

@@ -7,6 +7,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/feature_names.h"
+#include "client/cli/graph_presentation.h"
 #include "client/cli/inputs.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/layout.h"
@@ -112,7 +113,8 @@ std::vector<ExportedFile> ListFiles(const Model& model, bool as_csv) {
 }  // namespace
 
 Outcome RunExport(const Arguments& arguments) {
-  NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
+  NADIR_ASSIGN_OR_RETURN(Model model, LoadModel(*arguments.model));
+  NADIR_RETURN_IF_ERROR(ApplyGraphFlags(arguments, model));
   const fs::path folder = *arguments.folder;
   std::error_code error;
   fs::create_directories(folder, error);

@@ -44,6 +44,7 @@ plot::Chart LambdaChart(const Model& model) {
     if (safe != best) chart.x_guides.push_back({safe, fmt::format("1 s.e.: {:.3g}", safe)});
   }
   chart.top_label = SizeName(model) == "non-zero" ? "Non-zero coefficients" : "Support vectors";
+  if (SizeName(model) == "edges") chart.top_label = "Edges";
   return chart;
 }
 

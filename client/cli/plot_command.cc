@@ -2,6 +2,7 @@
 #include <absl/algorithm/container.h>
 
 #include "client/cli/commands.h"
+#include "client/cli/graph_presentation.h"
 #include "client/cli/inputs.h"
 #include "client/cli/picture_file.h"
 #include "client/cli/presentation.h"
@@ -12,7 +13,8 @@ namespace nadir::cli {
 
 Outcome RunPlot(const Arguments& arguments) {
   NADIR_RETURN_IF_ERROR(CheckPicturePath("-o", *arguments.output, NamedInputs(arguments)));
-  NADIR_ASSIGN_OR_RETURN(const Model model, LoadModel(*arguments.model));
+  NADIR_ASSIGN_OR_RETURN(Model model, LoadModel(*arguments.model));
+  NADIR_RETURN_IF_ERROR(ApplyGraphFlags(arguments, model));
   const Presentation& presentation = PresentationOf(model);
   const std::vector<std::string_view> kinds = presentation.Pictures(model);
   const std::string kind =

@@ -1,5 +1,6 @@
 // The presentation of each family.
 #include "client/cli/assimilation_presentation.h"
+#include "client/cli/graph_presentation.h"
 #include "client/cli/image_presentation.h"
 #include "client/cli/presentation.h"
 #include "client/cli/robust_pca_presentation.h"
@@ -15,6 +16,7 @@ const Presentation& PresentationOf(const Model& model) {
       {Family::kAssimilation, &AssimilationPresentation()},
       {Family::kRobustPca, &RobustPcaPresentation()},
       {Family::kImaging, &ImagePresentation()},
+      {Family::kGraphicalLasso, &GraphPresentation()},
   };
   const auto found = kOthers.find(FindProblem(model.spec.problem)->family);
   return found != kOthers.end() ? *found->second : kCoefficients;

@@ -157,10 +157,12 @@ double Quantity(const Fit& fit, std::string_view name) {
 }
 
 std::string_view SizeName(const Model& model) {
+  if (model.path[0].quantities.contains("edges")) return "edges";
   return model.path[0].quantities.contains("support_vectors") ? "support vectors" : "non-zero";
 }
 
 std::string SizeOf(const Fit& fit) {
+  if (fit.quantities.contains("edges")) return fmt::format("{:.0f}", Quantity(fit, "edges"));
   const double vectors = Quantity(fit, "support_vectors");
   return std::isnan(vectors) ? fmt::to_string(fit.indices.size()) : fmt::format("{:.0f}", vectors);
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/assimilation/family.h"
+#include "core/graphical/family.h"
 #include "core/imaging/family.h"
 #include "core/linear/family.h"
 #include "core/ranking/family.h"
@@ -39,6 +40,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kRanking, &RankingSolver()},
       {Family::kAssimilation, &BuiltInAssimilationSolver()},
       {Family::kRobustPca, &RobustPcaSolver()},
+      {Family::kGraphicalLasso, &GraphicalLassoSolver()},
   };
   return *kSolvers.at(FindProblem(spec.problem)->family);
 }

@@ -149,7 +149,7 @@ absl::StatusOr<Positions> FindUnpenalized(const Spec& spec, const Dataset& datas
 
 std::vector<std::string> ColumnsLeftOut(const Spec& spec, const std::string& response) {
   std::vector<std::string> names = spec.data.ignore;
-  names.push_back(response);
+  if (!response.empty()) names.push_back(response);
   for (const std::string& name : RoleColumns(spec)) names.push_back(name);
   return names;
 }

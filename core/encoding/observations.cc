@@ -25,8 +25,7 @@ class Observer {
   absl::StatusOr<Observations> Run(MatrixCheck check, const Encoding* known) && {
     result_.known = known;
     result_.weights.assign(dataset_.rows, 1);
-    NADIR_RETURN_IF_ERROR(NameResponse());
-    NADIR_ASSIGN_OR_RETURN(const Column response, Find("target", result_.response_name));
+    NADIR_ASSIGN_OR_RETURN(const Column response, FindResponse());
     NADIR_RETURN_IF_ERROR(ReadWeights());
     NADIR_RETURN_IF_ERROR(DropRowsWithout(spec_, dataset_, response, result_));
     const bool many =
@@ -57,6 +56,14 @@ class Observer {
   absl::StatusOr<Column> Find(std::string_view option, std::string_view name) {
     if (auto column = FindColumn(dataset_, name, scratch_)) return *std::move(column);
     return UnknownColumn(dataset_, option, name);
+  }
+
+  // A problem without a response gets one of zeros.
+  absl::StatusOr<Column> FindResponse() {
+    if (kind_ == ResponseKind::kNone)
+      return Column{"", Values(scratch_.Own(std::vector<double>(dataset_.rows)))};
+    NADIR_RETURN_IF_ERROR(NameResponse());
+    return Find("target", result_.response_name);
   }
 
   absl::Status NameResponse() {

@@ -89,11 +89,11 @@ Eigenpairs<T> Diagonalize(MatrixOf<T> matrix, Routine syevd) {
   return pairs;
 }
 
-// rows <- rows L'^-1.
-void DivideByFactor(const ConstBlockRef& factor, BlockRef rows) {
+// rows <- rows L'^-1, or rows L^-1 if `transposes` is "N".
+void DivideByFactor(const ConstBlockRef& factor, BlockRef rows, Letter transposes = "T") {
   const double work = static_cast<double>(rows.size()) * static_cast<double>(rows.cols()) / 8;
   ForEachRange(rows.rows(), work, [&](Range range) {
-    dtrsm_("R", "L", "T", "N", Narrow(range.size()), Narrow(rows.cols()), 1, factor.data(),
+    dtrsm_("R", "L", transposes, "N", Narrow(range.size()), Narrow(rows.cols()), 1, factor.data(),
            Narrow(factor.outerStride()), &rows(range.begin, 0), Narrow(rows.outerStride()), 1, 1, 1,
            1);
   });
@@ -187,11 +187,26 @@ bool FactorIfDefinite(BlockRef symmetric) {
   return true;
 }
 
+// From the last panel up (Takahashi's equations). With W the inverse so far and M = L21 L11^-1, the
+// panel's columns of the inverse are -W M below the square, and (L11 L11')^-1 + M'W M in it.
 void InvertFromFactor(BlockRef factor) {
-  if (factor.rows() == 0) return;
-  int info = 0;
-  dpotri_("L", Narrow(factor.rows()), factor.data(), Narrow(factor.outerStride()), info, 1);
-  factor.triangularView<Eigen::StrictlyUpper>() = factor.transpose();
+  const Index panel = factor.rows() < 600 ? 48 : (factor.rows() < 2000 ? 96 : 192);
+  for (Index end = factor.rows(); end > 0; end -= panel) {
+    const Index width = std::min(panel, end);
+    const Index height = factor.rows() - end;
+    auto square = factor.block(end - width, end - width, width, width);
+    auto below = factor.block(end, end - width, height, width);
+    Block ratios = below;
+    DivideByFactor(square, ratios, "N");
+    int info = 0;
+    dpotri_("L", Narrow(width), square.data(), Narrow(factor.outerStride()), info, 1);
+    if (height > 0) {
+      Gemm(StridesOf(factor.bottomRightCorner(height, height)), StridesOf(ratios), below, -1);
+      square.triangularView<Eigen::Lower>() -= Product(ratios.transpose(), below);
+      factor.block(end - width, end, width, height) = below.transpose();
+    }
+    square.triangularView<Eigen::StrictlyUpper>() = square.transpose();
+  }
 }
 
 }  // namespace nadir

@@ -33,6 +33,8 @@ std::span<const AlgorithmInfo> Algorithms() {
        {kMargins}},
       {"smo", "Sequential minimal optimisation on working sets of the dual, with shrinking",
        {kKernelDual}},
+      {"block-descent", "Exact steps on one row and column of the covariance after another",
+       {kPrecision}},
 
       // Gradient.
       {"gradient", "Steepest descent, with the step 2/(mu + L) or a line search",

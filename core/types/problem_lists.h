@@ -25,5 +25,6 @@ ProblemInfo RankingProblem();
 ProblemInfo SvmProblem();
 ProblemInfo AssimilationProblem();
 ProblemInfo RobustPcaProblem();
+ProblemInfo GraphicalLassoProblem();
 
 }  // namespace nadir

@@ -13,6 +13,7 @@ std::vector<ProblemInfo> ListProblems() {
   all.push_back(AssimilationProblem());
   all.push_back(RobustPcaProblem());
   all.insert(all.end(), {DenoiseProblem(), DeblurProblem()});
+  all.push_back(GraphicalLassoProblem());
   return all;
 }
 
