@@ -119,7 +119,7 @@ class ToolboxMethod final : public Method {
     const bool is_due = schedule_.IsDue(++steps_);
     return {.worth_checking = is_due || step.worth_checking,
             .stalled = step.stalled,
-            .diverged = algorithm_->MayDiverge() && strays_ > kMostStrays};
+            .diverged = algorithm_->MayDiverge() && strays_ > (step.stalled ? 0 : kMostStrays)};
   }
 
   Graph Iterate() const override {

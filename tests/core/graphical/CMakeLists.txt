@@ -1,0 +1,1 @@
+nadir_test(graphical_test nadir_core)
