@@ -16,6 +16,7 @@ import datasets
 import driver_cost
 import epochs
 import front_door
+import graphical
 import kernel_svm
 import linear_svm
 import ours
@@ -35,6 +36,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "linear-svm": linear_svm.measure,
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
+    "graphical": graphical.measure, "graphical-scale": graphical.scale,
     "cores": cores.measure, "epochs": epochs.measure,
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,

@@ -188,6 +188,15 @@ WORKLOADS = [
           ("real", "shirt-reals.npy", "the same with a little noise, so that no value is a pixel's"),
           ("tall", "curved.npy", "generated, 30,000 x 8"),
           ("sparse", "answers.mtx", "generated indicators, 25,000 x 126 with 14 a row"))),
+    *(Workload(f"glasso-{name}", f"{title}, lambda {value}",
+               replace(LASSO_SMALL, lambda_value=value), target, "graphical")
+      for name, title, value, target in (
+          ("stocks", "correlations of 452 stocks' log returns", 0.1, 3),
+          ("stocks-small-lambda", "the same", 0.02, 2), ("stocks-large-lambda", "the same", 0.3, 2),
+          ("stocks-wide", "the same over 100 days", 0.1, 2),
+          ("chain", "a generated chain, 500 x 2,000", 0.2, 2))),
+    Workload("glasso-scale", "a generated chain, 500 x 5,000, lambda 0.13",
+             replace(LASSO_SMALL, lambda_value=0.13), None, "graphical-scale"),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",

@@ -1,0 +1,110 @@
+"""The graphical lasso against glassoFast, on the same correlation matrix, and at scale."""
+
+import json
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import ours
+import peers
+from formats import Array
+from places import BENCH, BIN, RSCRIPT, SCRATCH
+from result import Comparison, Result, seconds
+from workloads import Workload
+
+GLASSO_RSCRIPT = Path(os.environ["NADIR_BENCH_PEERS"] + "-glasso", "bin", "Rscript")
+INPUT, RAW, ANSWER = (SCRATCH / name for name in ("graph.npy", "graph.bin", "answer.bin"))
+OUR_DEFAULT, THEIR_DEFAULT = 6, 4  # Tolerances are 10^-digits.
+
+
+def stocks() -> Array:
+    peers.output_of(RSCRIPT, BENCH / "graphical.R", "stocks", RAW)
+    return np.fromfile(RAW).reshape(452, -1).T
+
+
+def chain(rows: int, columns: int) -> Array:
+    """Each column is 0.6 of the one before, plus noise."""
+    x = np.random.default_rng(0).standard_normal((columns, rows))
+    for j in range(1, columns):
+        x[j] = 0.6 * x[j - 1] + 0.8 * x[j]
+    return x.T
+
+
+OBSERVATIONS: dict[str, Callable[[], Array]] = {
+    "glasso-stocks-wide": lambda: stocks()[:100], "glasso-chain": lambda: chain(500, 2000)}
+
+
+def objective(s: Array, x: Array, penalty: float) -> float:
+    try:
+        factor = np.linalg.cholesky(x)
+    except np.linalg.LinAlgError:
+        return math.inf
+    return float(np.vdot(s, x) + penalty * np.abs(x).sum() - 2 * np.log(factor.diagonal()).sum())
+
+
+def command(penalty: float, *options: str) -> list[str]:
+    return [str(BIN / "nadir"), "solve", "graphical-lasso", str(INPUT), "--lambda", str(penalty),
+            *options, "--quiet", "--json", "-o", str(ours.MODEL)]
+
+
+def nadir(penalty: float, digits: int) -> tuple[float, Array]:
+    words = command(penalty, "--covariance", "--tol", f"1e-{digits}")
+    time = min(ours.solve_once(words).solve for _ in range(3))
+    ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(SCRATCH / "graph")])
+    return time, np.load(SCRATCH / "graph" / "precision.npy")
+
+
+def glasso_fast(penalty: float, digits: int) -> tuple[float, Array]:
+    time = peers.output_of(GLASSO_RSCRIPT, BENCH / "graphical.R", RAW, penalty, f"1e-{digits}",
+                           ours.SHORT_SECONDS, ANSWER)
+    x = np.fromfile(ANSWER)
+    return float(time), x.reshape(math.isqrt(len(x)), -1)
+
+
+def measure(workload: Workload) -> Result:
+    s = np.corrcoef(OBSERVATIONS.get(workload.name, stocks)().T)
+    np.save(INPUT, s)
+    s.tofile(RAW)
+    penalty = workload.task.lambda_value or 0
+    best = objective(s, nadir(penalty, 11)[1], penalty)
+
+    def sweep(solver: Callable[[float, int], tuple[float, Array]],
+              default: int) -> tuple[int, float, float, float]:
+        """The loosest accurate tolerance and its time; the default's time and error."""
+        trials: dict[int, tuple[float, float]] = {}
+        accurate: list[int] = []
+        for digits in range(2, 10):
+            if accurate and digits != default:
+                continue
+            time, x = solver(penalty, digits)
+            trials[digits] = time, (objective(s, x, penalty) - best) / abs(best)
+            print(f"  {solver.__name__} at 1e-{digits}: {seconds(time)}, "
+                  f"error {trials[digits][1]:.1e}", flush=True)
+            accurate += [digits] * (trials[digits][1] <= workload.accuracy)
+        if not accurate:
+            raise ours.Failure(f"{solver.__name__} does not reach the accuracy")
+        return accurate[0], trials[accurate[0]][0], *trials[default]
+
+    _, our_best, our_default, our_error = sweep(nadir, OUR_DEFAULT)
+    digits, their_best, their_default, their_error = sweep(glasso_fast, THEIR_DEFAULT)
+    return {
+        "At equal accuracy": {
+            "data": workload.title, "accuracy": "1e-6", "fastest peer": f"glassoFast at 1e-{digits}",
+            **Comparison(our_best, their_best).cells(workload.target or 1)},
+        "Defaults against defaults": {
+            "fastest peer": "glassoFast",
+            "errors (Nadir, peer)": f"{our_error:.0e}, {their_error:.0e}",
+            **Comparison(our_default, their_default).cells(1)}}
+
+
+def scale(workload: Workload) -> Result:
+    np.save(INPUT, chain(500, 5000))
+    report = json.loads(ours.output_of(command(workload.task.lambda_value or 0)))
+    met = report["status"] == "optimal" and report["components"] == 1
+    return {"Graphical lasso at scale": {
+        "data": workload.title, "edges": f"{report['edges']:,}",
+        "components": str(report["components"]), "gap": f"{report['gap']:.0e}",
+        "Nadir": seconds(report["seconds"]["solve"]), "result": "met" if met else "**missed**"}}
