@@ -36,7 +36,8 @@ TEST_F(Graph, NamesComeFromSolvePlotOrExport) {
   Write("x.txt", "1.5 2.1 0.3\n2.5 2.9 0.1\n3.5 4.2 0.4\n0.5 1.1 0.2\n4.5 4.9 0.1\n2.2 3.1 0.6\n");
   const std::string solve = "solve graphical-lasso x.txt -o m.nadir ";
   EXPECT_THAT(Refusal(solve + "--names a,b"), HasSubstr("2 names for 3 variables"));
-  EXPECT_THAT(Output(solve + "--names ant,bee,cat --path 5 --cv 2"), HasSubstr("ant"));
+  Output(solve + "--names ant,bee,cat --path 5 --cv 2");
+  EXPECT_THAT(Output("show m.nadir --lambda 0.1"), HasSubstr("bee"));
   const auto texts = [&](const std::string& options) {
     return plot::Picture(Output("plot m.nadir -o - " + options)).Texts();
   };
