@@ -87,6 +87,8 @@ plot::Figure CrossValidationFigure(const Model& model) {
   if (by_gamma.size() > 1) {
     chart.top_label.clear();
     chart.top_marks.clear();
+    chart.x_guides[0].label +=
+        fmt::format(", γ = {:.3g}", Quantity(model.path[curve.best], "gamma"));
   }
   return {.note = fmt::format("The mean over {} folds, with one standard error on each side.",
                               curve.folds),

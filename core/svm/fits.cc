@@ -24,17 +24,18 @@ bool IsWhole(double value, double end) {
 double AddCoefficients(const Training& training, const Point& point, Index duel, Fit& fit) {
   const Scaling& scaling = training.scaling;
   const Index features = training.features.columns;
-  double intercept = 0;
-  for (Index s = 0; s < point.values.size(); ++s) {
-    const Index j = point.variables[s];
-    if (j == features) return intercept + point.values[s];
-    fit.indices.push_back(duel * features + j);
-    fit.values.push_back(point.values[s]);
-    if (scaling.scales.empty()) continue;
-    fit.values.back() /= scaling.scales[j];
-    intercept -= scaling.centers[j] * fit.values.back();
+  const bool has_intercept = !point.variables.empty() && point.variables.back() == features;
+  const Index count = point.values.size() - (has_intercept ? 1 : 0);
+  const size_t first = fit.indices.size();
+  fit.indices.insert(fit.indices.end(), point.variables.begin(), point.variables.begin() + count);
+  fit.values.insert(fit.values.end(), point.values.data(), point.values.data() + count);
+  double shift = 0;
+  for (size_t s = first; !scaling.scales.empty() && s < fit.indices.size(); ++s) {
+    fit.values[s] /= scaling.scales[fit.indices[s]];
+    shift += scaling.centers[fit.indices[s]] * fit.values[s];
   }
-  return intercept;
+  for (size_t s = first; duel > 0 && s < fit.indices.size(); ++s) fit.indices[s] += duel * features;
+  return (has_intercept ? point.values[count] : 0) - shift;
 }
 
 // The reverse, but for the last variable, which it returns.
@@ -126,12 +127,6 @@ Fit ToFit(const Spec& spec, const Training& training, Setting setting,
   std::vector<double> rows;
   std::vector<double> coefficients;
   std::vector<double> numbers;
-  if (!HasKernel(spec)) {
-    size_t count = 0;
-    for (const Outcome& outcome : outcomes) count += outcome.point.variables.size();
-    fit.indices.reserve(count);
-    fit.values.reserve(count);
-  }
   for (Index d = 0; d < std::ssize(outcomes); ++d) {
     const auto& [point, certificate, ending, iterations] = outcomes[d];
     const Duel duel = training.duels[d];

@@ -32,11 +32,9 @@ double SumOfSquares(std::span<const T> values) {
   const auto parts = static_cast<int>(sums.size());
   ForEachPart(parts, [&](int part) {
     const Range range = PartOf(std::ssize(values), part, parts);
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (Index k = range.begin; k < range.end; ++k)
-      sum += static_cast<double>(values[k]) * values[k];
-    sums[part] = sum;
+    const Eigen::Map<const Eigen::VectorX<T>> some(values.data() + range.begin, range.size());
+    sums[part] = some.squaredNorm();
+    if (!std::isfinite(sums[part])) sums[part] = some.template cast<double>().squaredNorm();
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }

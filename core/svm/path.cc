@@ -52,20 +52,23 @@ class MainPath {
     const std::vector<Goal> goals = GoalsOf(spec_);
     const size_t count = costs.size() * gammas.size();
     if (count == 1) model_.chosen = 0;
-    if (monitor_.resume() != nullptr) model_.summary.algorithm = monitor_.resume()->summary.algorithm;
+    if (monitor_.resume() != nullptr)
+      model_.summary.algorithm = monitor_.resume()->summary.algorithm;
     for (size_t g = 0; g < gammas.size() && gravest_ < Ending::kStopped; ++g) {
       const auto rows = static_cast<double>(training_.rows.size());
       Tournament tournament(spec_, training_, SettingsOf(spec_, gammas[g], rows), monitor_);
       tournament.StartFrom(starts.points, starts.states);
       for (size_t k = 0; k < costs.size() && gravest_ < Ending::kStopped; ++k) {
         const size_t done = model_.path.size();
-        journal_.SetStage(count == 1 ? "solving" : fmt::format("fit {}/{}", done + 1, count),
-                          share_of_progress * static_cast<double>(done) / static_cast<double>(count));
+        journal_.SetStage(
+            count == 1 ? "solving" : fmt::format("fit {}/{}", done + 1, count),
+            share_of_progress * static_cast<double>(done) / static_cast<double>(count));
         Reach(tournament, {costs[k], gammas[g]}, std::span(goals).subspan(k), count == 1);
       }
     }
     model_.trace = journal_.trace();
-    Conclude({.certificate = {.optimum = Optimum::kInfeasible}, .ending = gravest_}, monitor_, model_);
+    Conclude({.certificate = {.optimum = Optimum::kInfeasible}, .ending = gravest_}, monitor_,
+             model_);
     return gravest_;
   }
 
@@ -81,8 +84,9 @@ class MainPath {
   // The class that the main fit predicts for each row of positive weight. Interruptible.
   std::vector<int32_t> TrainingPredictions() {
     std::vector<int32_t> classes = std::move(settled_[PlaceOf(model_.MainFit())]);
-    Indices open = training_.rows;
-    std::erase_if(open, [&](Index i) { return classes[i] >= 0; });
+    Indices open;
+    std::ranges::copy_if(training_.rows, std::back_inserter(open),
+                         [&](Index i) { return classes[i] < 0; });
     if (open.empty()) return classes;
     CheckInterrupt();
     const std::vector<int32_t> rest =
@@ -94,7 +98,8 @@ class MainPath {
  private:
   void Reach(Tournament& tournament, Setting setting, std::span<const Goal> goals, bool is_only) {
     if (const Model* checkpoint = monitor_.resume()) {
-      const auto saved = std::ranges::find(checkpoint->path, Place(setting.c, setting.gamma), PlaceOf);
+      const auto saved =
+          std::ranges::find(checkpoint->path, Place(setting.c, setting.gamma), PlaceOf);
       if (saved != checkpoint->path.end()) {
         tournament.Resume(OutcomesOf(spec_, training_, *saved),
                           UnpackStates(checkpoint->state, training_.duels.size()));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/linalg/buffer.h"
 #include "core/linalg/parallel.h"
@@ -33,6 +34,28 @@ std::vector<Extent> Extents(const Features& features, IndexSpan rows) {
     if (extent.entries < std::ssize(rows)) extent.Add(0);
   }
   return extents;
+}
+
+// The widths over these rows of the columns that vary, and those columns.
+std::vector<std::pair<double, Index>> Widths(const Features& features, IndexSpan rows) {
+  std::vector<std::pair<double, Index>> widths;
+  const auto add = [&](Index j, const Extent& extent) {
+    if (extent.width() > 0) widths.emplace_back(extent.width(), j);
+  };
+  if (!IsSparse(features)) {
+    const std::vector<Extent> extents = Extents(features, rows);
+    for (Index j = 0; j < features.columns; ++j) add(j, extents[j]);
+    return widths;
+  }
+  // A few sparse rows touch few of the columns.
+  std::unordered_map<Index, Extent> extents;
+  for (const Index i : rows)
+    ForEachInRow(features, i, [&](Index j, double value) { extents[j].Add(value); });
+  for (auto& [j, extent] : extents) {
+    if (extent.entries < std::ssize(rows)) extent.Add(0);
+    add(j, extent);
+  }
+  return widths;
 }
 
 Features ScaledSparse(Features features, const Scaling& scaling) {
@@ -127,7 +150,7 @@ Features Scaled(Features features, const Scaling& scaling) {
 
 std::string ScaleHint(const Features& features, IndexSpan rows, const Encoding& encoding,
                       double gamma) {
-  constexpr Index kSampledEntries = 100'000;
+  constexpr Index kSampledEntries = 4'000;
   constexpr Index kLeastSample = 200;
   constexpr double kWideRatio = 50;
   constexpr double kLargeArgument = 1e3;
@@ -135,12 +158,7 @@ std::string ScaleHint(const Features& features, IndexSpan rows, const Encoding& 
       1, std::min(Size(EntriesOf(features)) / kSampledEntries, std::ssize(rows) / kLeastSample));
   Indices sample;
   for (Index k = 0; k < std::ssize(rows); k += stride) sample.push_back(rows[k]);
-  std::vector<std::pair<double, Index>> widths;
-  Index column = 0;
-  for (const Extent& extent : Extents(features, sample)) {
-    if (extent.width() > 0) widths.emplace_back(extent.width(), column);
-    ++column;
-  }
+  std::vector<std::pair<double, Index>> widths = Widths(features, sample);
   if (widths.empty()) return "";
   // A few columns that hardly vary, such as an image's corners, are no reason.
   const auto narrow = widths.begin() + std::ssize(widths) / 10;
