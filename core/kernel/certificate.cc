@@ -86,7 +86,7 @@ double Spread(const Task& task, const Array& alpha) {
     const auto rows = task.Pack(support);
     const auto pivot = task.Pack({&heaviest, 1});
     const double own = distances[heaviest];
-    ForEachPatch(*rows, *pivot, Pairs::kAll, [&](const Patch<double>& patch) {
+    ForEachPatch(*rows, *pivot, {}, [&](const Patch<double>& patch) {
       for (Index i = 0; i < rows->Count(patch.target / kSide); ++i)
         distances[support[patch.target + i]] += own - 2 * patch.values[i];
     });

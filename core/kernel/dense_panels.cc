@@ -67,8 +67,9 @@ class DensePanels final : public Panels<Real> {
     for (Index first = 0; first < others.panels(); first += block) {
       const Index last = std::min(first + block, others.panels());
       for (Index target = panels.begin; target < panels.end; ++target) {
+        const Index end = pairs.For(target, last);
+        if (end <= first) continue;
         CheckInterrupt();
-        const Index end = pairs == Pairs::kLower ? std::min(last, target + 1) : last;
         Lookahead next{reinterpret_cast<const char*>(Panel(target + 1)),
                        target + 1 < panels.end ? panel_bytes : 0, last - first};
         for (Index source = first; source < end; ++source) {

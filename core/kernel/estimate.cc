@@ -18,15 +18,15 @@ void AddTransposed(const Patch<double>& patch, const double* coefficients, doubl
 
 // K[rows, support] beta, for rows that start with the support. A value between two support rows
 // serves both.
-Vector SymmetricScores(const Panels<double>& rows, const Panels<double>& support,
-                       const Vector& beta) {
-  Vector padded = Vector::Zero(support.padded_size());
+Vector SymmetricScores(const Panels<double>& rows, const Vector& beta) {
+  const Pairs pairs{.is_lower = true, .most_sources = PanelsFor(beta.size())};
+  Vector padded = Vector::Zero(pairs.most_sources * kSide);
   padded.head(beta.size()) = beta;
   Vector sums = Vector::Zero(rows.padded_size());
-  Block mirrored = Block::Zero(support.padded_size(), PartsFor(kInfinity));
-  ForEachPatch(rows, support, Pairs::kLower, [&](const Patch<double>& patch) {
+  Block mirrored = Block::Zero(padded.size(), Processors());
+  ForEachPatch(rows, rows, pairs, [&](const Patch<double>& patch) {
     patch.AddTo(&padded[patch.source], &sums[patch.target]);
-    if (patch.source < patch.target && patch.target < support.size())
+    if (patch.source < patch.target && patch.target < beta.size())
       AddTransposed(patch, &padded[patch.target], &mirrored(patch.source, patch.part));
   });
   sums.head(beta.size()) += mirrored.topRows(beta.size()).rowwise().sum();
@@ -35,7 +35,7 @@ Vector SymmetricScores(const Panels<double>& rows, const Panels<double>& support
 
 Vector PlainScores(const Panels<double>& rows, const Panels<double>& support, const Vector& beta) {
   Vector sums = Vector::Zero(rows.padded_size());
-  ForEachPatch(rows, support, Pairs::kAll, [&](const Patch<double>& patch) {
+  ForEachPatch(rows, support, {}, [&](const Patch<double>& patch) {
     patch.AddTo(&beta[patch.source], &sums[patch.target]);
   });
   return sums;
@@ -99,8 +99,10 @@ void Estimate::Refine(Placement placement) {
   const Indices rows = Doubtful(placement);
   if (rows.empty()) return;
   const Indices support = SupportOf(beta_);
-  const auto compute = StartsWith(rows, support) ? SymmetricScores : PlainScores;
-  const Vector sums = compute(*task_->Pack(rows), *task_->Pack(support), Gather(beta_, support));
+  const Vector beta = Gather(beta_, support);
+  const Vector sums = StartsWith(rows, support)
+                          ? SymmetricScores(*task_->Pack(rows), beta)
+                          : PlainScores(*task_->Pack(rows), *task_->Pack(support), beta);
   for (Index k = 0; k < std::ssize(rows); ++k) {
     scores_[rows[k]] = sums[k];
     doubt_[rows[k]] = 0;

@@ -78,17 +78,16 @@ void KernelMatrix<Real>::ReadBlock(IndexSpan set, MatrixOf<Real>& block) {
   }
   const auto packed = Pack(columns);
   const bool mirrors = entry_cycles_ > kPickCycles;
-  ForEachPatch(*packed, *packed, mirrors ? Pairs::kLower : Pairs::kAll,
-               [&](const Patch<Real>& patch) {
-                 const Index height = packed->Count(patch.target / kSide);
-                 const Index* rows = &order[patch.target];
-                 for (Index j = 0; j < patch.count; ++j) {
-                   const Index column = order[patch.source + j];
-                   const Real* values = patch.values + j * kSide;
-                   for (Index i = 0; i < height; ++i) block(rows[i], column) = values[i];
-                   for (Index i = 0; i < height && mirrors; ++i) block(column, rows[i]) = values[i];
-                 }
-               });
+  ForEachPatch(*packed, *packed, {.is_lower = mirrors}, [&](const Patch<Real>& patch) {
+    const Index height = packed->Count(patch.target / kSide);
+    const Index* rows = &order[patch.target];
+    for (Index j = 0; j < patch.count; ++j) {
+      const Index column = order[patch.source + j];
+      const Real* values = patch.values + j * kSide;
+      for (Index i = 0; i < height; ++i) block(rows[i], column) = values[i];
+      for (Index i = 0; i < height && mirrors; ++i) block(column, rows[i]) = values[i];
+    }
+  });
 }
 
 template <class Real>
@@ -124,7 +123,7 @@ Vector KernelMatrix<Real>::Combine(IndexSpan columns, const Vector& coefficients
 template <class Real>
 void KernelMatrix<Real>::Compute(IndexSpan columns, const Vector& coefficients, Vector& sums) {
   Admit(columns);
-  ForEachPatch(*targets_, *Pack(columns), Pairs::kAll, [&](const Patch<Real>& patch) {
+  ForEachPatch(*targets_, *Pack(columns), {}, [&](const Patch<Real>& patch) {
     patch.AddTo(&coefficients[patch.source], &sums[patch.target]);
     for (Index j = 0; j < patch.count && IsCached(columns[patch.source + j]); ++j) {
       Real* to = Column(columns[patch.source + j]) + patch.target;
@@ -138,7 +137,7 @@ void KernelMatrix<Real>::Compute(IndexSpan columns, const Vector& coefficients, 
 
 template <class Real>
 void KernelMatrix<Real>::Admit(IndexSpan columns) {
-  Indices slots = Consecutive(std::ssize(column_in_));
+  Indices slots = Consecutive(this->slots());
   const Index count = std::min(std::ssize(columns), std::ssize(slots));
   std::partial_sort(slots.begin(), slots.begin() + count, slots.end(), [&](Index a, Index b) {
     return std::pair(last_use_[a], a) < std::pair(last_use_[b], b);

@@ -21,6 +21,7 @@ class KernelMatrix {
   // K[:, columns] coefficients, summed in double precision.
   Vector Combine(IndexSpan columns, const Vector& coefficients);
 
+  Index slots() const { return std::ssize(column_in_); }
   // The work since the last call.
   double TakeCycles() { return std::exchange(cycles_, 0); }
 

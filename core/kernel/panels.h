@@ -15,8 +15,16 @@ inline constexpr Index kRun = 64;
 
 inline Index PanelsFor(Index rows) { return (rows + kSide - 1) / kSide; }
 
-// Which pairs of panels are multiplied: all, or those whose source is not after the target.
-enum class Pairs { kAll, kLower };
+// Which pairs of panels are multiplied.
+struct Pairs {
+  bool is_lower = false;  // Only those whose source is not after the target.
+  Index most_sources = std::numeric_limits<Index>::max();
+
+  // How many of the source panels meet this target.
+  Index For(Index target, Index sources) const {
+    return std::min({sources, most_sources, is_lower ? target + 1 : sources});
+  }
+};
 
 // Real is the precision of the products. The last panel is filled up with rows of zeros.
 template <class Real>

@@ -107,8 +107,7 @@ std::vector<bool> LongPanels(const Panels<Real>& rows) {
 Indices PatchesBefore(Index targets, Index sources, Pairs pairs) {
   Indices before = {0};
   for (Index target = 0; target < targets; ++target)
-    before.push_back(before.back() +
-                     (pairs == Pairs::kAll ? sources : std::min(sources, target + 1)));
+    before.push_back(before.back() + pairs.For(target, sources));
   return before;
 }
 

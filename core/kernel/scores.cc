@@ -53,11 +53,10 @@ Block KernelScores(const Kernel& kernel, const Features& support, const ConstBlo
       const auto targets = kernel::Panels<double>::Of(coding, rows, Consecutive(count, first));
       // A panel's sums for all outputs lie together.
       Block sums = Block::Zero(kSide * scores.cols(), targets->panels());
-      ForEachPatch(
-          *targets, *sources, kernel::Pairs::kAll, [&](const kernel::Patch<double>& patch) {
-            for (const Index k : outputs[patch.source / kSide])
-              patch.AddTo(&ordered(patch.source, k), &sums(k * kSide, patch.target / kSide));
-          });
+      ForEachPatch(*targets, *sources, {}, [&](const kernel::Patch<double>& patch) {
+        for (const Index k : outputs[patch.source / kSide])
+          patch.AddTo(&ordered(patch.source, k), &sums(k * kSide, patch.target / kSide));
+      });
       for (Index k = 0; k < scores.cols(); ++k) {
         for (Index i = 0; i < count; ++i)
           scores(first + i, k) = sums(k * kSide + i % kSide, i / kSide);

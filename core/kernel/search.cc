@@ -11,8 +11,10 @@ namespace {
 constexpr Index kFirstWorkingRows = 512;
 // A working set is solved to this share of its violation.
 constexpr double kInnerShare = 0.1;
-// The search turns to the rows in play once they are at most this share of all.
+// The search turns to the rows in play once they are at most this share of all. It saves less
+// where their whole columns are cached.
 constexpr double kShrunkShare = 0.4;
+constexpr double kShrunkShareIfCached = 0.22;
 // A row at a bound stays in play within this share of the worst violation.
 constexpr double kReach = 0.3;
 // The working set doubles after each free variable has moved this often on the way to one aim.
@@ -75,7 +77,9 @@ class SearchIn final : public Search {
       least_violation_ = 2 * (noise + kEpsilon);
       const bool may_shrink = box.size() > 2 * working_rows_ && (gap < 0.5 || ++turns_ % 8 == 0);
       const Indices rows = may_shrink ? InPlay(box, standing) : Indices();
-      const bool shrinks = !rows.empty() && std::ssize(rows) <= kShrunkShare * box.size();
+      const Index count = std::ssize(rows);
+      const double share = count <= matrix_.slots() ? kShrunkShareIfCached : kShrunkShare;
+      const bool shrinks = count > 0 && count <= share * box.size();
       if (!(shrinks && WorkOnPart(box, rows, aim.gap)) &&
           !TakeStep(matrix_, box, standing, last_set_))
         return kSingle && wasted_ > 0 ? Halt::kNeedsDouble : Halt::kAtRest;

@@ -48,8 +48,7 @@ class SparsePanels final : public Panels<Real> {
     alignas(64) Real products[kSide * kSide];
     for (Index target = panels.begin; target < panels.end; ++target) {
       Spread(target, line_of.data(), table.data());
-      const Index end =
-          pairs == Pairs::kLower ? std::min(others.panels(), target + 1) : others.panels();
+      const Index end = pairs.For(target, others.panels());
       for (Index source = 0; source < end; ++source) {
         if (source % 64 == 0) CheckInterrupt();
         for (Index j = 0; j < others.Count(source); ++j) {
