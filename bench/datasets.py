@@ -181,7 +181,6 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "fashion-wide.npy": lambda path: regression(path, fashion_wide()),
     "fashion-pooled.npy": lambda path: regression(path, fashion_pooled()),
     "fashion-shirts.npy": lambda path: classification(path, fashion_shirts()),
-    "shirts-pixels.npy": lambda path: save(path, *fashion_shirts()),
     "classes-tall.npy": lambda path: save(path, *two_classes(table(200_000, 50))),
     "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
     "shirt-pixels.npy": lambda path: save(path, *fashion_shirts()),

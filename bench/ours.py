@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -60,10 +61,16 @@ def solve(task: Task, *options: str) -> Run:
                min(run.whole for run in runs))
 
 
-def last_answer(evaluator: Evaluator) -> Answer:
+def export() -> Path:
+    """The folder of the last model's arrays."""
     folder = SCRATCH / "export"
     shutil.rmtree(folder, ignore_errors=True)
     output_of([str(BIN / "nadir"), "export", str(MODEL), "--to", str(folder)])
+    return folder
+
+
+def last_answer(evaluator: Evaluator) -> Answer:
+    folder = export()
     if evaluator.task.path:
         lambdas = np.load(folder / "lambda.npy")
         if lambdas.shape != evaluator.lambdas.shape or not np.allclose(

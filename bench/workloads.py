@@ -137,10 +137,10 @@ WORKLOADS = [
                Task("svm", file, options=("--C", cost, *more)), target, "linear-svm", accuracy=1e-4)
       for name, title, file, target, cost, *more in (
           ("sparse", "WordNet", "wordnet.mtx", 4, "1"),
-          ("dense", "Fashion classes 0 and 6", "shirts-pixels.npy", 2, "0.01"),
-          ("dense-c1", "the same", "shirts-pixels.npy", 2, "1"),
-          ("dense-c100", "the same", "shirts-pixels.npy", 2, "100"),
-          ("dense-squared", "the same", "shirts-pixels.npy", 2, "1", "--squared"),
+          ("dense", "Fashion classes 0 and 6", "shirt-pixels.npy", 2, "0.01"),
+          ("dense-c1", "the same", "shirt-pixels.npy", 2, "1"),
+          ("dense-c100", "the same", "shirt-pixels.npy", 2, "100"),
+          ("dense-squared", "the same", "shirt-pixels.npy", 2, "1", "--squared"),
           ("tall", "generated table, 200,000 x 50", "classes-tall.npy", 2, "1"),
           ("tall-squared", "the same", "classes-tall.npy", 2, "1", "--squared"))),
 
