@@ -46,6 +46,23 @@ def fashion_pooled() -> Data:
     return x.reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4)).reshape(-1, 196), y
 
 
+def trousers(count: int) -> Array:
+    """With 5% of the pixels replaced by random ones."""
+    x, y = fashion()
+    x = x[y == 1][:count]
+    rng = np.random.default_rng(0)
+    spoiled = rng.random(x.shape) < 0.05
+    x[spoiled] = rng.random(spoiled.sum())
+    return x
+
+
+def low_rank_and_sparse(rows: int, columns: int, rank: int) -> Array:
+    """With outliers in a tenth of the entries, and 1% of noise."""
+    rng, shape = np.random.default_rng(0), (rows, columns)
+    x = rng.normal(size=(rows, rank)) @ rng.normal(size=(rank, columns)) / rank ** 0.5
+    return x + (rng.random(shape) < 0.1) * rng.uniform(-5, 5, shape) + rng.normal(0, 0.01, shape)
+
+
 def wordnet() -> Data:
     glosses, is_noun = [], []
     for part in ("noun", "verb", "adj", "adv"):
@@ -194,6 +211,10 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "table-wide.npy": lambda path: regression(path, table(2000, 5000)),
     "folds.npy": lambda path: with_folds(path, table(10_000, 300)),
     "folds-classes.npy": lambda path: with_folds(path, two_classes(table(10_000, 300))),
+    "trousers.npy": lambda path: np.save(path, trousers(2000)),
+    "trousers-few.npy": lambda path: np.save(path, trousers(600)),
+    "split-square.npy": lambda path: np.save(path, low_rank_and_sparse(700, 700, 20)),
+    "split-tall.npy": lambda path: np.save(path, low_rank_and_sparse(20_000, 80, 3)),
     "sensing.npy": lambda path: save(path, *sensing()),
     "scattered-tall.mtx": lambda path: save(path, *scattered(1_000_000, 200_000, 10)),
     "scattered-wide.mtx": lambda path: save(path, *scattered(200_000, 1_000_000, 50)),

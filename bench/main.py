@@ -25,6 +25,7 @@ import page
 import portable
 import race
 import ranking
+import robust_pca
 import service
 from places import DATA, SCRATCH
 from result import Result, seconds
@@ -37,6 +38,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "graphical": graphical.measure, "graphical-scale": graphical.scale,
+    "robust-pca": robust_pca.measure,
     "cores": cores.measure, "epochs": epochs.measure,
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,
