@@ -42,12 +42,13 @@ class Sweeper final : public DenseSweeper {
         matrix_(targets_.rows(), targets_.cols()),
         low_rank_(Scaled(start.x, 1 / unit_), seed) {
     if (widths_.size() == 0) widths_.setZero(kRun, 1);
-    ForEachRun([&](int /*part*/, Index first, Index count, const T* low_rank) {
+    const auto fill = [&](int /*part*/, Index first, Index count, const T* low_rank) {
       for (Index k = 0; k < count; ++k) {
         const double dual = start.dual.size() > 0 ? start.dual(first + k) : 0;
         matrix_(first + k) = low_rank[k] + static_cast<T>(threshold_ * dual);
       }
-    });
+    };
+    low_rank_.ForEachPanel(InRuns(fill));
   }
 
   SweepSums Sweep(double threshold, double relaxation) override {
@@ -71,21 +72,31 @@ class Sweeper final : public DenseSweeper {
     return sums;
   }
 
+  void Sharpen() override { low_rank_.Sharpen(); }
+
   LowRankEstimate Estimate() const override {
     const InterruptScope uninterrupted(nullptr);
+    if (!low_rank_.IsExpanded()) return EstimateFrom(low_rank_);
+    TrackedThreshold<T> sharp = low_rank_;
+    sharp.Sharpen();
+    return EstimateFrom(sharp);
+  }
+
+ private:
+  LowRankEstimate EstimateFrom(const TrackedThreshold<T>& tracked) const {
     Block dual(matrix_.rows(), matrix_.cols());
     const EntryRule<T> rule = Rule();
-    ForEachRun([&](int /*part*/, Index first, Index count, const T* low_rank) {
+    const auto fill = [&](int /*part*/, Index first, Index count, const T* low_rank) {
       const T* widths = WidthsFrom(first);
       for (Index k = 0; k < count; ++k) {
         const T pull = matrix_(first + k) - low_rank[k];
         dual(first + k) = rule.Slope(pull + (targets_(first + k) - low_rank[k]), widths[k]);
       }
-    });
-    return {Scaled(low_rank_.svd(), unit_), std::move(dual)};
+    };
+    tracked.ForEachPanel(InRuns(fill));
+    return {Scaled(tracked.svd(), unit_), std::move(dual)};
   }
 
- private:
   EntryRule<T> Rule() const { return {loss_.bound, loss_.softness / unit_, threshold_}; }
   const T* WidthsFrom(Index first) const {
     return widths_.data() + (loss_.widths.size() > 0 ? first : 0);
@@ -100,10 +111,6 @@ class Sweeper final : public DenseSweeper {
         visit(part, rows * columns.begin + k, std::min(kRun, size - k), low_rank + k);
       }
     };
-  }
-  template <class Visit>
-  void ForEachRun(const Visit& visit) const {
-    low_rank_.ForEachPanel(InRuns(visit));
   }
 
   SweepSums Revise(Index first, Index count, const T* low_rank, double threshold,

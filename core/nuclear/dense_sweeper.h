@@ -32,6 +32,8 @@ class DenseSweeper {
 
   // Y carries over to the new threshold. Interruptible, after which only Estimate may be called.
   virtual SweepSums Sweep(double threshold, double relaxation) = 0;
+  // Does now, and keeps, the costly part of Estimate.
+  virtual void Sharpen() = 0;
   // L and Y'.
   virtual LowRankEstimate Estimate() const = 0;
 };

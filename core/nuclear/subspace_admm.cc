@@ -48,6 +48,7 @@ class SubspaceAdmm final : public Algorithm {
     result.stalled = WatchRounding(sums, expected);
     if (!schedule_.IsDue(steps_) && (sums.is_cramped || !IsPromising(errors))) return result;
 
+    sweeper_->Sharpen();
     const double slack = SlackFor(std::max(tolerance_, expected));
     result.certificate = loss_.Certify(sweeper_->Estimate(), slack);
     schedule_.Postpone(steps_);

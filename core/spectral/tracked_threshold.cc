@@ -1,21 +1,10 @@
 #include "core/spectral/tracked_threshold.h"
 
 #include "core/linalg/buffer.h"
-#include "core/linalg/interrupt.h"
 #include "core/spectral/subspace.h"
 
 namespace nadir {
 namespace {
-
-// Whole tiles of a product. Past most of the rows, all of them are cheaper: Z P is then known.
-Index WidthFor(Index wanted, Index rows) {
-  const Index width = (wanted + 7) / 8 * 8;
-  return 10 * width > 7 * rows ? rows : width;
-}
-
-Index WidthAround(Index rank, Index rows) {
-  return WidthFor(rank + std::max<Index>(18, rank / 6), rows);
-}
 
 // The singular values and right vectors of a matrix, from its Gram matrix. Eigenvalues are right to
 // epsilon times the largest. The SVD of a Cholesky factor takes longer, and squares nothing.
@@ -46,7 +35,7 @@ TrackedThreshold<T>::TrackedThreshold(const Svd& start, uint64_t seed)
       weights_(left_.cast<T>()),
       coordinates_(start.v.cast<T>()),
       values_(start.s) {
-  ResizeBasis(basis_, WidthAround(std::max<Index>(start.rank(), 8), basis_.rows()), random_);
+  ResizeBasis(basis_, WidthAround(start.rank()), random_);
   Orthonormalize(basis_);
 }
 
@@ -54,6 +43,23 @@ template <class T>
 int TrackedThreshold<T>::Parts() const {
   return PartsFor(static_cast<double>(basis_.size()) * static_cast<double>(coordinates_.rows()) /
                   4);
+}
+
+template <class T>
+bool TrackedThreshold<T>::IsSquarish() const {
+  return basis_.rows() >= 100 && coordinates_.rows() < 10 * basis_.rows();
+}
+
+// Whole tiles of a product. Past some share of the rows, all of them are cheaper.
+template <class T>
+Index TrackedThreshold<T>::WidthFor(Index wanted) const {
+  const Index width = (wanted + 7) / 8 * 8;
+  return 100 * width > (IsSquarish() ? 50 : 75) * basis_.rows() ? basis_.rows() : width;
+}
+
+template <class T>
+Index TrackedThreshold<T>::WidthAround(Index rank) const {
+  return WidthFor(rank + std::max<Index>(18, rank / 6));
 }
 
 template <class T>
@@ -92,11 +98,58 @@ void TrackedThreshold<T>::Step(const MatrixOf<T>& matrix, double threshold, Visi
     Gemm(StridesOf(coordinates).Transposed(), StridesOf(coordinates), grams[part], 1, 1);
     if (!is_complete) Gemm(panel, StridesOf(coordinates), images[part], 1, 1);
   });
-  Conclude(Total(grams), Total(images), threshold);
+  Block gram = Total(grams);
+  if (is_complete && IsSquarish() && Expand(gram, threshold)) {
+    gram_ = std::move(gram);
+  } else {
+    Decompose(std::move(gram), Total(images), threshold);
+  }
+  coordinates_.swap(next_coordinates_);
+  threshold_ = threshold;
+}
+
+// Off the diagonal, f(Q'Q) is about Q'Q times the divided differences of f (Daleckii and Krein).
+template <class T>
+bool TrackedThreshold<T>::Expand(const Block& gram, double threshold) {
+  constexpr int kMostInARow = 5;
+  // Of the cosines between a column of Q and the others.
+  constexpr double kMostDrift = 0.4;
+  if (expansions_ >= kMostInARow) return false;
+  const Array roots = gram.diagonal().array().sqrt();
+  const Array raised = roots.max(threshold);
+  const Array inverses = raised.inverse();
+  MatrixOf<T> function(gram.rows(), gram.cols());
+  Array cosines;
+  for (Index j = 0; j < gram.cols(); ++j) {
+    cosines = gram.col(j).array() * inverses * inverses[j];
+    cosines[j] = 0;
+    if (!(cosines.matrix().norm() <= kMostDrift)) return false;
+    const double flat = roots[j] > threshold ? 1 : 0;
+    for (Index i = 0; i < gram.rows(); ++i) {
+      const double share =
+          roots[i] == roots[j] ? flat : (raised[i] - raised[j]) / (roots[i] - roots[j]);
+      function(i, j) =
+          static_cast<T>(share > 0 ? threshold * share * cosines[i] / (roots[i] + roots[j]) : 0);
+    }
+    function(j, j) = static_cast<T>(1 - threshold * inverses[j]);
+  }
+  weights_ = Product(MatrixOf<T>(basis_.cast<T>()), function);
+  values_.resize((roots > threshold).count());
+  for (Index j = 0, k = 0; j < roots.size(); ++j) {
+    if (roots[j] > threshold) values_[k++] = roots[j] - threshold;
+  }
+  is_cramped_ = false;
+  ++expansions_;
+  return true;
 }
 
 template <class T>
-void TrackedThreshold<T>::Conclude(Block gram, const Block& images, double threshold) {
+void TrackedThreshold<T>::Sharpen() {
+  if (IsExpanded()) Decompose(gram_, Block(), threshold_);
+}
+
+template <class T>
+void TrackedThreshold<T>::Decompose(Block gram, const Block& images, double threshold) {
   const Index rows = basis_.rows();
   const Index width = basis_.cols();
   const bool is_complete = width == rows;
@@ -110,25 +163,30 @@ void TrackedThreshold<T>::Conclude(Block gram, const Block& images, double thres
   Block left = basis.leftCols(rank) * factors.matrix().asDiagonal();
   Block mixing = roots.v.leftCols(rank) * kept.inverse().matrix().asDiagonal();
   MatrixOf<T> weights = Product(left, mixing.transpose()).cast<T>();
-  const bool is_cramped = !is_complete && rank + 1 >= width;
+  const bool is_cramped = !is_complete && rank + 1 >= std::min(width, last_width_);
   // New vectors need a step or two to show their values, so the basis narrows slowly.
-  const Index least = is_cramped ? 2 * width : std::min(width * 7 / 8, 2 * rows / 3 - 8);
-  ResizeBasis(basis, std::max(WidthFor(least, rows), WidthAround(rank, rows)), random_);
+  const Index least = is_complete ? 0 : WidthFor(is_cramped ? 2 * width : width * 7 / 8);
+  ResizeBasis(basis, std::max(least, WidthAround(rank)), random_);
   if (!is_complete && basis.cols() <= width) Orthonormalize(basis);
 
   basis_ = std::move(basis);
   left_ = std::move(left);
   mixing_ = std::move(mixing);
   weights_ = std::move(weights);
-  coordinates_.swap(next_coordinates_);
   values_ = kept - threshold;
+  last_width_ = width;
+  is_left_orthogonal_ = is_complete;
+  expansions_ = 0;
   is_cramped_ = is_cramped;
 }
 
 template <class T>
 Svd TrackedThreshold<T>::svd() const {
-  return Shrunk(SvdOfProduct(left_, Product(Block(coordinates_.template cast<double>()), mixing_)),
-                0);
+  Block right = Product(Block(coordinates_.template cast<double>()), mixing_);
+  if (!is_left_orthogonal_) return Shrunk(SvdOfProduct(left_, std::move(right)), 0);
+  // Only rounding keeps the columns from being orthonormal.
+  const Vector signs = Orthonormalize(right).diagonal().array().sign();
+  return {left_ * signs.cwiseQuotient(values_).asDiagonal(), values_, std::move(right)};
 }
 
 template class TrackedThreshold<float>;

@@ -4,6 +4,9 @@
 //
 // With V near the leading left singular vectors, Q = Z'V, Q'Q = W diag(s)^2 W' and P = Q W / s,
 // L = Z P diag(1 - threshold / s)_+ P', and Z P gives the next V.
+//
+// At a high rank V is square, and L = V f(Q'Q) Q' with f(x) = (1 - threshold / sqrt(x))_+. While V
+// keeps Q'Q nearly diagonal, the first-order expansion of f spares the eigendecomposition.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -28,7 +31,11 @@ class TrackedThreshold {
   // `revise` overwrites its columns of `matrix`. An interrupted step leaves L as it was.
   void Step(const MatrixOf<T>& matrix, double threshold, Visit revise);
 
+  // If L is from the expansion, these find it again without. svd() needs that.
+  bool IsExpanded() const { return expansions_ > 0; }
+  void Sharpen();
   Svd svd() const;
+
   // Those of L, as the last step estimated them.
   const Vector& singular_values() const { return values_; }
   // Whether the last step's vectors were too few to show the rank.
@@ -36,18 +43,29 @@ class TrackedThreshold {
 
  private:
   int Parts() const;
-  void Conclude(Block gram, const Block& images, double threshold);
+  // Whether an eigendecomposition of the full size would take much of a step.
+  bool IsSquarish() const;
+  Index WidthFor(Index wanted) const;
+  Index WidthAround(Index rank) const;
+  // These set L from Q'Q and Z Q. The first may decline.
+  bool Expand(const Block& gram, double threshold);
+  void Decompose(Block gram, const Block& images, double threshold);
 
   std::mt19937_64 random_;
   Block basis_;  // V
-  // L = left_ (coordinates_ mixing_)' = weights_ coordinates_'.
+  // L = weights_ coordinates_' and, unless expanded, left_ (coordinates_ mixing_)'.
   Block left_;
   Block mixing_;
   MatrixOf<T> weights_;
   MatrixOf<T> coordinates_;  // Q
   MatrixOf<T> next_coordinates_;
   Vector values_;
+  Index last_width_ = std::numeric_limits<Index>::max();  // The vectors beyond it are random.
   bool is_cramped_ = true;
+  bool is_left_orthogonal_ = false;
+  int expansions_ = 0;  // In a row. Those of the last:
+  Block gram_;
+  double threshold_ = 0;
 };
 
 }  // namespace nadir

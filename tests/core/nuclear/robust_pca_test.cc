@@ -88,6 +88,30 @@ TEST(RobustPca, EveryAlgorithmAgreesAndNeverUnderstatesItsGap) {
   }
 }
 
+// Noise makes the rank high, where the fast method linearises its thresholding.
+TEST(RobustPca, AtAHighRankAgreesWithAdmmAndGivesOrthonormalFactors) {
+  const Numbers matrix = Disturbed(Spoilt(LowRank(130, 110, 3)), 1, Gaussian(14'300, 6), 7);
+  const Dataset dataset = AsDataset(matrix, 110);
+  Spec spec = RobustPca(1e-6);
+  spec.solver.algorithm = "admm";
+  const double expected = Solved(spec, dataset).summary.objective;
+  for (const double tolerance : {1e-4, 1e-9}) {
+    spec = RobustPca(tolerance);
+    const Model model = Solved(spec, dataset);
+    EXPECT_EQ(model.summary.status, SolveStatus::kOptimal);
+    EXPECT_NEAR(model.summary.objective / expected, 1, tolerance + 1e-6);
+    const Numbers u = Exported(model, "u");
+    const size_t rank = u.size() / 130;
+    ASSERT_GT(rank, 55);
+    double overlap = 0;
+    for (size_t i = 0; i < 130; ++i)
+      overlap += u[i * rank] * (u[i * rank] + u[i * rank + rank - 1]);
+    EXPECT_NEAR(overlap, 1, 1e-12);
+    spec.solver.full_trace = true;
+    EXPECT_EQ(Solved(spec, dataset).summary.objective, model.summary.objective);
+  }
+}
+
 TEST(RobustPca, ScalesWithTheData) {
   const double objective = Solved(RobustPca(1e-7), AsDataset(Messy(), 16)).summary.objective;
   for (const double scale : {1e-90, 1e90}) {
