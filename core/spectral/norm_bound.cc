@@ -1,5 +1,7 @@
 #include "core/spectral/norm_bound.h"
 
+#include <utility>
+
 #include "core/direct/lanczos.h"
 #include "core/linalg/interrupt.h"
 #include "core/linalg/products.h"
@@ -39,13 +41,22 @@ double LargestEigenvalueBound(Block gram, double slack, double estimate) {
   if (trace == 0) return 0;
   if (estimate <= 0) estimate = EstimateLargest(gram, slack);
   estimate = std::max(diagonal.maxCoeff(), estimate);
-  for (slack = std::max(slack, rounding); (1 + slack) * estimate < trace; slack *= 4) {
-    const double bound = (1 + slack) * estimate;
+  const auto is_above = [&](double bound) {
     gram.triangularView<Eigen::StrictlyLower>() = -gram.transpose();
     gram.diagonal() = bound - diagonal.array();
-    if (FactorIfDefinite(gram)) return bound * (1 + rounding);
+    return FactorIfDefinite(gram);
+  };
+  const double step = std::max(slack, rounding) * estimate;
+  double low = estimate;
+  double high = estimate + step;
+  while (high < trace && !is_above(high))
+    low = std::exchange(high, estimate + 4 * (high - estimate));
+  high = std::min(high, trace);
+  while (high - low > 4 * step) {
+    const double middle = (low + high) / 2;
+    (is_above(middle) ? high : low) = middle;
   }
-  return trace * (1 + rounding);
+  return high * (1 + rounding);
 }
 
 double SpectralNormBound(const ConstBlockRef& matrix, double slack) {

@@ -94,7 +94,10 @@ TEST(NormBound, IsAboveTheNormAndClose) {
       EXPECT_LE(bound / scale, 10 * (1 + 2e-5));
     }
   }
-  EXPECT_GE(LargestEigenvalueBound(SmallerGram(Expand(Planted(60, 40, 0.99))), 1e-6, 50), 100);
+  const double from_afar =
+      LargestEigenvalueBound(SmallerGram(Expand(Planted(60, 40, 0.99))), 1e-6, 50);
+  EXPECT_GE(from_afar, 100);
+  EXPECT_LE(from_afar, 100 * (1 + 5e-6));
   EXPECT_EQ(SpectralNormBound(Block::Zero(3, 4), 1e-6), 0);
 }
 
