@@ -13,6 +13,7 @@ namespace {
 constexpr double kToleranceShare = 0.8;
 constexpr Index kMostIdleSteps = 8;
 constexpr int kMostFutileChecks = 3;
+constexpr double kEasedNoise = 1e-5;
 // Beyond it, products of kernel values overflow.
 constexpr double kLargestRoot = 1e60;
 
@@ -38,10 +39,9 @@ class Decomposition final : public Algorithm {
 
   void Begin(std::span<const Goal> goals) override {
     goal_ = goals.front();
-    headway_ = {};
-    failed_gap_ = kInfinity;
-    futile_checks_ = 0;
-    SetBounds();
+    is_eased_ = false;
+    ForgetProgress();
+    SetBounds(goal_.lambda);
     FitIntoBounds();
     Publish();
     lowest_ = estimate_;
@@ -54,7 +54,8 @@ class Decomposition final : public Algorithm {
     const double final_gap = kToleranceShare * goal_.tolerance / (1 << futile_checks_);
     const double next_gap = EstimatedGap() / 10;
     const Halt halt = Improve({next_gap < 3 * final_gap ? final_gap : next_gap, StepCycles()});
-    if (goal_.lambda > 0) halt == Halt::kOnlyRounding ? FallBack() : Remember();
+    Remember();
+    if (halt == Halt::kOnlyRounding && goal_.lambda > 0 && !is_eased_) return Ease();
     const double gap = EstimatedGap();
     const Index idle = headway_.IdleSteps(-DualObjective(box_, task_.classes.signs), gap);
     bool is_stuck = halt == Halt::kNeedsDouble || halt == Halt::kOnlyRounding ||
@@ -70,6 +71,10 @@ class Decomposition final : public Algorithm {
       Restart(box_.beta, false);
       result.certificate.reset();
     }
+    if (result.stalled && is_eased_) {
+      Adopt(lowest_);
+      result.certificate.reset();
+    }
     return result;
   }
 
@@ -80,11 +85,11 @@ class Decomposition final : public Algorithm {
   }
 
  private:
-  void SetBounds() {
-    const bool is_soft = goal_.lambda > 0;
+  void SetBounds(double lambda) {
+    const bool is_soft = lambda > 0;
     const bool is_squared = is_soft && task_.settings.is_squared;
     const Vector infinite = Vector::Constant(task_.size(), kInfinity);
-    const Vector costs = is_soft ? task_.Costs(goal_.lambda) : infinite;
+    const Vector costs = is_soft ? task_.Costs(lambda) : infinite;
     const Array limits = is_squared ? infinite : costs;
     box_.upper = (task_.classes.signs.array() > 0).select(limits, 0);
     box_.lower = (task_.classes.signs.array() < 0).select(-limits, 0);
@@ -130,12 +135,7 @@ class Decomposition final : public Algorithm {
     search_ = Search::Of(task_, is_single);
     Estimate fresh(task_);
     fresh.Follow(beta, search_->Scores(beta), is_single);
-    estimate_ = std::move(fresh);
-    headway_ = {};
-    failed_gap_ = kInfinity;
-    futile_checks_ = 0;
-    Load();
-    Publish();
+    Adopt(std::move(fresh));
   }
 
   // The driver may check after any step, so a step is worth several checks.
@@ -161,12 +161,25 @@ class Decomposition final : public Algorithm {
     lowest_objective_ = objective;
   }
 
-  // A beta whose scores are only rounding may be far worse than those before it.
-  void FallBack() {
-    Remember();
-    estimate_ = lowest_;
+  // Rounding will not let this C be proven. The largest C that it allows still gives a good model.
+  StepResult Ease() {
+    is_eased_ = true;
+    SetBounds(std::max(task_.Noise(task_.classes.weights, false) / kEasedNoise, goal_.lambda));
+    Restart(Vector::Zero(task_.size()), false);
+    return {.objective = lowest_objective_};
+  }
+
+  void Adopt(Estimate estimate) {
+    estimate_ = std::move(estimate);
+    ForgetProgress();
     Load();
     Publish();
+  }
+
+  void ForgetProgress() {
+    headway_ = {};
+    failed_gap_ = kInfinity;
+    futile_checks_ = 0;
   }
 
   Halt Improve(Aim aim) {
@@ -235,6 +248,7 @@ class Decomposition final : public Algorithm {
   Placement placement_;
   Estimate lowest_;
   double lowest_objective_ = kInfinity;
+  bool is_eased_ = false;
   Headway headway_;
   double failed_gap_ = kInfinity;
   int futile_checks_ = 0;

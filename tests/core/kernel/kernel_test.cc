@@ -233,13 +233,13 @@ TEST(KernelSvm, HardMarginIsFoundOrDisproved) {
   EXPECT_NE(ending(shifted, kCubic, true), Ending::kNoOptimum);
 }
 
-TEST(KernelSvm, HugePolynomialStallsNoWorseThanTheEmptyModel) {
+TEST(KernelSvm, HugePolynomialStallsWithAUsefulModel) {
   const Sample plain = MakeSample(Style::kReal, 300, 4);
-  for (const Block& values : {Block(1e5 * plain.values), Block(plain.values.array() + 1e5)}) {
+  for (const Block& values : {Block(1e5 * plain.values), Block(1e3 * plain.values.array() + 1e5)}) {
     const Outcome outcome =
         Trial(Listed(values, plain.classes.signs), SettingsFor(kCubic)).Drive(1, 1e-4);
     EXPECT_EQ(outcome.ending, Ending::kStalled);
-    EXPECT_LE(outcome.certificate.objective, 300);
+    EXPECT_LE(outcome.certificate.objective, 200);  // The empty model has nearly 300.
   }
 }
 
