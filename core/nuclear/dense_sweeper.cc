@@ -119,6 +119,8 @@ class Sweeper final : public DenseSweeper {
     const auto inverse = static_cast<T>(1 / threshold_);
     const auto next = static_cast<T>(threshold);
     const auto reach = static_cast<T>(relaxation * std::min(threshold, threshold_));
+    const T corner = 2 * rule.half_softness * rule.steepest * rule.steepest;
+    constexpr T kNever = std::numeric_limits<T>::infinity();
     const T* targets = targets_.data() + first;
     const T* widths = WidthsFrom(first);
     T* matrix = matrix_.data() + first;
@@ -139,11 +141,16 @@ class Sweeper final : public DenseSweeper {
       const T excess = EntryRule<T>::Excess(residual, widths[k]);
       const T value = rule.Value(excess);
       loss += value;
-      mismatch += value + (slope != 0 ? rule.Conjugate(slope, widths[k]) - slope * residual : 0);
+      // On the straight part of the loss the terms cancel, but for rounding that a huge entry
+      // swells.
+      const T pairing = slope != 0 ? slope * residual : 0;
+      const bool is_free = std::abs(slope) >= rule.bound;
+      const T terms = value + rule.Conjugate(slope, widths[k]) - pairing;
+      mismatch += pairing > (is_free ? corner : kNever) ? 0 : terms;
       excesses += excess * excess;
       slopes += slope * slope;
       changes += change * change;
-      const T unbounded = std::abs(slope) < rule.bound ? change : 0;
+      const T unbounded = is_free ? 0 : change;
       held += slope != 0 ? unbounded * unbounded : 0;
     }
     return {.loss = loss,

@@ -19,10 +19,31 @@ struct Errors {
   double dual = 0;  // |Y'|_2 - 1, as it would be if Y' - Y had no special direction.
 };
 
+// About what the loss of L = 0 would be without the huge entries, from a sample of the others.
+double OrdinaryLoss(const EntryLoss& loss) {
+  constexpr Index kSample = 4096;
+  constexpr Index kPrime = 2'654'435'761;
+  const Index entries = loss.targets.size();
+  const Index sampled = std::min(entries, kSample);
+  std::vector<double> sizes;
+  for (Index k = 0; k < sampled; ++k) {
+    const double size = std::abs(loss.targets(k * kPrime % entries));
+    if (size > 0) sizes.push_back(size);
+  }
+  if (sizes.empty()) return kInfinity;
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::nth_element(sizes.begin(), median, sizes.end());
+  const double share = static_cast<double>(sizes.size()) / static_cast<double>(sampled);
+  return 4 * loss.bound * *median * share * static_cast<double>(entries);
+}
+
 class SubspaceAdmm final : public Algorithm {
  public:
   SubspaceAdmm(const EntryLoss& loss, const Start& start)
-      : loss_(loss), size_(loss.TargetNorm()), seed_(start.seed) {
+      : loss_(loss),
+        size_(loss.TargetNorm()),
+        ordinary_loss_(OrdinaryLoss(loss)),
+        seed_(start.seed) {
     if (size_ == 0) size_ = 1;
     threshold_ = size_ / 10;
     const auto saved = start.state.find("threshold");
@@ -40,10 +61,12 @@ class SubspaceAdmm final : public Algorithm {
     const SweepSums sums = sweeper_->Sweep(threshold_, kRelaxation);
     ++steps_;
     StepResult result{.objective = sums.nuclear_norm + sums.loss};
-    const Errors errors = ErrorsOf(sums, result.objective);
+    // Huge outliers swell the objective and do not change L, so errors are measured without them.
+    const double scale = std::min(result.objective, ordinary_loss_ + 4 * sums.nuclear_norm);
+    const Errors errors = ErrorsOf(sums, scale);
     const double expected = errors.primal + calibration_ * errors.dual;
-    if (steps_ > 1 && sums.change_squares > 0 && sums.slope_squares > 0 && result.objective > 0) {
-      threshold_ = Allowed(threshold_ * Adaptation(sums, result.objective, errors));
+    if (steps_ > 1 && sums.change_squares > 0 && sums.slope_squares > 0 && scale > 0) {
+      threshold_ = Allowed(threshold_ * Adaptation(sums, scale, errors));
     }
     result.stalled = WatchRounding(sums, expected);
     if (!schedule_.IsDue(steps_) && (sums.is_cramped || !IsPromising(errors))) return result;
@@ -51,6 +74,9 @@ class SubspaceAdmm final : public Algorithm {
     sweeper_->Sharpen();
     const double slack = SlackFor(std::max(tolerance_, expected));
     result.certificate = loss_.Certify(sweeper_->Estimate(), slack);
+    if (scale < result.objective / 2 && errors.primal > tolerance_) {
+      result.certificate->optimum = Optimum::kInDoubt;
+    }
     schedule_.Postpone(steps_);
     last_check_ = steps_;
     if (expected <= 10 * tolerance_ && errors.dual > 0) {
@@ -101,6 +127,7 @@ class SubspaceAdmm final : public Algorithm {
     if (errors.primal < std::min(0.6 * tolerance_, calibration_ * errors.dual)) {
       return std::clamp(4 * to_natural, 1.0, 1.3);
     }
+    if (to_natural < 1e-2) return 0.3;
     const auto steps = static_cast<double>(steps_);
     const bool is_opening = !is_resumed_ && steps < 30;
     if (is_opening && steps > 4 && to_natural < 1 / 0.15) return 0.85;
@@ -129,6 +156,7 @@ class SubspaceAdmm final : public Algorithm {
 
   const EntryLoss& loss_;
   double size_;
+  double ordinary_loss_;
   uint64_t seed_;
   double threshold_ = 0;
   bool is_resumed_ = false;

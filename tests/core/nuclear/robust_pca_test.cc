@@ -42,6 +42,16 @@ TEST(RobustPca, RecoversAPlantedSplitOfAnyShapeWithOrWithoutHoles) {
   }
 }
 
+TEST(RobustPca, FindsTheLowRankPartWhateverTheSizeOfTheOutliers) {
+  const Numbers low_rank = LowRank(80, 70, 2);
+  for (const double size : {1e2, 1e6, 1e10}) {
+    const Numbers matrix = Disturbed(low_rank, 0.05, Times(size, Gaussian(5600, 4)), 5);
+    const Model model = Solved(RobustPca(1e-4), AsDataset(matrix, 70));
+    EXPECT_EQ(model.summary.status, SolveStatus::kOptimal);
+    EXPECT_LT(LargestDifference(Exported(model, "low_rank"), low_rank), 0.02) << size;
+  }
+}
+
 // L = 0 costs lambda |M|_1, and L = M costs |M|_*. For a constant matrix, the less is the optimum.
 TEST(RobustPca, MatchesClosedForms) {
   for (const double lambda : {1e-12, 0.01, 0.2, 0.3, 1.0, 1e3}) {
