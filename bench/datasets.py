@@ -11,6 +11,7 @@ import scipy.sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+import ratings
 from formats import BED_MAGIC, BED_SHIFTS, Array, decode_calls, response_file
 from places import DATA
 
@@ -218,6 +219,10 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "sensing.npy": lambda path: save(path, *sensing()),
     "scattered-tall.mtx": lambda path: save(path, *scattered(1_000_000, 200_000, 10)),
     "scattered-wide.mtx": lambda path: save(path, *scattered(200_000, 1_000_000, 50)),
+    "movielens.csv": ratings.movielens,
+    "ratings-square.csv": lambda path: ratings.generated(path, 1500, 1500, 150_000),
+    "ratings-tall.csv": lambda path: ratings.generated(path, 5000, 80, 180_000),
+    "ratings-large.csv": ratings.ten_million,
     "small.csv": lambda path: csv(path, table(500, 12)),
     "large.csv": lambda path: csv(path, table(200_000, 50)),
     "slice.bed": lambda path: plink(path, blocks=1, case_control=False),

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from threadpoolctl import threadpool_limits
 
 import cluster
+import completion
 import cores
 import datasets
 import driver_cost
@@ -35,6 +36,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
     "driver": driver_cost.measure,
     "linear-svm": linear_svm.measure,
+    "completion": completion.race, "completion-scale": completion.scale,
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "graphical": graphical.measure, "graphical-scale": graphical.scale,

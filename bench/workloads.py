@@ -206,6 +206,16 @@ WORKLOADS = [
              replace(LASSO_SMALL, lambda_value=0.13), None, "graphical-scale"),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
+    *(Workload(f"complete-{name}", f"{title}, lambda {value}",
+               Task("complete", file, lambda_value=value), target, "completion", accuracy=1e-4)
+      for name, title, file, value, target in (
+          ("movielens", "MovieLens less its mean", "movielens.csv", 15, 10),
+          ("large-lambda", "the same", "movielens.csv", 40, 2),
+          ("small-lambda", "the same", "movielens.csv", 5, 2),
+          ("square", "150,000 generated ratings, 1,500 x 1,500", "ratings-square.csv", 12, 2),
+          ("tall", "180,000 generated ratings, 5,000 x 80", "ratings-tall.csv", 30, 2))),
+    Workload("complete-scale", "10 million generated ratings, 70,000 x 10,000, lambda chosen",
+             Task("complete", "ratings-large.csv"), 5, "completion-scale"),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",
              Task(SQUARES, "large.csv", "l1", lambda_value=100), 2, "read"),
     Workload("read-libsvm", "WordNet, against `load_svmlight_file`",

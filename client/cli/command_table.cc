@@ -177,7 +177,7 @@ std::vector<Command> LocalCommands(Arguments& a) {
      {"nadir plot houses.nadir -o houses.svg", "nadir plot houses.nadir --kind path -o path.svg"},
      RunPlot,
      Parameters{ModelFile(a), Required("-o,--output", &a.output, "The picture, or - for standard output", "FILE.svg"),
-      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv", "graph", "analysis", "fields"}},
+      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv", "spectrum", "graph", "analysis", "fields"}},
       {"--against", &a.against, "NAME", "The x axis of convergence", {"iterations", "time"}},
       Title(a)} + GraphFlags(a)},
     {"export", "Write a model's arrays, a file each",

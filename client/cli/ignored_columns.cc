@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/completion/roles.h"
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
 #include "core/types/catalogue.h"
@@ -59,10 +60,22 @@ void Blank(const std::vector<int64_t>& columns, DenseMatrix& dense, Dataset& dat
 void Blank(const std::vector<int64_t>& /*columns*/, std::monostate /*table*/,
            Dataset& /*dataset*/) {}
 
+// A table of ratings needs its columns of ids and values, and no other.
+absl::StatusOr<Spec> IgnoringAllButRatings(const Spec& asked, const Dataset& dataset) {
+  if (asked.problem != "complete") return asked;
+  NADIR_ASSIGN_OR_RETURN(Spec spec, WithRoles(asked, dataset));
+  if (!IsRatings(spec)) return spec;
+  for (const Column& column : dataset.columns) spec.data.ignore.push_back(column.name);
+  for (int64_t j = 0; j < dataset.MatrixColumns(); ++j)
+    spec.data.ignore.push_back(MatrixColumnName(dataset, j));
+  return spec;
+}
+
 }  // namespace
 
-absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset) {
-  dataset = Respelled(std::move(dataset), ColumnsNamedBy(spec));
+absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& asked, Dataset dataset) {
+  dataset = Respelled(std::move(dataset), ColumnsNamedBy(asked));
+  NADIR_ASSIGN_OR_RETURN(const Spec spec, IgnoringAllButRatings(asked, dataset));
   std::set<std::string> needed = {spec.data.target.value_or(dataset.response)};
   for (const std::string& name : RoleColumns(spec)) needed.insert(name);
   if (FindProblem(spec.problem)->Takes("query")) needed.insert(spec.data.query.value_or("qid"));

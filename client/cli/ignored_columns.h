@@ -11,6 +11,6 @@ namespace nadir::cli {
 // `dataset` with the cells of data.ignore blanked, and those of every column beside a matrix that
 // has no role: people's ids, other phenotypes, query ids. The names and positions stay, so the
 // request and its model are the same as with the whole file. A column that an option names is kept.
-absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& spec, Dataset dataset);
+absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& asked, Dataset dataset);
 
 }  // namespace nadir::cli

@@ -10,6 +10,7 @@
 #include "core/api/solve.h"
 #include "core/encoding/cells.h"
 #include "core/types/catalogue.h"
+#include "core/types/rating_names.h"
 #include "core/types/status.h"
 #include "proto/model_file.h"
 
@@ -24,6 +25,22 @@ std::string FileName(const std::string& path) { return path == "-" ? "standard i
 bool IsPlainNumber(const std::string& label) {
   const std::optional<double> number = ParseNumber(label);
   return number && fmt::to_string(*number) == label;
+}
+
+// Ids keep their spelling and all their digits. The empty name keeps a column of row names.
+std::vector<std::string> TextColumns(const Arguments& arguments, const DataOptions& data) {
+  std::vector<std::string> names = data.categorical;
+  const auto add = [&](const std::optional<std::string>& name, RatingRole role) {
+    if (name) {
+      names.push_back(*name);
+    } else if (arguments.problem == "complete") {
+      names.insert(names.end(), WellKnownNames(role).begin(), WellKnownNames(role).end());
+    }
+  };
+  add(data.rows, RatingRole::kRows);
+  add(data.columns, RatingRole::kColumns);
+  if (arguments.problem == "complete") names.emplace_back();
+  return names;
 }
 
 }  // namespace
@@ -52,7 +69,7 @@ absl::StatusOr<Input> Read(const Arguments& arguments, const Source& source,
     return Invalid("standard input can be read only once; give - for one file alone");
   }
   ReadOptions options{.format = arguments.format,
-                      .text_columns = data.categorical,
+                      .text_columns = TextColumns(arguments, data),
                       .response_path = source.response_path,
                       .target = data.target};
   const ProblemInfo* problem = FindProblem(arguments.problem.value_or(""));

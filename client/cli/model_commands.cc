@@ -1,6 +1,8 @@
 // The commands that use a saved model: predict, transform, show and verify.
+#include <absl/strings/match.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 
 #include "client/cli/commands.h"
@@ -11,10 +13,13 @@
 #include "client/cli/outputs.h"
 #include "client/io/atomic_file.h"
 #include "client/io/csv_writer.h"
+#include "client/io/npy_writer.h"
 #include "core/api/predict.h"
 #include "core/api/verify.h"
+#include "core/completion/roles.h"
 #include "core/prediction/path_point.h"
 #include "core/types/status.h"
+#include "core/types/wording.h"
 
 namespace nadir::cli {
 namespace {
@@ -31,10 +36,35 @@ void MakePrintable(Dataset& table) {
   }
 }
 
-absl::Status WriteRows(Dataset table, const std::string& path) {
+// A matrix has no place for text.
+void WriteNumbers(const Dataset& table, std::FILE* stream) {
+  std::vector<Values> columns;
+  std::vector<std::string> left_out;
+  for (const Column& column : table.columns) {
+    if (const auto* values = std::get_if<Values>(&column.cells)) {
+      columns.push_back(*values);
+    } else {
+      left_out.push_back(column.name);
+    }
+  }
+  if (!left_out.empty()) Tell("Note: the .npy file leaves out the columns " + Listed(left_out));
+  WriteNpyHeader(std::array{table.rows, int64_t{std::ssize(columns)}}, stream);
+  std::vector<double> numbers(columns.size());
+  for (int64_t row = 0; row < table.rows && std::ferror(stream) == 0; ++row) {
+    for (size_t j = 0; j < columns.size(); ++j) numbers[j] = At(columns[j], row);
+    WriteNpyValues(numbers, stream);
+  }
+}
+
+absl::Status WriteRows(Dataset table, const std::string& path, bool transform) {
   NADIR_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
+  if (transform && absl::EndsWithIgnoreCase(path, ".npy")) {
+    WriteNumbers(table, file.stream());
+    return file.Commit();
+  }
   if (isatty(fileno(file.stream())) != 0) MakePrintable(table);
-  WriteCsv(table, file.stream()).IgnoreError();  // Commit reports it, with the file's name.
+  // Commit reports a failure, with the file's name.
+  WriteCsv(table, file.stream(), /*has_header=*/!HasNoHeader(table)).IgnoreError();
   return file.Commit();
 }
 
@@ -97,7 +127,8 @@ Outcome Apply(const Arguments& arguments, bool transform) {
   NADIR_RETURN_IF_ERROR(Blame(arguments.input ? InputSource(arguments).Name() : *arguments.model,
                               predictions.status()));
   for (const std::string& note : predictions->notes) Tell("Note: " + note);
-  if (path != "-" || !arguments.json) NADIR_RETURN_IF_ERROR(WriteRows(predictions->table, path));
+  if (path != "-" || !arguments.json)
+    NADIR_RETURN_IF_ERROR(WriteRows(predictions->table, path, transform));
   if (!arguments.score) return ExitCode::kSuccess;
   if (arguments.json) return Succeed(ScoresJson(model, *predictions));
   std::string scores = "Scores\n" + ScoreTable(predictions->scores);

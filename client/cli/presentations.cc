@@ -2,6 +2,7 @@
 #include "client/cli/assimilation_presentation.h"
 #include "client/cli/graph_presentation.h"
 #include "client/cli/image_presentation.h"
+#include "client/cli/low_rank_presentation.h"
 #include "client/cli/presentation.h"
 #include "client/cli/robust_pca_presentation.h"
 #include "client/cli/svm_presentation.h"
@@ -17,6 +18,7 @@ const Presentation& PresentationOf(const Model& model) {
       {Family::kRobustPca, &RobustPcaPresentation()},
       {Family::kImaging, &ImagePresentation()},
       {Family::kGraphicalLasso, &GraphPresentation()},
+      {Family::kLowRank, &LowRankPresentation()},
   };
   const auto found = kOthers.find(FindProblem(model.spec.problem)->family);
   return found != kOthers.end() ? *found->second : kCoefficients;

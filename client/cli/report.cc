@@ -58,6 +58,8 @@ std::string ChoiceInWords(const Model& model) {
                        model.cross_validation->folds);
   }
   if (model.chosen) return place;
+  if (!FindProblem(model.spec.problem)->Takes("cv"))
+    return fmt::format("{}, the last of {}; none is chosen (--lambda V)", place, model.path.size());
   if (model.spec.tuning.cv || model.spec.tuning.cv_folds)
     return place + ", the last one reached; cross-validation did not finish";
   return fmt::format(

@@ -6,6 +6,7 @@
 #include "client/cli/inputs.h"
 #include "core/api/predict.h"
 #include "core/encoding/columns.h"
+#include "core/types/catalogue.h"
 #include "core/types/column_names.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
@@ -16,6 +17,7 @@ namespace {
 Source TestSource(const Arguments& arguments) { return {*arguments.test, arguments.test_y}; }
 
 absl::Status CheckColumns(const Spec& spec, const Dataset& training, const Dataset& test) {
+  if (FindProblem(spec.problem)->Takes("rows")) return absl::OkStatus();  // It may list pairs.
   if (!spec.data.target && !training.response.empty() && test.response.empty() &&
       test.Find(training.response) == nullptr) {
     return Invalid("there is no response to score against; give it with --test-y FILE");

@@ -67,10 +67,12 @@ absl::Status CsvWriter::Flush() {
   return absl::UnavailableError("writing failed: " + std::generic_category().message(errno));
 }
 
-absl::Status WriteCsv(const Dataset& table, std::FILE* stream) {
+absl::Status WriteCsv(const Dataset& table, std::FILE* stream, bool has_header) {
   CsvWriter writer(stream);
-  for (const Column& column : table.columns) writer.AddText(column.name);
-  writer.EndRow();
+  if (has_header) {
+    for (const Column& column : table.columns) writer.AddText(column.name);
+    writer.EndRow();
+  }
   for (int64_t row = 0; row < table.rows && std::ferror(stream) == 0; ++row) {
     for (const Column& column : table.columns) {
       if (const auto* text = std::get_if<Text>(&column.cells)) {

@@ -37,7 +37,7 @@ class CsvWriter {
   std::string row_;  // Each cell is followed by a comma.
 };
 
-// Writes `table.columns`, under a header of their names, and flushes.
-absl::Status WriteCsv(const Dataset& table, std::FILE* stream);
+// Writes `table.columns`, by default under a header of their names, and flushes.
+absl::Status WriteCsv(const Dataset& table, std::FILE* stream, bool has_header = true);
 
 }  // namespace nadir

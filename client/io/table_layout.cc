@@ -111,7 +111,8 @@ void NameColumns(const Heading& heading, const TableOptions& options, TableLayou
     column.kept_as_text = wanted.contains(header.columns[position].name);
     if (column.kept_as_text) column.kind = ColumnLayout::kText;
   }
-  if (heading.has_row_names && !options.keep_row_names) {
+  if (heading.has_row_names && !options.keep_row_names && !wanted.contains("") &&
+      !layout.columns[0].kept_as_text) {
     layout.columns[0].kind = ColumnLayout::kSkipped;
     layout.notes.emplace_back("the first column has no name, and is left out as row names");
   }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/assimilation/family.h"
+#include "core/completion/family.h"
 #include "core/graphical/family.h"
 #include "core/imaging/family.h"
 #include "core/linear/family.h"
@@ -37,6 +38,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kLinearModel, &LinearModelSolver()},
       {Family::kRecovery, &RecoverySolver()},
       {Family::kSvm, &SvmSolver()},
+      {Family::kLowRank, &LowRankSolver()},
       {Family::kRanking, &RankingSolver()},
       {Family::kAssimilation, &BuiltInAssimilationSolver()},
       {Family::kRobustPca, &RobustPcaSolver()},

@@ -39,6 +39,10 @@ class Formulation {
   // right, but the dual point may have any length. Not interruptible.
   virtual Certificate Certify(const LowRankSolution& solution, double lambda) const = 0;
   virtual CertificateKind kind() const { return CertificateKind::kDualityGap; }
+  // Whether a cap on the rank binds, so that Certify gives a first-order residual for a gap.
+  virtual bool IsCapped(const LowRankSolution& /*solution*/, double /*lambda*/) const {
+    return false;
+  }
 
   // Of a penalised problem: the least lambda at which X = 0 is optimal.
   virtual double LargestLambda() const { return 0; }

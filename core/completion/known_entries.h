@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/linalg/parallel.h"
 #include "core/linalg/vector.h"
 
 namespace nadir {
@@ -18,6 +19,28 @@ struct KnownEntries {
   Vector values;  // Finite.
 
   Index size() const { return values.size(); }
+  Index CountIn(Index row) const { return starts[row + 1] - starts[row]; }
 };
+
+KnownEntries Transposed(const KnownEntries& entries);
+
+// The entries by rows and by columns. Either is a "line"; the side with fewer of them is `few`.
+class BothWays {
+ public:
+  // Keeps a view.
+  explicit BothWays(const KnownEntries& entries)
+      : by_row_(entries), by_column_(Transposed(entries)) {}
+
+  bool RowsAreFew() const { return by_row_.rows <= by_row_.columns; }
+  const KnownEntries& few() const { return RowsAreFew() ? by_row_ : by_column_; }
+  const KnownEntries& many() const { return RowsAreFew() ? by_column_ : by_row_; }
+
+ private:
+  const KnownEntries& by_row_;
+  KnownEntries by_column_;
+};
+
+// Cuts the rows into `parts` runs of about equal work, and returns one of them.
+Range RowsOfPart(const KnownEntries& entries, int part, int parts);
 
 }  // namespace nadir

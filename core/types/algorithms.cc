@@ -15,6 +15,8 @@ std::span<const AlgorithmInfo> Algorithms() {
        {kQuadratic, kLinearSystem}, kDifferentiable},
       {"lanczos", "One Krylov space for a whole ridge path, with a factorisation if that is slow",
        {kQuadratic}, kDifferentiable},
+      {"alternating-least-squares", "Over-relaxed ridge regressions on factors that find their rank",
+       {kFactors}},
       {"homotopy", "Lasso solves that close in on the lambda that meets the constraint",
        {kSparseRecovery}},
       {"subspace-admm", "ADMM that tracks the leading singular vectors, one step at a time",

@@ -21,6 +21,7 @@ inline OptionNames SolverOptionNames() {
 std::vector<ProblemInfo> LinearProblems();
 ProblemInfo DeblurProblem();
 ProblemInfo DenoiseProblem();
+std::vector<ProblemInfo> LowRankProblems();
 ProblemInfo RankingProblem();
 ProblemInfo SvmProblem();
 ProblemInfo AssimilationProblem();

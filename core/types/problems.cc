@@ -14,6 +14,7 @@ std::vector<ProblemInfo> ListProblems() {
   all.push_back(RobustPcaProblem());
   all.insert(all.end(), {DenoiseProblem(), DeblurProblem()});
   all.push_back(GraphicalLassoProblem());
+  all = all + LowRankProblems();
   return all;
 }
 

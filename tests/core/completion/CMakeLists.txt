@@ -1,0 +1,1 @@
+nadir_test(completion_test nadir_core nadir_numerics)
