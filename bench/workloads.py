@@ -192,7 +192,7 @@ WORKLOADS = [
     *(Workload(f"rbf-{name}", title, Task("svm", file), 2, "kernel-svm", accuracy=1e-4)
       for name, file, title in (
           ("fashion", "shirt-pixels.npy", "Fashion classes 0 and 6, 12,000 x 784"),
-          ("real", "shirt-reals.npy", "the same with a little noise, so that no value is a pixel's"),
+          ("real", "shirt-reals.npy", "the same with a little noise, off the pixels' grid"),
           ("tall", "curved.npy", "generated, 30,000 x 8"),
           ("sparse", "answers.mtx", "generated indicators, 25,000 x 126 with 14 a row"))),
     *(Workload(f"glasso-{name}", f"{title}, lambda {value}",

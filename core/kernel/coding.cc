@@ -14,7 +14,7 @@ constexpr double kLargestInteger = 32767;
 constexpr double kLargestSquare = 2147483647;
 
 // A few evenly spread rows, as columns.
-Block Sample(const Features& features) {
+Block SampleRows(const Features& features) {
   Block sample(features.columns, std::min(features.rows, kSampleRows));
   Vector row(features.columns);
   for (Index k = 0; k < sample.cols(); ++k) {
@@ -118,7 +118,7 @@ Vector Survey(const Features& features, Coding& coding) {
 }
 
 void CodeDense(const Features& features, const Features* others, Coding& coding) {
-  const Block sample = Sample(features);
+  const Block sample = SampleRows(features);
   const bool may_shift = coding.kernel.kind == Kernel::kRbf && features.rows > 0;
   const Vector anchor = may_shift ? Vector(sample.col(0)) : Vector::Zero(features.columns);
   coding.centers = may_shift ? Centers(sample) : anchor;
