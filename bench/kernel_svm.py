@@ -20,8 +20,6 @@ from workloads import Workload
 
 PEER = "oneDAL"
 PEER_PYTHON = Path(os.environ["NADIR_BENCH_PEERS"] + "-onedal", "bin", "python")
-C_AND_GAMMA = {"shirt-pixels.npy": (10, 0.01), "shirt-reals.npy": (10, 0.01),
-               "curved.npy": (1, 0.125), "answers.mtx": (1, 0.05)}
 ARRAYS = ("support", "dual_coef", "intercept")
 
 
@@ -32,7 +30,9 @@ class KernelRace(Race):
         x, y = load(workload.task.input)
         self.x = x.toarray() if scipy.sparse.issparse(x) else x
         self.signs = np.where(y == y.max(), 1, -1)
-        self.c, self.gamma = C_AND_GAMMA[workload.task.file]
+        options = workload.task.options
+        self.c, self.gamma = (float(options[options.index(flag) + 1])
+                              for flag in ("--C", "--gamma"))
         self.peer_predictions: list[float] = []
 
     def score(self, support: Array, dual_coef: Array, intercept: Array) -> Score:
@@ -44,16 +44,16 @@ class KernelRace(Race):
         return Score(np.array([beta @ scores[support] / 2 + self.c * loss]), 0)
 
     def run(self, solver: str, digits: int | None, cap: float) -> Trial:
-        task, settings = self.workload.task, (str(self.c), str(self.gamma), f"1e-{digits}")
+        task, tolerance = self.workload.task, f"1e-{digits}"
         if solver == PEER:
             output = SCRATCH / "onedal.npz"
-            peers.output_of(PEER_PYTHON, BENCH / "onedal_peer.py", task.input, output, *settings)
+            peers.output_of(PEER_PYTHON, BENCH / "onedal_peer.py", task.input, output,
+                            self.c, self.gamma, tolerance)
             found = np.load(output)
             self.peer_predictions.append(float(found["predict"]))
             score = self.score(*(found[name] for name in ARRAYS))
             return Trial(solver, digits, float(found["fit"]), score=score)
-        run = ours.solve(task, "--kernel", "rbf", "--C", settings[0], "--gamma", settings[1],
-                         "--tol", settings[2])
+        run = ours.solve(task, "--tol", tolerance)
         folder = SCRATCH / "export"
         shutil.rmtree(folder, ignore_errors=True)
         ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(folder)])

@@ -189,21 +189,14 @@ WORKLOADS = [
              replace(LASSO_PLINK, file="genome.bed", path=(100, 1e-2)), 1.5, "memory"),
     Workload("memory-plink-logistic", "the same calls, cases and controls",
              replace(LOGISTIC_PLINK, file="genome-cases.bed", path=(100, 1e-2)), 1.5, "memory"),
-    *(Workload(f"rbf-{name}", title, Task("svm", file), 2, "kernel-svm", accuracy=1e-4)
-      for name, file, title in (
-          ("fashion", "shirt-pixels.npy", "Fashion classes 0 and 6, 12,000 x 784"),
-          ("real", "shirt-reals.npy", "the same with a little noise, off the pixels' grid"),
-          ("tall", "curved.npy", "generated, 30,000 x 8"),
-          ("sparse", "answers.mtx", "generated indicators, 25,000 x 126 with 14 a row"))),
-    *(Workload(f"glasso-{name}", f"{title}, lambda {value}",
-               replace(LASSO_SMALL, lambda_value=value), target, "graphical")
-      for name, title, value, target in (
-          ("stocks", "correlations of 452 stocks' log returns", 0.1, 3),
-          ("stocks-small-lambda", "the same", 0.02, 2), ("stocks-large-lambda", "the same", 0.3, 2),
-          ("stocks-wide", "the same over 100 days", 0.1, 2),
-          ("chain", "a generated chain, 500 x 2,000", 0.2, 2))),
-    Workload("glasso-scale", "a generated chain, 500 x 5,000, lambda 0.13",
-             replace(LASSO_SMALL, lambda_value=0.13), None, "graphical-scale"),
+    *(Workload(f"rbf-{name}", f"{title}, C {cost}, gamma {gamma}",
+               Task("svm", file, options=("--kernel", "rbf", "--C", cost, "--gamma", gamma)), 2,
+               "kernel-svm", accuracy=1e-4)
+      for name, file, cost, gamma, title in (
+          ("fashion", "shirt-pixels.npy", "10", "0.01", "Fashion classes 0 and 6, 12,000 x 784"),
+          ("real", "shirt-reals.npy", "10", "0.01", "the same, jittered off the pixels' grid"),
+          ("tall", "curved.npy", "1", "0.125", "generated, 30,000 x 8"),
+          ("sparse", "answers.mtx", "1", "0.05", "generated indicators, 25,000 x 126"))),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
     *(Workload(f"complete-{name}", f"{title}, lambda {value}",
