@@ -33,12 +33,14 @@ absl::StatusOr<Request> ReadRequest(Spec spec, const Dataset& given, const Model
   Dataset dataset = earlier != nullptr ? Respelled(given, ColumnsNamedBy(*earlier)) : given;
   NADIR_ASSIGN_OR_RETURN(Examples examples, ReadExamples(spec, dataset, earlier, earlier));
   NADIR_ASSIGN_OR_RETURN(Folds folds, AssignFolds(spec, dataset, *examples.observations));
-  if (HasKernel(spec)) spec.svm.kernel_gamma = RisingGammas(spec, examples.training.features.columns);
+  if (HasKernel(spec))
+    spec.svm.kernel_gamma = RisingGammas(spec, examples.training.features.columns);
   Starts starts;
   if (warm_start != nullptr) {
     NADIR_ASSIGN_OR_RETURN(starts.points, WarmStarts(*warm_start, spec, examples.training));
   }
-  return Request{std::move(spec), std::move(dataset), earlier, std::move(examples), std::move(folds), std::move(starts)};
+  return Request{std::move(spec),     std::move(dataset), earlier,
+                 std::move(examples), std::move(folds),   std::move(starts)};
 }
 
 std::vector<std::string> NotesOn(const Request& request) {
@@ -49,12 +51,20 @@ std::vector<std::string> NotesOn(const Request& request) {
   if (request.spec.svm.standardize) return notes;
   const double gamma = RisingGammas(request.spec, training.features.columns).front();
   std::string hint = ScaleHint(training.features, training.rows, training.encoding, gamma);
+  if (hint.empty() && request.spec.svm.kernel == "poly")
+    hint = PolynomialHint(training.features, training.weights, gamma);
   if (!hint.empty()) notes.push_back(std::move(hint));
   return notes;
 }
 
-// What storing a standardised linear model in the data's units may add to its objective.
-double StorageRounding(const Training& training, const Fit& fit) {
+// What rounding may have added to a fit's objective: in storing a standardised linear model in the
+// data's units, or because a stop cut a kernel's recheck short, which the gap allows for.
+double ObjectiveRounding(const Model& model, const Training& training, const Fit& fit) {
+  if (HasKernel(model.spec)) {
+    const SolveStatus status = model.summary.status;
+    const bool was_stopped = status == SolveStatus::kLimit || status == SolveStatus::kCancelled;
+    return was_stopped ? std::min(std::abs(fit.gap), 1e-4) * fit.objective : 0;
+  }
   const std::vector<double>& centers = training.scaling.centers;
   if (centers.empty() || fit.lambda == 0) return 0;
   double size = 0;
@@ -83,8 +93,9 @@ void Recertify(const Model& model, const Training& training, double gamma,
     }
   }
   for (const auto& [k, parts] : found) {
-    const double rounding = StorageRounding(training, model.path[k]);
-    rechecks[k] = {Combined(parts), rounding, rounding > 0 ? rounding / model.path[k].objective : 0};
+    const double rounding = ObjectiveRounding(model, training, model.path[k]);
+    rechecks[k] = {Combined(parts), rounding,
+                   rounding > 0 ? rounding / model.path[k].objective : 0};
   }
 }
 
@@ -153,8 +164,9 @@ absl::Status SvmFamily::Check(const Model& model) const {
 absl::StatusOr<Verification> SvmFamily::Verify(const Model& model, const Dataset& dataset) const {
   const Model* continued = svm::IfContinued(model);
   const bool has_kernel = svm::HasKernel(model.spec);
-  NADIR_ASSIGN_OR_RETURN(svm::Examples examples, svm::ReadExamples(model.spec, dataset, continued,
-                                                                   has_kernel ? &model : continued));
+  NADIR_ASSIGN_OR_RETURN(
+      svm::Examples examples,
+      svm::ReadExamples(model.spec, dataset, continued, has_kernel ? &model : continued));
   svm::Training& training = examples.training;
   NADIR_RETURN_IF_ERROR(CheckSameColumns(training.encoding, model));
   svm::WeighBatch(model, training);
@@ -168,7 +180,8 @@ absl::StatusOr<Verification> SvmFamily::Verify(const Model& model, const Dataset
     verification.holds = false;
     verification.discrepancy = fmt::format(
         "row {} is not the support vector that the model has for it; give the training rows in "
-        "their order", *row + 1);
+        "their order",
+        *row + 1);
   }
   return verification;
 }

@@ -12,6 +12,9 @@
 namespace nadir::svm {
 namespace {
 
+// Of a kernel's exponential or power.
+constexpr double kLargeArgument = 1e3;
+
 // The least and the greatest value of a column.
 struct Extent {
   double low = kInfinity;
@@ -153,7 +156,6 @@ std::string ScaleHint(const Features& features, IndexSpan rows, const Encoding& 
   constexpr Index kSampledEntries = 4'000;
   constexpr Index kLeastSample = 200;
   constexpr double kWideRatio = 50;
-  constexpr double kLargeArgument = 1e3;
   const Index stride = std::max<Index>(
       1, std::min(Size(EntriesOf(features)) / kSampledEntries, std::ssize(rows) / kLeastSample));
   Indices sample;
@@ -176,6 +178,16 @@ std::string ScaleHint(const Features& features, IndexSpan rows, const Encoding& 
       "The values are large for this kernel: column {} spans {:.3g}, and gamma is {:.3g}. "
       "Consider scaling them with --standardize, or a smaller --gamma.",
       name, widest, gamma);
+}
+
+std::string PolynomialHint(const Features& features, std::span<const double> weights,
+                           double gamma) {
+  const double argument = gamma * LargestSquare(features, weights);
+  if (argument <= kLargeArgument) return "";
+  return fmt::format(
+      "The values are large for this kernel: gamma u.v reaches {:.3g}. Consider scaling them with "
+      "--standardize, or a smaller --gamma.",
+      argument);
 }
 
 }  // namespace nadir::svm

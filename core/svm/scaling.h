@@ -26,4 +26,7 @@ Features Scaled(Features features, const Scaling& scaling);
 std::string ScaleHint(const Features& features, IndexSpan rows, const Encoding& encoding,
                       double gamma);
 
+// The same if the rows lie far from the origin, which a polynomial kernel minds too.
+std::string PolynomialHint(const Features& features, std::span<const double> weights, double gamma);
+
 }  // namespace nadir::svm

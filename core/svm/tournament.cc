@@ -93,7 +93,8 @@ const Standings& Tournament::Play(std::span<const Goal> goals, const Audience* a
     if (standings_.outcomes[d].ending == Ending::kStopped) open.push_back(d);
   }
   if (open.empty()) return standings_;
-  if (!prepared_) Prepare(open[0], goals.back().lambda);
+  const bool is_first = !prepared_;
+  if (is_first) Prepare(open[0], goals.back().lambda);
   std::atomic<size_t> taken = 0;
   ForEachPart(settings_.side_by_side, [&](int part) {
     while (part < monitor_.ClaimCores() && !monitor_.StopReason()) {
@@ -102,7 +103,7 @@ const Standings& Tournament::Play(std::span<const Goal> goals, const Audience* a
       PlayOne(open[next], goals, audience);
     }
   });
-  if (audience != nullptr && !HasKernel(spec_)) KeepStarts(goals[0].lambda);
+  if (is_first && audience != nullptr && !HasKernel(spec_)) KeepStarts(goals[0].lambda);
   return standings_;
 }
 
@@ -130,7 +131,8 @@ void Tournament::PlayOne(Index duel, std::span<const Goal> goals, const Audience
     std::unique_lock lock(mutex_);
     Record(duel, objective, gap, audience->journal, measure_gap);
     if (!monitor_.WantsCheckpoint()) return;
-    Outcome& now = standings_.outcomes[duel] = {.point = algorithm.point(), .iterations = iterations};
+    Outcome& now =
+        standings_.outcomes[duel] = {.point = algorithm.point(), .iterations = iterations};
     now.certificate = certify(now.point);
     standings_.states[duel] = algorithm.state();
     audience->checkpoint(standings_);
@@ -152,7 +154,7 @@ void Tournament::PlayOne(Index duel, std::span<const Goal> goals, const Audience
   standings_.scores[duel] = std::move(scores);
 }
 
-// A stop leaves the models that it came before at their starts, which must not be lost.
+// A stop must not lose the warm starts of the models that it came before.
 void Tournament::KeepStarts(double lambda) {
   for (Index d = 0; d < std::ssize(matches_); ++d) {
     Outcome& outcome = standings_.outcomes[d];

@@ -352,6 +352,16 @@ TEST(Svm, BatchesApproachTheModelOfAllTheRows) {
   EXPECT_LT(excess(*model), 0.03);
 }
 
+TEST(Svm, PolynomialOnHugeValuesEndsWithAHint) {
+  Sample sample = Clouds(2);
+  for (Numbers& row : sample.x) row = {row[0] + 1e5, row[1] + 1e5};
+  Spec spec = Svm("poly");
+  spec.solver = {.max_iterations = 20};
+  EXPECT_TRUE(HasNote(Solved(spec, sample), "--standardize"));
+  spec.svm.standardize = true;
+  EXPECT_EQ(Solved(spec, sample).summary.status, SolveStatus::kOptimal);
+}
+
 TEST(Svm, RefusesWhatItCannotDo) {
   const auto refuses = [](const Spec& spec, const Sample& sample, const char* part) {
     return Mentions(Validate(spec, AsDataset(sample)), part);
