@@ -12,9 +12,8 @@ namespace nadir {
 namespace {
 
 std::string TuningMeasure(const Spec& spec) {
-  const Family family = FindProblem(spec.problem)->family;
-  if (family == Family::kRanking) return spec.tuning.cv_measure.value_or("ndcg@10");
-  return spec.tuning.cv_measure.value_or(family == Family::kSvm ? "error" : "deviance");
+  if (spec.problem == "rank") return spec.tuning.cv_measure.value_or("ndcg@10");
+  return spec.tuning.cv_measure.value_or(spec.problem == "svm" ? "error" : "deviance");
 }
 
 // Sets `best` and `one_standard_error`. Of equals, the more regularised candidate wins.
