@@ -37,8 +37,12 @@ double NextOvershoot(double overshoot, double rate) {
 
 class AlternatingLeastSquares : public Algorithm {
  public:
-  AlternatingLeastSquares(const BothWays& entries, Index most_rank, const Start& start)
-      : entries_(entries), most_rank_(most_rank), random_(start.seed) {
+  AlternatingLeastSquares(const BothWays& entries, const PenalizedSettings& settings,
+                          const Start& start)
+      : entries_(entries),
+        most_rank_(settings.most_rank),
+        is_rough_(settings.is_rough),
+        random_(start.seed) {
     const LowRankSolution x = LoadFactors(start.point.parts);
     const Index rank = std::min(x.s.size(), MostWidth());
     x_ = {x.u.leftCols(rank).transpose(), x.v.leftCols(rank).transpose(), x.s.head(rank)};
@@ -55,7 +59,8 @@ class AlternatingLeastSquares : public Algorithm {
   void Begin(std::span<const Goal> goals) override {
     goal_ = goals.front();
     check_below_ = 0.8 * goal_.tolerance;
-    stage_.reset();
+    headway_ = {};
+    if (stage_) LowerStage(*stage_);
   }
 
   StepResult Step() override {
@@ -85,7 +90,8 @@ class AlternatingLeastSquares : public Algorithm {
       const double first_slope = density_ * x_.s.norm() + goal_.lambda * std::sqrt(x_.rank());
       estimate = std::min(estimate, descent.slope / first_slope);
     }
-    result.worth_checking = estimate <= check_below_;
+    result.worth_checking = estimate <= check_below_ && !is_crowded_;
+    if (is_rough_) result.certificate = {result.objective, is_crowded_ ? 1 : estimate};
     if (result.worth_checking) check_below_ = estimate / 2;
     const Index idle = headway_.IdleSteps(result.objective, estimate);
     needs_double_ = needs_double_ || idle >= 2;
@@ -120,7 +126,7 @@ class AlternatingLeastSquares : public Algorithm {
   // The rank and its spares.
   Index NextWidth() const {
     const Index rank = x_.rank();
-    const Index wanted = is_crowded_ ? 2 * rank : rank + 6 + rank / 10;
+    const Index wanted = is_crowded_ ? 2 * rank : rank + 4 + rank / 8;
     return std::min(PaddedWidth(wanted), MostWidth());
   }
 
@@ -177,6 +183,7 @@ class AlternatingLeastSquares : public Algorithm {
 
   const BothWays& entries_;
   Index most_rank_;
+  bool is_rough_;
   std::mt19937_64 random_;
   double unit_;  // The root mean square of the entries.
   double density_;
@@ -196,9 +203,10 @@ class AlternatingLeastSquares : public Algorithm {
 
 }  // namespace
 
-std::unique_ptr<Algorithm> MakeAlternatingLeastSquares(const BothWays& entries, Index most_rank,
+std::unique_ptr<Algorithm> MakeAlternatingLeastSquares(const BothWays& entries,
+                                                       const PenalizedSettings& settings,
                                                        const Start& start) {
-  return std::make_unique<AlternatingLeastSquares>(entries, most_rank, start);
+  return std::make_unique<AlternatingLeastSquares>(entries, settings, start);
 }
 
 }  // namespace nadir

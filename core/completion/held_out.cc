@@ -82,25 +82,53 @@ class Curve {
   int setbacks_ = 0;
 };
 
-// Nothing if the monitor stops it.
-std::optional<LowRankSolution> SolveRoughly(const Spec& spec, const Posed& problem, Goal goal,
-                                            const LowRankSolution& start, const Monitor& monitor,
-                                            const Progress& progress) {
-  const auto algorithm =
-      problem->MakeAlgorithm(problem.algorithm(), goal.lambda,
-                             {.point = problem->PointOf(start),
-                              .method = spec.method,
-                              .seed = static_cast<uint64_t>(spec.solver.seed.value_or(0))});
-  algorithm->Begin({&goal, 1});
-  const auto certify = [&](const Point& point) {
-    if (monitor.StopReason()) return Certificate();
-    return problem->Certify(problem->SolutionOf(point, goal.lambda), goal.lambda);
-  };
-  const Outcome outcome = Drive(*algorithm, certify, goal.tolerance, MaxIterations(spec), monitor,
-                                [&](double, std::optional<double>) { monitor.Report(progress); });
-  if (monitor.StopReason()) return std::nullopt;
-  return problem->SolutionOf(outcome.point, goal.lambda);
-}
+// Solves one lambda after another, from the last one's solution.
+class RoughPath {
+ public:
+  RoughPath(const Spec& spec, const KnownEntries& entries, const PenalizedSettings& settings)
+      : spec_(spec),
+        problem_(spec, entries, {}, settings),
+        goal_{0, settings.tolerance},
+        solution_(ZeroSolution(entries.rows, entries.columns)) {}
+
+  double LargestLambda() const { return problem_->LargestLambda(); }
+  const LowRankSolution& solution() const { return solution_; }
+  // The norm of its residuals.
+  double misfit() const { return misfit_; }
+
+  // False if the monitor stops it.
+  bool Reach(double lambda, const Monitor& monitor, const Progress& progress) {
+    if (algorithm_ == nullptr || !KeepsFactors(spec_)) {
+      algorithm_ =
+          problem_->MakeAlgorithm(problem_.algorithm(), lambda,
+                                  {.point = problem_->PointOf(solution_),
+                                   .method = spec_.method,
+                                   .seed = static_cast<uint64_t>(spec_.solver.seed.value_or(0))});
+    }
+    goal_.lambda = lambda;
+    algorithm_->Begin({&goal_, 1});
+    const auto certify = [&](const Point& point) {
+      if (monitor.StopReason()) return Certificate();
+      return problem_->Certify(problem_->SolutionOf(point, lambda), lambda);
+    };
+    const Outcome outcome =
+        Drive(*algorithm_, certify, goal_.tolerance, MaxIterations(spec_), monitor,
+              [&](double, std::optional<double>) { monitor.Report(progress); });
+    if (monitor.StopReason()) return false;
+    solution_ = problem_->SolutionOf(outcome.point, lambda);
+    misfit_ =
+        std::sqrt(2 * std::max(outcome.certificate.objective - lambda * solution_.s.sum(), 0.0));
+    return true;
+  }
+
+ private:
+  const Spec& spec_;
+  Posed problem_;
+  Goal goal_;
+  std::unique_ptr<Algorithm> algorithm_;
+  LowRankSolution solution_;
+  double misfit_ = 0;
+};
 
 }  // namespace
 
@@ -124,29 +152,26 @@ Choice ChooseLambda(const KnownEntries& entries, const Monitor& monitor, Model& 
   // A gap falls with the first power of the error, so a rough one ranks the lambdas well enough.
   PenalizedSettings settings{.tolerance = spec.matrix.rank ? 1e-3 : 1e-2,
                              .most_rank = MostRank(spec, entries.rows, entries.columns),
-                             .proves = false};
+                             .is_rough = true};
   if (has_budget) settings.most_rank = std::min(settings.most_rank, AffordableRank(entries.size()));
-  const Posed problem(spec, kept, {}, settings);
+  RoughPath path(spec, kept, settings);
   // The noise's singular values grow as the root of the number of entries, and lambda with them.
   const double to_kept = std::sqrt(static_cast<double>(kept.size()) / size);
-  double largest = is_own_path ? problem->LargestLambda() / to_kept : 0;
+  double largest = is_own_path ? path.LargestLambda() / to_kept : 0;
   if (largest == 0) largest = std::max(entries.values.norm(), 1.0);  // The offsets fit exactly.
   const std::vector<double> lambdas = Candidates(spec, largest);
 
-  Choice choice{lambdas.front(), ZeroSolution(entries.rows, entries.columns)};
-  LowRankSolution last = choice.start;
+  Choice choice{lambdas.front(), path.solution()};
   Curve curve;
   for (size_t k = 0; k < lambdas.size() && !(is_own_path && curve.HasTurned()); ++k) {
     const Progress progress{
         .stage = fmt::format("held-out lambda {}", k + 1),
         .fraction = 0.8 * static_cast<double>(k) / static_cast<double>(lambdas.size())};
-    std::optional<LowRankSolution> solution = SolveRoughly(
-        spec, problem, {to_kept * lambdas[k], settings.tolerance}, last, monitor, progress);
-    if (!solution) {
+    if (!path.Reach(to_kept * lambdas[k], monitor, progress)) {
       model.summary.notes.emplace_back("The search for lambda was cut short.");
       break;
     }
-    last = *std::move(solution);
+    const LowRankSolution& last = path.solution();
     if (has_budget && last.s.size() >= settings.most_rank) {
       if (!curve.IsLastBest()) break;
       model.summary.notes.push_back(fmt::format(
@@ -157,7 +182,7 @@ Choice ChooseLambda(const KnownEntries& entries, const Monitor& monitor, Model& 
     }
     const Vector errors = Residuals(held, last);
     curve.Add(lambdas[k], RootMeanSquare(errors), last.s.size(),
-              1 - Residuals(kept, last).norm() / kept.values.norm());
+              1 - path.misfit() / kept.values.norm());
     curve.StoreIn(model.annex);
     if (!curve.IsLastBest()) continue;
     choice = {lambdas[k], last};

@@ -30,7 +30,7 @@ class Penalized : public Formulation {
 
   std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view /*name*/, double /*lambda*/,
                                            const Start& start) const override {
-    return MakeAlternatingLeastSquares(entries_, settings_.most_rank, start);
+    return MakeAlternatingLeastSquares(entries_, settings_, start);
   }
 
   Point PointOf(const LowRankSolution& solution) const override {
@@ -57,7 +57,7 @@ class Penalized : public Formulation {
   }
 
   CertificateKind kind() const override {
-    return settings_.proves && entries_.few().rows <= kMostLinesToProve
+    return !settings_.is_rough && entries_.few().rows <= kMostLinesToProve
                ? CertificateKind::kDualityGap
                : CertificateKind::kEstimatedGap;
   }
@@ -98,8 +98,8 @@ class Penalized : public Formulation {
     // Near the optimum `rank` singular values cluster at lambda, and Lanczos is slow to part them.
     const double within = SpectralNormBound(misfit.products.topRows(rank), 1e-10);
     // A proof will find whatever a rough estimate misses.
-    const bool is_rough = kind() == CertificateKind::kDualityGap && !MayBeCapped(x, lambda);
-    const double accuracy = std::max(within / lambda - 1, is_rough ? 0.1 : settings_.tolerance);
+    const bool has_proof = kind() == CertificateKind::kDualityGap && !MayBeCapped(x, lambda);
+    const double accuracy = std::max(within / lambda - 1, has_proof ? 0.1 : settings_.tolerance);
     found.norm = std::max(
         within, EstimateNorm(entries_, found.residuals, lambda, lambda > 0 ? accuracy : 0));
     if (MayBeCapped(x, lambda)) AddStationarity(x, found);

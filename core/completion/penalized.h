@@ -12,14 +12,16 @@ inline constexpr std::string_view kAlternatingLeastSquares = "alternating-least-
 struct PenalizedSettings {
   double tolerance = 0;
   Index most_rank = std::numeric_limits<Index>::max();
-  bool proves = true;  // Otherwise the gap is an estimate, whatever the size.
+  // For a search: the algorithm's own estimate of the gap ends it, and nothing is proven.
+  bool is_rough = false;
 };
 
 std::unique_ptr<Formulation> PenalizedCompletion(const KnownEntries& entries,
                                                  const PenalizedSettings& settings);
 
-// Its points hold StoreFactors.
-std::unique_ptr<Algorithm> MakeAlternatingLeastSquares(const BothWays& entries, Index most_rank,
+// Its points hold StoreFactors. It may Begin one lambda after another.
+std::unique_ptr<Algorithm> MakeAlternatingLeastSquares(const BothWays& entries,
+                                                       const PenalizedSettings& settings,
                                                        const Start& start);
 
 // (P(X) - D(a R)) / P(X) for the best a with |a R|_2 <= lambda, and D(Y) = <Y, M> - |Y|^2 / 2.
