@@ -38,7 +38,7 @@ class Task:
         words: list[object] = [self.loss, self.input]
         if self.input.suffix in (".npy", ".mtx") and self.loss != "robust-pca":
             words += ["--y", response_file(self.input)]
-        if self.input.suffix == ".csv" or self.cross_validate:
+        if (self.input.suffix == ".csv" and self.loss != "complete") or self.cross_validate:
             words += ["--target", "y"]
         if self.cross_validate:
             words += ["--cv-folds", "fold"]
