@@ -1,4 +1,4 @@
-"""Robust PCA against the inexact augmented Lagrangian method on LAPACK's SVD, at equal objective."""
+"""Robust PCA against the inexact augmented Lagrangian method on LAPACK's SVD."""
 
 import shutil
 import time

@@ -68,6 +68,13 @@ class Workload:
     algorithm: str = "auto"
 
 
+def robust_pca(suffix: str, title: str, file: str, lambda_value: float | None = None,
+               target: float = 2) -> Workload:
+    return Workload(f"robust-pca{suffix}", title,
+                    Task("robust-pca", file, lambda_value=lambda_value), target, "robust-pca",
+                    accuracy=1e-4)
+
+
 SQUARES = "least-squares"
 LASSO_TALL = Task(SQUARES, "fashion.npy", "l1", (100, 1e-4))
 LASSO_TABLE = Task(SQUARES, "table-wide.npy", "l1", (100, 1e-2))
@@ -104,13 +111,11 @@ WORKLOADS = [
     Workload("multinomial", "Fashion's test set, 10,000 x 784, 10 classes",
              Task("multinomial", "fashion-test.npy", "l1", (20, 2e-2)), 5,
              peers={"glmnet": 7}, accuracy=1e-4),
-    *(Workload(f"robust-pca{name}", title, Task("robust-pca", file, lambda_value=weight), target,
-               "robust-pca", accuracy=1e-4) for name, title, file, weight, target in (
-        ("", "2,000 Fashion trousers, 5% of pixels spoiled", "trousers.npy", None, 5),
-        ("-small-lambda", "600 of them, lambda 0.012", "trousers-few.npy", 0.012, 2),
-        ("-large-lambda", "600 of them, lambda 0.1", "trousers-few.npy", 0.1, 2),
-        ("-square", "generated 700 x 700, rank 20, noisy", "split-square.npy", None, 2),
-        ("-tall", "generated 20,000 x 80, rank 3, noisy", "split-tall.npy", None, 2))),
+    robust_pca("", "2,000 Fashion trousers, 5% of pixels spoiled", "trousers.npy", target=5),
+    robust_pca("-small-lambda", "600 of them, lambda 0.012", "trousers-few.npy", 0.012),
+    robust_pca("-large-lambda", "600 of them, lambda 0.1", "trousers-few.npy", 0.1),
+    robust_pca("-square", "generated 700 x 700, rank 20, noisy", "split-square.npy"),
+    robust_pca("-tall", "generated 20,000 x 80, rank 3, noisy", "split-tall.npy"),
     Workload("lad", "Fashion pooled to 60,000 x 196, on its label",
              Task("lad", "fashion-pooled.npy"), 5,
              peers={"rq.fit.fnb, one thread": 1, "rq.fit.fnb": 1, "rq.fit.pfn, one thread": 1}),

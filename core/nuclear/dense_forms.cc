@@ -54,7 +54,7 @@ class NuclearForm final : public SplitForm, public ProximalForm {
               const Vector& /*anchor*/) const override {
     // A run that diverges is for the driver to end.
     if (!std::isfinite(v.norm())) return v;
-    const Svd svd = thresholder_(AsMatrix(v), step * lambda, accuracy_);
+    const Svd svd = thresholder_(AsMatrix(v), step * term_->Weight(lambda), accuracy_);
     last_prox_ = Flat(Expand(svd));
     last_norm_ = svd.s.sum();
     return last_prox_;
@@ -63,8 +63,9 @@ class NuclearForm final : public SplitForm, public ProximalForm {
     return PenaltyValue(y, lambda);
   }
   double PenaltyValue(const Vector& x, double lambda) const override {
-    if (last_prox_.size() > 0 && x == last_prox_) return lambda * last_norm_;
-    return std::isfinite(x.norm()) ? lambda * ThinSvd(AsMatrix(x)).s.sum() : kInfinity;
+    const double weight = term_->Weight(lambda);
+    if (last_prox_.size() > 0 && x == last_prox_) return weight * last_norm_;
+    return std::isfinite(x.norm()) ? weight * ThinSvd(AsMatrix(x)).s.sum() : kInfinity;
   }
 
  private:
@@ -100,6 +101,7 @@ class EntryTerm final : public DataTerm {
   Index rows() const override { return loss_.targets.rows(); }
   Index columns() const override { return loss_.targets.cols(); }
   bool IsSmooth() const override { return loss_.softness > 0; }
+  double Weight(double lambda) const override { return loss_.IsConstraint() ? 1 : lambda; }
   // At a kink, the dual point's singular values are about 1.
   double NaturalRho() const override {
     const double norm = std::isinf(loss_.bound) && IsSmooth() ? 0 : loss_.TargetNorm();

@@ -16,6 +16,8 @@ class DataTerm {
   // If not, its prox is cheap and never interrupted.
   virtual bool IsSmooth() const = 0;
   virtual double NaturalRho() const = 0;
+  // That of the norm, for a goal's lambda.
+  virtual double Weight(double lambda) const { return lambda; }
   virtual double Value(const Vector& x, Vector* gradient) const = 0;
   virtual Vector Prox(const Vector& v, double rho) = 0;
 };
