@@ -9,3 +9,7 @@ file(GLOB load_sources CONFIGURE_DEPENDS load/*.cc)
 add_executable(service-load EXCLUDE_FROM_ALL ${load_sources})
 target_link_libraries(service-load PRIVATE nadir_server)
 add_dependencies(bench-programs service-load)
+
+add_executable(gradient-cost EXCLUDE_FROM_ALL gradient_cost.cc)
+target_link_libraries(gradient-cost PRIVATE nadir_core nadir_numerics)
+add_dependencies(bench-programs gradient-cost)

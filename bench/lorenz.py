@@ -1,11 +1,12 @@
 """4D-Var on Lorenz-96 in NumPy: a twin experiment, and its objective with an adjoint gradient."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Vector = NDArray[np.float64]
+Vector: TypeAlias = NDArray[np.float64]
 
 DT, FORCING = 0.05, 8.0
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from threadpoolctl import threadpool_limits
 
+import assimilation
 import cluster
 import completion
 import cores
@@ -37,6 +38,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "driver": driver_cost.measure,
     "linear-svm": linear_svm.measure,
     "completion": completion.race, "completion-scale": completion.scale,
+    "assimilation": assimilation.race, "adjoint": assimilation.adjoint,
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "graphical": graphical.measure, "graphical-scale": graphical.scale,

@@ -101,15 +101,16 @@ class FieldPainter {
     return static_cast<double>(sum / count);
   }
 
-  // Each run of one shade reaches under those that follow it, so that no seam shows.
+  // A box for each run of one shade. It reaches a little under the next ones, so no seam shows.
   void AddRow(Svg& svg, const Field& field, const Shading& shading, int64_t i) const {
+    const double width = frame_.width() / across_;
     const double height = frame_.height() / down_;
-    int last = -1;
-    for (int64_t j = 0; j < across_; ++j) {
-      const int shade = shading.Shade(CellMean(field.values, i, j));
-      if (shade == last) continue;
-      svg.AddBox({frame_.width() * j / across_, i * height, frame_.right, (i + 1) * height + 1},
-                 shading.Color(last = shade));
+    const auto shade = [&](int64_t j) { return shading.Shade(CellMean(field.values, i, j)); };
+    for (int64_t first = 0, end = 1; first < across_; first = end++) {
+      const int own = shade(first);
+      while (end < across_ && shade(end) == own) ++end;
+      svg.AddBox({first * width, i * height, end * width + 1, (i + 1) * height + 1},
+                 shading.Color(own));
     }
   }
 
@@ -147,6 +148,7 @@ std::string RenderFields(const Figure& page, std::span<const Field> fields, int6
   const Shading differences(fields, true);
   const FieldPainter painter(rows, columns);
   std::vector<Panel> panels;
+  panels.reserve(fields.size());
   for (const Field& field : fields)
     panels.push_back(painter.Draw(field, field.is_difference ? differences : values));
   return Page(page, panels);

@@ -13,6 +13,11 @@ namespace {
 using namespace assimilation;
 using Samples = std::vector<plot::Sample>;
 
+// Of plot::NthStyle.
+constexpr size_t kSolidBlue = 0;
+constexpr size_t kDashedRed = 8;
+constexpr size_t kBlackRings = 25;
+
 int64_t StepsOf(const Model& model) { return model.annex.Find(kSeries)->shape[0] - 1; }
 
 // The observations whose step (0) or index (1) is `wanted`, against the other of the two.
@@ -27,19 +32,20 @@ Samples ReadingsWith(const Model& model, int field, double wanted) {
 
 // `of_run` takes the annex of the prior or of the analysis.
 template <class OfRun>
-plot::Chart BeforeAndAfter(const Model& model, std::string title, std::string x_label,
+plot::Chart BeforeAndAfter(const Model& model, const std::string& title, const std::string& x_label,
                            OfRun of_run) {
-  return {.title = std::move(title),
-          .x = {.label = std::move(x_label), .whole = true},
+  return {.title = title,
+          .x = {.label = x_label, .whole = true},
           .y = {.label = "Value"},
-          .series = {{"", of_run(model.MainFit().annex), plot::Look::kLine, 0},
-                     {"", of_run(model.annex), plot::Look::kLine, 8}},
+          .series = {{"", of_run(model.MainFit().annex), plot::Look::kLine, kSolidBlue},
+                     {"", of_run(model.annex), plot::Look::kLine, kDashedRed}},
           .width = 340,
           .height = 190};
 }
 
 void AddReadings(Samples samples, plot::Chart& chart) {
-  chart.series.insert(chart.series.begin(), {"", std::move(samples), plot::Look::kPoints, 25});
+  chart.series.insert(chart.series.begin(),
+                      {"", std::move(samples), plot::Look::kPoints, kBlackRings});
 }
 
 plot::Chart WatchedChart(const Model& model, int64_t which) {

@@ -46,14 +46,14 @@ std::string AssumptionSection(const AssimilationOptions& options) {
 std::string MisfitSection(const Model& model) {
   TextTable table("<>>");
   table.AddRow({"", "prior", "analysis"});
-  const auto add = [&](const char* name, int64_t term) {
+  const auto add = [&](const char* name, Term term) {
     table.AddRow({name, fmt::format("{:.6g}", (*model.annex.Find(kTerms))[term]),
                   fmt::format("{:.6g}", (*model.MainFit().annex.Find(kTerms))[term])});
   };
-  add("rms misfit to the observations", 3);
-  add("observations' term of the objective", 2);
-  add("background's term", 0);
-  if (model.spec.assimilation.model_sigma) add("model errors' term", 1);
+  add("rms misfit to the observations", kRmsMisfit);
+  add("observations' term of the objective", kObservationTerm);
+  add("background's term", kBackgroundTerm);
+  if (model.spec.assimilation.model_sigma) add("model errors' term", kModelTerm);
   return "Misfit\n" + table.Render("  ");
 }
 

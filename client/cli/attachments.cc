@@ -5,6 +5,7 @@
 #include "client/cli/console.h"
 #include "client/cli/exit_code.h"
 #include "client/cli/image_input.h"
+#include "core/encoding/cells.h"
 #include "core/encoding/entries.h"
 #include "core/types/attachment.h"
 #include "core/types/status.h"
@@ -25,12 +26,14 @@ absl::StatusOr<Attachment> FromTable(const Dataset& table, const std::string& pa
   const int64_t width = std::ssize(table.columns);
   std::vector<double> numbers(table.rows * width);
   for (int64_t j = 0; j < width; ++j) {
-    const auto* values = std::get_if<Values>(&table.columns[j].cells);
-    if (values == nullptr) {
-      return Invalid("{}: column {} holds text; keep only numbers in the file", path,
-                     Quoted(table.columns[j].name));
+    const Column& column = table.columns[j];
+    if (const std::optional<int64_t> row = FirstNonNumber(column, {})) {
+      return Invalid("{}: {}, column {} holds text; keep only numbers in the file", path,
+                     table.Place(*row), Quoted(column.name));
     }
-    for (int64_t i = 0; i < table.rows; ++i) numbers[i * width + j] = At(*values, i);
+    Dataset owner;
+    const std::span<const double> cells = AsNumbers(column, owner);
+    for (int64_t i = 0; i < table.rows; ++i) numbers[i * width + j] = cells[i];
   }
   return Attachment{table.rows, width, false, Tensor::Of(std::move(numbers), {table.rows, width})};
 }

@@ -47,8 +47,8 @@ absl::Status CheckArrays(const Model& model, Grid grid) {
   const AssimilationOptions& options = model.spec.assimilation;
   const bool needs_trajectory = options.model_sigma || options.model == kCustom;
   return Require(Holds(fit, kControl, {grid.size() * (options.model_sigma ? states : 1)}) &&
-                     Holds(fit, kApproach, {2}) && IsWithin((*fit.Find(kApproach))[0], 0, 1) &&
-                     IsWithin((*fit.Find(kApproach))[1], 0, states - 1) &&
+                     Holds(fit, kApproach, {2}) && IsWithin((*fit.Find(kApproach))[kKeep], 0, 1) &&
+                     IsWithin((*fit.Find(kApproach))[kFittedSteps], 0, states - 1) &&
                      (needs_trajectory ? Holds(fit, kTrajectory, {states, grid.size()})
                                        : fit.Find(kTrajectory) == nullptr),
                  "its trajectory does not match its window");
@@ -101,7 +101,8 @@ absl::StatusOr<Verification> AssimilationSolver::Verify(const Model& model,
   NADIR_RETURN_IF_ERROR(window.covariance.Factor(notes));
   const Annex& fit = model.MainFit().annex;
   const bool is_linear = window.dynamics().IsLinear();
-  Cost cost(window, window.steps(), is_linear || !window.IsWeak() ? 1 : (*fit.Find(kApproach))[0]);
+  Cost cost(window, window.steps(),
+            is_linear || !window.IsWeak() ? 1 : (*fit.Find(kApproach))[kKeep]);
   const Vector control = AsVector(fit.Find(kControl)->As<double>());
   const Recheck recheck{.found = Judge(cost).Certify(control),
                         .objective_allowance = kNegligibleObjective};

@@ -141,7 +141,7 @@ Vector Cost::Start(const Vector& control) const {
 
 // Reading the clock would cost as much as a small model's step.
 void Cost::Pace() {
-  constexpr Index kWorkBetweenChecks = 2000;
+  constexpr Index kWorkBetweenChecks = 400;
   if ((work_ += variables_) < kWorkBetweenChecks) return;
   work_ = 0;
   CheckInterrupt();

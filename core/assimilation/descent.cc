@@ -31,7 +31,7 @@ Descent::Descent(std::string algorithm, Cost& whole, Judge& judge, Indices horiz
       horizons_(std::move(horizons)),
       start_(std::move(start)),
       monitor_(monitor),
-      is_costly_(whole.window().variables() * whole.window().steps() > 100'000'000),
+      is_costly_(whole.window().run_work() > 100'000'000),
       best_(judge.last()),
       best_objective_(judge.Certify(best_).objective) {
   std::reverse(horizons_.begin(), horizons_.end());

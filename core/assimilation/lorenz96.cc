@@ -3,9 +3,11 @@
 //
 //   a = x + h/2 f(x),  b = x + h/2 f(a),  c = x + h f(b),  M(x) = (a + 2 b + c - x) / 3 + h/6 f(c).
 #include <algorithm>
+#include <utility>
 
 #include "core/assimilation/models.h"
 #include "core/linalg/parallel.h"
+#include "core/linalg/simd.h"
 
 namespace nadir::assimilation {
 namespace {
@@ -13,6 +15,39 @@ namespace {
 constexpr int kTile = 480;
 constexpr int kHalo = 16;   // The adjoint reaches 11 variables to each side.
 constexpr int kMargin = 8;  // Zeros beyond the halo, whose effect never gets through it.
+
+constexpr int kLanes = simd::kLanes<double>;
+using Pack = simd::Pack<double>;
+
+Pack PackAt(const double* numbers) { return simd::Load<double>(numbers); }
+
+// A register of variables with its neighbours. Shuffles shift it, since a shifted load would
+// straddle two cache lines.
+class Around {
+ public:
+  explicit Around(const double* at)
+      : before_(PackAt(at - kLanes)), own_(PackAt(at)), after_(PackAt(at + kLanes)) {}
+
+  template <int kBy>
+  Pack Shifted() const {
+    return [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
+      if constexpr (kBy < 0) {
+        return __builtin_shufflevector(before_, own_, (kLanes + kBy + kLane)...);
+      } else {
+        return __builtin_shufflevector(own_, after_, (kBy + kLane)...);
+      }
+    }
+    (std::make_integer_sequence<int, kLanes>());
+  }
+  Pack own() const { return own_; }
+  Pack Left() const { return Shifted<-1>(); }
+  Pack Spread() const { return Shifted<1>() - Shifted<-2>(); }
+
+ private:
+  Pack before_;
+  Pack own_;
+  Pack after_;
+};
 
 // A tile's numbers, indexed from its first variable.
 class Strip {
@@ -26,8 +61,7 @@ class Strip {
   const double* Set(Formula formula) {
     double* const out = numbers_ + kMargin + kHalo;
     const int end = end_;
-#pragma omp simd
-    for (int i = -kHalo; i < end; ++i) out[i] = formula(i);
+    for (int i = -kHalo; i < end; i += kLanes) simd::Store(formula(i), out + i);
     return out;
   }
 
@@ -48,17 +82,20 @@ class Strip {
   int end_;
 };
 
-double Tendency(const double* x, double forcing) {
-  return (x[1] - x[-2]) * x[-1] + (forcing - x[0]);
+Pack Tendency(const double* at, double forcing) {
+  const Around x(at);
+  return x.Spread() * x.Left() + (forcing - x.own());
 }
-double TendencyTangent(const double* x, const double* d) {
-  return (d[1] - d[-2]) * x[-1] + ((x[1] - x[-2]) * d[-1] - d[0]);
+Pack TendencyTangent(const double* at, const double* change) {
+  const Around x(at);
+  const Around d(change);
+  return d.Spread() * x.Left() + (x.Spread() * d.Left() - d.own());
 }
-double TendencyAdjoint(const double* x, const double* w) {
-  return w[1] * (x[2] - x[-1]) - w[0] + w[-1] * x[-2] - w[2] * x[1];
-}
-double MeanOfStages(double x, double a, double b, double c) {
-  return x + ((a - x) + 2 * (b - x) + (c - x)) * (1.0 / 3);
+Pack TendencyAdjoint(const double* at, const double* weights) {
+  const Around x(at);
+  const Around w(weights);
+  return w.Shifted<1>() * (x.Shifted<2>() - x.Left()) - w.own() + w.Left() * x.Shifted<-2>() -
+         w.Shifted<2>() * x.Shifted<1>();
 }
 
 struct Stages {
@@ -66,6 +103,11 @@ struct Stages {
   const double* a;
   const double* b;
   const double* c;
+
+  // (a + 2 b + c - x) / 3.
+  Pack Mean(int i) const {
+    return (PackAt(a + i) - PackAt(x + i) + PackAt(c + i) + 2 * PackAt(b + i)) * (1.0 / 3);
+  }
 };
 
 class Lorenz96 final : public Dynamics {
@@ -77,8 +119,7 @@ class Lorenz96 final : public Dynamics {
   void Step(int64_t /*step*/, In x, Out out) const override {
     ForEachTile(x, [&](int64_t first, int length, const Stages at) {
       Finish(out.subspan(first, length), [at, h = dt_, forcing = forcing_](int i) {
-        return MeanOfStages(at.x[i], at.a[i], at.b[i], at.c[i]) +
-               h / 6 * Tendency(at.c + i, forcing);
+        return at.Mean(i) + h / 6 * Tendency(at.c + i, forcing);
       });
     });
   }
@@ -89,13 +130,14 @@ class Lorenz96 final : public Dynamics {
       const double h = dt_;
       const double* d = strips[0].View(change, first);
       const auto stage = [d](Strip& strip, double span, const double* base, const double* last) {
-        return strip.Set([=](int i) { return d[i] + span * TendencyTangent(base + i, last + i); });
+        return strip.Set(
+            [=](int i) { return PackAt(d + i) + span * TendencyTangent(base + i, last + i); });
       };
       const double* a = stage(strips[1], h / 2, at.x, d);
       const double* b = stage(strips[2], h / 2, at.a, a);
       const double* c = stage(strips[3], h, at.b, b);
       Finish(out.subspan(first, length), [=](int i) {
-        return MeanOfStages(d[i], a[i], b[i], c[i]) + h / 6 * TendencyTangent(at.c + i, c + i);
+        return Stages{d, a, b, c}.Mean(i) + h / 6 * TendencyTangent(at.c + i, c + i);
       });
     });
   }
@@ -105,16 +147,17 @@ class Lorenz96 final : public Dynamics {
       Strip strips[] = {Strip(length), Strip(length), Strip(length), Strip(length)};
       const double h = dt_;
       const double* w = strips[0].View(weights, first);
-      const auto stage = [w](Strip& strip, double share, double span, const double* base,
-                             const double* last) {
+      // The adjoints of c, b and a, times 3, 3/2 and 3: a Runge-Kutta step through the stages in
+      // reverse.
+      const auto stage = [w](Strip& strip, double span, const double* base, const double* last) {
         return strip.Set(
-            [=](int i) { return share * w[i] + span * TendencyAdjoint(base + i, last + i); });
+            [=](int i) { return PackAt(w + i) + span * TendencyAdjoint(base + i, last + i); });
       };
-      const double* c = stage(strips[1], 1.0 / 3, h / 6, at.c, w);
-      const double* b = stage(strips[2], 2.0 / 3, h, at.b, c);
-      const double* a = stage(strips[3], 1.0 / 3, h / 2, at.a, b);
+      const double* c = stage(strips[1], h / 2, at.c, w);
+      const double* b = stage(strips[2], h / 2, at.b, c);
+      const double* a = stage(strips[3], h, at.a, b);
       Finish(out.subspan(first, length), [=](int i) {
-        return a[i] + b[i] + c[i] - w[i] * (1.0 / 3) + h / 2 * TendencyAdjoint(at.x + i, a + i);
+        return Stages{w, a, b, c}.Mean(i) + h / 6 * TendencyAdjoint(at.x + i, a + i);
       });
     });
   }
@@ -128,7 +171,8 @@ class Lorenz96 final : public Dynamics {
         Strip strips[] = {Strip(length), Strip(length), Strip(length), Strip(length)};
         const double* x = strips[0].View(ring, first);
         const auto stage = [x, forcing = forcing_](Strip& strip, double span, const double* last) {
-          return strip.Set([=](int i) { return x[i] + span * Tendency(last + i, forcing); });
+          return strip.Set(
+              [=](int i) { return PackAt(x + i) + span * Tendency(last + i, forcing); });
         };
         const double* a = stage(strips[1], dt_ / 2, x);
         const double* b = stage(strips[2], dt_ / 2, a);
@@ -140,8 +184,11 @@ class Lorenz96 final : public Dynamics {
   template <class Formula>
   static void Finish(Out out, Formula formula) {
     const int length = static_cast<int>(out.size());
-#pragma omp simd
-    for (int i = 0; i < length; ++i) out[i] = formula(i);
+    int i = 0;
+    for (; i + kLanes <= length; i += kLanes) simd::Store(formula(i), &out[i]);
+    if (i == length) return;
+    const Pack rest = formula(i);
+    std::memcpy(&out[i], &rest, (length - i) * sizeof(double));
   }
 
   int64_t size_;

@@ -93,6 +93,8 @@ class Analysis {
   }
 
  private:
+  double BackgroundObjective() const { return (*model_.annex.Find(kTerms))[kObservationTerm]; }
+
   // A checkpoint's, else the warm start's, else the background's.
   Vector FirstControl() {
     const Model* old = monitor_.resume() ? monitor_.resume() : monitor_.hooks().warm_start;
@@ -101,7 +103,7 @@ class Analysis {
       const Tensor& states = *arrays.Find(arrays.Find(kTrajectory) ? kTrajectory : kState);
       Vector control = cost_->Through(states.As<double>());
       const auto fitted =
-          std::min(static_cast<Index>((*arrays.Find(kApproach))[1]), window_.steps());
+          std::min(static_cast<Index>((*arrays.Find(kApproach))[kFittedSteps]), window_.steps());
       if (IsWorthStartingFrom(control, fitted)) {
         fitted_steps_ = fitted;
         return control;
@@ -116,7 +118,7 @@ class Analysis {
   // Past the steps that it was fitted to, a chaotic run may be worse by chance.
   bool IsWorthStartingFrom(const Vector& control, Index fitted) {
     cost_->MoveTo(control);
-    const double before = (*model_.annex.Find(kTerms))[2];
+    const double before = BackgroundObjective();
     if (cost_->value() <= before || cost_->value() == kInfinity) return cost_->value() <= before;
     Cost part(window_, fitted, plan_.keep);
     part.MoveTo(part.Completed(Vector::Zero(window_.variables())));
@@ -133,7 +135,7 @@ class Analysis {
     } else {
       cost_.emplace(window_, window_.steps(), 1);
       Fit& fit = model_.path.emplace_back(FitOf(Vector::Zero(cost_->size()), 0));
-      fit.objective = cost_->value();
+      fit.objective = BackgroundObjective();
       fit.gap = 1;
     }
     Conclude({.ending = Ending::kStopped}, monitor_, model_);
@@ -142,14 +144,19 @@ class Analysis {
   Fit FitOf(const Vector& control, Index fitted_steps) {
     const InterruptScope unstoppable(nullptr);
     Fit fit;
-    AddRun(*cost_, control, *model_.annex.Find(kWatched),
-           window_.IsWeak() || model_.spec.assimilation.model == kCustom, fit.annex);
+    const bool keeps_trajectory = window_.IsWeak() || model_.spec.assimilation.model == kCustom;
+    if (keeps_trajectory || !control.isZero(0)) {
+      AddRun(*cost_, control, *model_.annex.Find(kWatched), keeps_trajectory, fit.annex);
+    } else {  // A stop at the start need not wait for the same run again.
+      for (const char* name : {kState, kFinalState, kSeries, kMisfits, kTerms})
+        fit.annex.arrays[name] = *model_.annex.Find(name);
+    }
     fit.annex.arrays[kControl] = TensorOf(control);
     fit.annex.arrays[kApproach] =
         Tensor::Of(std::vector{cost_->keep(), static_cast<double>(fitted_steps)});
     fit.quantities = {{"steps", window_.steps()},
-                      {"misfit_before", (*model_.annex.Find(kTerms))[3]},
-                      {"misfit_after", (*fit.annex.Find(kTerms))[3]}};
+                      {"misfit_before", (*model_.annex.Find(kTerms))[kRmsMisfit]},
+                      {"misfit_after", (*fit.annex.Find(kTerms))[kRmsMisfit]}};
     return fit;
   }
 
@@ -171,9 +178,7 @@ absl::Status AssimilationSolver::Validate(const Spec& spec, const Dataset& datas
   Spec filled = spec;
   NADIR_ASSIGN_OR_RETURN(const auto window,
                          assimilation::Prepare(filled, dataset, warm_start, custom_));
-  const Tensor* matrix = dataset.annex.Find("step_matrix");
-  const Index step_work = matrix != nullptr ? matrix->size() : window.variables();
-  if (step_work * window.steps() > kQuickRun) return absl::OkStatus();
+  if (window.run_work() > kQuickRun) return absl::OkStatus();
   Annex unused;
   return assimilation::AddBackgroundRun(window, unused);
 }

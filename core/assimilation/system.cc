@@ -60,6 +60,9 @@ absl::StatusOr<System> System::Of(const AssimilationOptions& options, const Anne
   System system;
   NADIR_ASSIGN_OR_RETURN(system.grid, GridOf(options, annex));
   system.background = FindAttachment(annex, "background")->Dense();
+  system.step_work = system.grid.size();
+  if (const auto matrix = FindAttachment(annex, "step_matrix"); matrix.ok())
+    system.step_work += matrix->numbers.size();
   if (custom == nullptr) {
     NADIR_ASSIGN_OR_RETURN(system.dynamics,
                            MakeDynamics(WithDefaults(options), annex, system.grid));

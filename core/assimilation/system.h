@@ -20,6 +20,7 @@ struct System {
   Grid grid;
   std::vector<double> background;
   std::shared_ptr<const Dynamics> dynamics;
+  int64_t step_work = 0;  // The variables, or the stored numbers of a step matrix.
 };
 
 absl::StatusOr<Grid> GridOf(const AssimilationOptions& options, const Annex& annex);

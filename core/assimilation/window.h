@@ -21,6 +21,7 @@ struct Window {
   const Dynamics& dynamics() const { return *system.dynamics; }
   Index variables() const { return system.grid.size(); }
   Index steps() const { return std::ssize(starts) - 2; }
+  Index run_work() const { return system.step_work * steps(); }
   bool IsWeak() const { return model_sigma > 0; }
 };
 

@@ -21,13 +21,14 @@ inline constexpr const char* kState = "state";  // At step 0, in the grid's shap
 inline constexpr const char* kFinalState = "final_state";
 inline constexpr const char* kSeries = "series";    // Steps + 1 by the watched variables.
 inline constexpr const char* kMisfits = "misfits";  // Rows of an observed step and its rms misfit.
-// The objective's terms for the background, the model and the observations, and the rms misfit.
 inline constexpr const char* kTerms = "terms";
+enum Term { kBackgroundTerm, kModelTerm, kObservationTerm, kRmsMisfit };
 
 // Only in the fit's annex.
 inline constexpr const char* kTrajectory = "trajectory";  // Unless the first state determines it.
 inline constexpr const char* kControl = "control";
-inline constexpr const char* kApproach = "approach";  // The control's keep, and the steps fitted.
+inline constexpr const char* kApproach = "approach";
+enum Approach { kKeep, kFittedSteps };
 
 // Only in the model's: the most observed variables, and rows of step, index and value for the
 // observations of those and of the last step.

@@ -102,7 +102,7 @@ ProblemInfo AssimilationProblem() {
                          "gauss-newton", "lbfgs"},
           .example = "readings.csv --model lorenz96 --background prior.npy --observation-sigma 0.3",
           .uses = {"predict", "score", "steps"},
-          .help = {{"missing", "Leave out the observations with a missing cell: drop"}},
+          .help = {{"missing", "Drop the observations with a missing cell; none can be imputed"}},
           .withholds = assimilation::WithheldByModel,
           .check = assimilation::CheckAssimilation};
 }
