@@ -67,6 +67,11 @@ Box BoxAround(Point center, double width, double height) {
   return {center.x - width / 2, center.y - height / 2, center.x + width / 2, center.y + height / 2};
 }
 
+bool Overlap(const Box& a, const Box& b, double margin) {
+  return a.left < b.right + margin && b.left < a.right + margin && a.top < b.bottom + margin &&
+         b.top < a.bottom + margin;
+}
+
 void AddBoxedNames(const Excerpt& excerpt, std::span<const Point> places, Panel& panel) {
   for (size_t node = 0; node < places.size(); ++node) {
     const std::string name = Shortened(excerpt.names[node], kLabelSize, kWidestName);
@@ -90,19 +95,21 @@ size_t AddDots(const Excerpt& excerpt, std::span<const Point> places, double rad
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t node) { return totals[node]; });
   const double margin = places.size() > kMostLabels ? 8 : 0;
+  constexpr double kHeight = kSmallTextSize + 1;
   std::vector<Box> taken;
   for (size_t k = 0; k < order.size() && taken.size() < kMostLabels; ++k) {
     const std::string name = Shortened(excerpt.names[order[k]], kSmallTextSize, kWidestName);
     const double width = TextWidth(name, kSmallTextSize) + 2;
-    for (const double side : {1, -1}) {
-      const Point center = {places[order[k]].x + side * (radius + 1 + width / 2),
-                            places[order[k]].y};
-      const Box box = BoxAround(center, width, kSmallTextSize + 1);
-      const auto touches = [&](const Box& other) {
-        return box.left < other.right + margin && other.left < box.right + margin &&
-               box.top < other.bottom + margin && other.top < box.bottom + margin;
-      };
-      if (std::ranges::any_of(taken, touches)) continue;
+    const Point at = places[order[k]];
+    const Point reach = {radius + 1 + width / 2, radius + 1 + kHeight / 2};
+    for (const Point center : {Point{at.x + reach.x, at.y},
+                               {at.x - reach.x, at.y},
+                               {at.x, at.y - reach.y},
+                               {at.x, at.y + reach.y}}) {
+      const Box box = BoxAround(center, width, kHeight);
+      const auto touches = [&](const Box& other) { return Overlap(box, other, margin); };
+      const auto covers = [&](Point dot) { return Overlap(box, BoxAround(dot, 0, 0), radius); };
+      if (std::ranges::any_of(taken, touches) || std::ranges::any_of(places, covers)) continue;
       panel.svg.AddBox(box, kPaper);
       panel.svg.AddText(center, name, {.size = kSmallTextSize, .anchor = Anchor::kMiddle});
       panel.extent = Around(panel.extent, taken.emplace_back(box));
@@ -166,8 +173,9 @@ std::string RenderSvg(const Network& network) {
                         network.links.size());
   }
   if (nodes < network.names.size())
-    note += fmt::format("Nodes without an edge are left out: {}. ", network.names.size() - nodes);
-  if (named < nodes) note += fmt::format("{} of {} nodes are named.", named, nodes);
+    note += fmt::format("Left out for having no edge: {} of {} nodes. ",
+                        network.names.size() - nodes, network.names.size());
+  if (named < nodes) note += fmt::format("Named, where there is room: {}.", named);
   return Page({network.title, network.subtitle, note}, {&panel, 1});
 }
 

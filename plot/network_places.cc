@@ -1,6 +1,7 @@
 // Placing the nodes of a network: each connected set by itself, and then all on shelves.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "plot/island.h"
@@ -44,6 +45,45 @@ void Normalize(std::vector<Point>& places, bool may_grow) {
   const Point turn = {growth * std::cos(angle), growth * std::sin(angle)};
   for (Point& place : places)
     place = {turn.x * place.x + turn.y * place.y, turn.x * place.y - turn.y * place.x};
+}
+
+// Each place's height above the mean of those near it along the x axis.
+std::vector<double> Offsets(std::span<const Point> places) {
+  constexpr double kReach = 3;
+  std::vector<Point> sorted(places.begin(), places.end());
+  std::ranges::sort(sorted, {}, &Point::x);
+  std::vector<double> sums = {0};
+  for (const Point& place : sorted) sums.push_back(sums.back() + place.y);
+  std::vector<double> offsets;
+  for (const Point& place : places) {
+    const auto first = std::ranges::lower_bound(sorted, place.x - kReach, {}, &Point::x);
+    const auto end = std::ranges::upper_bound(sorted, place.x + kReach, {}, &Point::x);
+    offsets.push_back(place.y - (sums[end - sorted.begin()] - sums[first - sorted.begin()]) /
+                                    static_cast<double>(end - first));
+  }
+  return offsets;
+}
+
+// Winds a long and thin set, such as a chain, to and fro in rows that half circles join.
+void Wind(std::vector<Point>& places) {
+  const auto [left, right] = std::ranges::minmax(places, {}, &Point::x);
+  const double length = right.x - left.x;
+  const std::vector<double> offsets = Offsets(places);
+  const auto [low, high] = std::ranges::minmax(offsets);
+  const double radius = std::max(high, -low) + 1.25;
+  const double rows = std::round(std::sqrt(length / (3 * radius)));
+  if (rows < 2 || length < 12 * radius) return;
+  const double turn = std::numbers::pi * radius;
+  const double straight = (length + turn) / rows - turn;
+  for (size_t k = 0; k < places.size(); ++k) {
+    const double row = std::floor((places[k].x - left.x) / (straight + turn));
+    const double along = places[k].x - left.x - row * (straight + turn);
+    const bool goes_back = std::fmod(row, 2) == 1;
+    const double angle = std::max(along - straight, 0.0) / radius;
+    const double arm = radius + (goes_back ? -offsets[k] : offsets[k]);
+    const double x = std::min(along, straight) + arm * std::sin(angle);
+    places[k] = {goes_back ? straight - x : x, 2 * radius * row - arm * std::cos(angle)};
+  }
 }
 
 // Pushes apart the nodes that are closer than 1.
@@ -92,6 +132,7 @@ Placed PlaceSet(const Island& all, size_t root, std::vector<size_t>& numbers) {
   Normalize(set.places, /*may_grow=*/island.size() > 1);
   if (all.size() <= kMostUntangled) Untangle(island, set.places);
   Normalize(set.places, /*may_grow=*/false);
+  Wind(set.places);
   Separate(set.places);
   for (const Point& place : set.places) {
     const Box& old = set.extent;

@@ -75,8 +75,9 @@ plot::Figure EdgePathFigure(const Model& model) {
         chart.series[line->second].samples.back().y = graph.PartialCorrelation(edge);
     }
   }
-  return {.note = fmt::format("The strongest {} of {} at the last λ.", lines.size(),
-                              Counted(std::ssize(last.edges), "edge")),
+  if (lines.size() == last.edges.size()) return {.panels = {chart}};
+  return {.note = fmt::format("The strongest {} of {} edges at the last λ.", lines.size(),
+                              last.edges.size()),
           .panels = {chart}};
 }
 

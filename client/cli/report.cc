@@ -38,7 +38,10 @@ std::string_view Meaning(const Summary& summary) {
   return "the solve did not finish";
 }
 
-std::string_view GapInWords(CertificateKind kind) {
+std::string_view GapInWords(const Model& model) {
+  const CertificateKind kind = model.summary.certificate;
+  if (FindProblem(model.spec.problem)->family == Family::kGraphicalLasso)
+    return "duality gap per variable";
   if (kind == CertificateKind::kDualityGap) return "relative duality gap";
   return kind == CertificateKind::kEstimatedGap ? "relative gap, estimated and not proven"
                                                 : "relative first-order residual";
@@ -77,7 +80,7 @@ std::string Heading(const Model& model) {
   add("Problem", PresentationOf(model).InWords(model));
   add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(summary)));
   add("Objective", fmt::format("{:.10g}", summary.objective));
-  add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, GapInWords(summary.certificate),
+  add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, GapInWords(model),
                          model.path.size() > 1 ? ", the worst on the path" : ""));
   if (summary.violation) {
     add("Violation",

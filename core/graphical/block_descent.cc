@@ -57,7 +57,7 @@ class BlockDescent final : public Method {
       progress = {.worth_checking = true, .stalled = !TakeMoreCare()};
       if (care_ == Care::kDouble) {
         const auto single = std::move(std::get<0>(sweeper_));
-        Fill([&](Index i, Index j, double /*c*/) { return single->W(i, j); });
+        Fill([&](Index j, const Array& /*c*/) { return single->Column(j); });
       }
     }
     return progress;
@@ -100,25 +100,25 @@ class BlockDescent final : public Method {
  private:
   Index size() const { return component_.size(); }
 
-  // W_ij is w(i, j, C_ij), by places in the order.
-  template <class Entry>
-  void Fill(const Entry& w) {
-    const Array roots = std::sqrt(component_.lambda()) * component_.scales()(order_);
-    const auto entry = [&](Index i, Index j) {
-      const double c = component_.C(order_[i], order_[j]);
-      return std::pair(c, w(i, j, c));
+  // Column j of W is w(j, that of C), by places in the order.
+  void Fill(absl::FunctionRef<Array(Index, const Array&)> w) {
+    const Array roots = std::sqrt(component_.lambda()) * Gather(component_.scales(), order_);
+    const auto columns = [&](Index j) {
+      Array c = Gather(component_.Column(order_[j]), order_);
+      Array values = w(j, c);
+      return std::pair(std::move(c), std::move(values));
     };
     sweeper_ = {};
     if (care_ == Care::kSingle) {
-      sweeper_ = std::make_unique<Sweeper<float>>(roots, entry);
+      sweeper_ = std::make_unique<Sweeper<float>>(roots, columns);
     } else {
-      sweeper_ = std::make_unique<Sweeper<double>>(roots, entry);
+      sweeper_ = std::make_unique<Sweeper<double>>(roots, columns);
     }
   }
 
   void StartCold() {
     const double kept = 1 - component_.Shrinkage();
-    Fill([&](Index /*i*/, Index /*j*/, double c) { return kept * c; });
+    Fill([&](Index /*j*/, const Array& c) -> Array { return kept * c; });
     regressions_.assign(size(), {});
     change_ = kInfinity;
     allowance_ = kFirstAllowance;
@@ -150,8 +150,9 @@ class BlockDescent final : public Method {
       places[order_[i]] = i;
     }
     const double share = 1 / stretch;
-    Fill([&](Index i, Index j, double c) {
-      return c + share * (v(rows[i], rows[j]) * (scales[rows[i]] * scales[rows[j]]) - c);
+    Fill([&](Index j, const Array& c) -> Array {
+      const Vector column = v.col(rows[j]).array() * scales * scales[rows[j]];
+      return c + share * (Gather(column, rows).array() - c);
     });
     const Adjacency links(start.x);
     for (Index j = 0; j < size(); ++j) {

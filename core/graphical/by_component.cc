@@ -127,12 +127,16 @@ void ByComponent::Check(Part& part) const {
   if (part.is_open) part.method->Learn(found.gap);
 }
 
-StepResult ByComponent::Step() {
+bool ByComponent::HasOptimum() const {
   if (!has_optimum_) has_optimum_ = problem_.HasOptimum(goal_.lambda);
+  return *has_optimum_;
+}
+
+StepResult ByComponent::Step() {
+  if (!HasOptimum()) return {.objective = Total().objective, .stalled = true};
   const bool is_last = ++steps_ >= MaxIterations(spec_);
   std::atomic<bool> has_checked = false;
   ForEachOpenPart([&](Part& part) {
-    if (!*has_optimum_) return part.Close();
     if (!part.is_entered) Enter(part);
     if (!part.is_open) return void(has_checked = true);
     if (part.method == nullptr) throw Interrupted();
@@ -162,6 +166,7 @@ void ByComponent::Conclude() const {
   const InterruptScope::Condition is_late = [&] { return monitor_.Seconds() > deadline; };
   const InterruptScope scope(monitor_.StopReason() ? &is_late : nullptr);
   try {
+    if (!HasOptimum()) return;
     ForEachOpenPart([&](Part& part) {
       if (!part.is_entered) Enter(part);
       if (part.is_open && part.has_news) Check(part);
@@ -173,7 +178,8 @@ void ByComponent::Conclude() const {
 
 Point ByComponent::point() const {
   if (monitor_.StopReason() || !has_optimum_) Conclude();
-  const Certificate total = Total();
+  Certificate total = Total();
+  if (!has_optimum_) total.gap = kInfinity;
   Point point{.parts = ToAnnex(Best())};
   point.parts.arrays[kCertificate] =
       Tensor::Of(std::vector{total.objective, total.gap, has_optimum_.value_or(true) ? 1.0 : 0.0});

@@ -35,6 +35,7 @@ class ByComponent final : public Algorithm {
   void Enter(Part& part) const;
   void Check(Part& part) const;
   void Conclude() const;
+  bool HasOptimum() const;
   Graph Best() const;
   Certificate Total() const;
 
@@ -46,7 +47,7 @@ class ByComponent final : public Algorithm {
   double start_lambda_ = 0;
   Goal goal_;
   int64_t steps_ = 0;
-  std::optional<bool> has_optimum_;
+  mutable std::optional<bool> has_optimum_;  // At the goal, once it is known.
   std::vector<std::unique_ptr<Part>> parts_;
 };
 

@@ -76,6 +76,12 @@ Component::Component(const Problem& problem, Indices members, double lambda)
   }
 }
 
+Array Component::Column(Index j) const {
+  Array column(size());
+  for (Index i = 0; i < size(); ++i) column[i] = C(i, j);
+  return column;
+}
+
 double Component::Shrinkage() const {
   double largest = 0;
   for (const Index j : members_) largest = std::max(largest, problem_->largest[j]);

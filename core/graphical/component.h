@@ -44,6 +44,8 @@ class Component {
     return problem_->covariance(members_[i], members_[j]) * (scales_[i] * scales_[j]);
   }
   double Penalty(Index i, Index j) const { return lambda_ * (scales_[i] * scales_[j]); }
+  // All of C(., j), read in order.
+  Array Column(Index j) const;
   // The penalty's share of C_ii.
   double Ridge(Index i) const { return problem_->penalizes_diagonal ? Penalty(i, i) : 0; }
 

@@ -15,7 +15,7 @@
 namespace nadir::graphical {
 namespace {
 
-// A dataset that has passed every check. S is there only if it is the input.
+// A dataset that has passed every check that takes about one pass.
 struct Prepared {
   GivenCovariance given;
   Observations observations;
@@ -24,23 +24,21 @@ struct Prepared {
 
   const Encoding& encoding() const { return rows ? rows->encoded().encoding : given.encoding; }
   Array Scales() const { return rows ? rows->Scales() : Array::Ones(given.problem.size()); }
-  Array Variances(const Spec& spec) const {
-    return rows ? rows->Variances(spec) : Array(given.problem.covariance.diagonal());
-  }
+  Array Variances(const Spec& spec) const { return rows ? rows->Variances(spec) : given.variances; }
   // Interruptible.
-  Problem TakeProblem(const Spec& spec) {
+  absl::StatusOr<Problem> TakeProblem(const Spec& spec, std::vector<std::string>& notes) {
     if (rows) return rows->MakeProblem(spec);
-    CheckInterrupt();
+    NADIR_RETURN_IF_ERROR(CheckSemidefinite(given.problem, notes));
     return std::move(given.problem);
   }
 
   std::vector<std::string> Notes(std::span<const std::string> names) const {
-    if (!rows) return given.notes;
     std::vector<std::string> notes = observations.notes;
     notes.insert(notes.end(), folds.notes.begin(), folds.notes.end());
     std::vector<std::string> constant;
     for (Index j = 0; j < std::ssize(names); ++j) {
-      if (rows->IsConstant(j)) constant.push_back(Quoted(names[j]));
+      if (rows ? rows->IsConstant(j) : given.variances[j] == 0)
+        constant.push_back(Quoted(names[j]));
     }
     if (!constant.empty()) notes.push_back("constant, and so without edges: " + Listed(constant));
     return notes;
@@ -82,12 +80,12 @@ absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset,
 }
 
 // Frees S before any folds make theirs.
-Ending SolveMainPath(Prepared& prepared, const Monitor& monitor, Model& model) {
+absl::StatusOr<Ending> SolveMainPath(Prepared& prepared, const Monitor& monitor, Model& model) {
   const Array scales = prepared.Scales();
   Problem problem;
   try {
     const InterruptScope scope(monitor.should_stop());
-    problem = prepared.TakeProblem(model.spec);
+    NADIR_ASSIGN_OR_RETURN(problem, prepared.TakeProblem(model.spec, model.summary.notes));
   } catch (const Interrupted&) {
     StopBeforeStart(prepared.Variances(model.spec), scales, monitor, model);
     return Ending::kStopped;
@@ -118,7 +116,9 @@ class Solver final : public FamilySolver {
  public:
   absl::Status Validate(const Spec& spec, const Dataset& dataset,
                         const Model* warm_start) const override {
-    return Prepare(spec, dataset, warm_start).status();
+    NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset, warm_start));
+    std::vector<std::string> notes;
+    return prepared.rows ? absl::OkStatus() : prepared.TakeProblem(spec, notes).status();
   }
 
   absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset,
@@ -131,7 +131,8 @@ class Solver final : public FamilySolver {
     model.summary = {.algorithm = AlgorithmName(spec),
                      .rows = prepared.rows ? prepared.rows->count() : 0,
                      .notes = prepared.Notes(VariableNames(model))};
-    if (SolveMainPath(prepared, monitor, model) < Ending::kStopped && prepared.folds.count > 0)
+    NADIR_ASSIGN_OR_RETURN(const Ending ending, SolveMainPath(prepared, monitor, model));
+    if (ending < Ending::kStopped && prepared.folds.count > 0)
       NADIR_RETURN_IF_ERROR(Tune(fold_problem, monitor, model));
     return model;
   }
@@ -151,7 +152,8 @@ class Solver final : public FamilySolver {
     NADIR_ASSIGN_OR_RETURN(Prepared prepared, Prepare(spec, dataset, nullptr));
     NADIR_RETURN_IF_ERROR(CheckSameColumns(prepared.encoding(), model));
     const Array scales = prepared.Scales();
-    const Problem problem = prepared.TakeProblem(spec);
+    std::vector<std::string> notes;
+    NADIR_ASSIGN_OR_RETURN(const Problem problem, prepared.TakeProblem(spec, notes));
     std::vector<Recheck> rechecks;
     for (const Fit& fit : model.path) {
       // The objective may be near 0, as a sum of terms that are not.

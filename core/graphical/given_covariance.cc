@@ -1,13 +1,12 @@
 // --covariance: reading the input as S, and refusing what is none.
 #include <algorithm>
-#include <set>
 
 #include "core/encoding/cells.h"
 #include "core/encoding/columns.h"
 #include "core/encoding/entries.h"
 #include "core/graphical/sample.h"
-#include "core/linalg/interrupt.h"
 #include "core/linalg/lapack.h"
+#include "core/linalg/share_out.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
 
@@ -76,13 +75,14 @@ absl::StatusOr<Block> ReadEntries(const Dataset& dataset, const Layout& layout) 
     const Indices& inner = dense->column_major ? layout.rows : layout.columns;
     const Indices& outer = dense->column_major ? layout.columns : layout.rows;
     const Index step = dense->column_major ? dataset.rows : dense->columns;
-    std::visit(
-        [&](auto values) {
-          for (Index j = 0; j < size; ++j) {
-            for (Index i = 0; i < size; ++i) s(i, j) = values[outer[j] * step + inner[i]];
-          }
-        },
-        dense->values);
+    ForEachRange(size, static_cast<double>(s.size()), [&](Range range) {
+      const auto copy = [&](auto values) {
+        for (Index j = range.begin; j < range.end; ++j) {
+          for (Index i = 0; i < size; ++i) s(i, j) = values[outer[j] * step + inner[i]];
+        }
+      };
+      std::visit(copy, dense->values);
+    });
   } else if (const auto* sparse = std::get_if<SparseMatrix>(&dataset.matrix)) {
     s.setZero();
     const auto place = [](const Indices& list, Index index) {
@@ -117,7 +117,7 @@ absl::StatusOr<Block> ReadEntries(const Dataset& dataset, const Layout& layout) 
 // times the entry. Single precision is always allowed for.
 struct Rounding {
   double absolute = 0;
-  double relative = 2e-7;
+  double relative = 1e-6;
 };
 
 Rounding FindRounding(const Block& s) {
@@ -132,7 +132,7 @@ Rounding FindRounding(const Block& s) {
     const double unit = std::pow(10, coarsest - digits);
     if (all([&](double x) { return is_whole(x / unit); })) rounding.absolute = unit / 2;
   }
-  for (int digits = 2; digits < 7; ++digits) {
+  for (int digits = 2; digits < 6; ++digits) {
     const auto fits = [&](double x) {
       return x == 0 || is_whole(x / std::pow(10, std::floor(std::log10(std::abs(x))) - digits));
     };
@@ -146,21 +146,22 @@ Rounding FindRounding(const Block& s) {
 absl::Status Symmetrize(const Layout& layout, const Rounding& rounding, Block& s) {
   constexpr Index kBand = 16;
   const Array roots = s.diagonal().array().sqrt();
-  for (Index band = 0; band < s.cols(); band += kBand) {
-    CheckInterrupt();
-    for (Index i = band; i < s.rows(); ++i) {
-      for (Index j = band; j < std::min(band + kBand, i); ++j) {
-        if (s(i, j) == s(j, i)) continue;
+  std::vector<absl::Status> faults((s.cols() + kBand - 1) / kBand);
+  ShareOut(std::ssize(faults), PartsFor(static_cast<double>(s.size())), [&](int, Index band) {
+    for (Index i = band * kBand; i < s.rows(); ++i) {
+      for (Index j = band * kBand; j < std::min((band + 1) * kBand, i); ++j) {
         if (std::abs(s(i, j) - s(j, i)) >
             2.1 * std::max(rounding.absolute, rounding.relative * roots[i] * roots[j])) {
-          return Invalid(
-              "--covariance: the matrix is not symmetric: {} and {} have both {} and {}{}",
-              Quoted(layout.names[j]), Quoted(layout.names[i]), s(i, j), s(j, i), kRemedy);
+          faults[band] =
+              Invalid("--covariance: the matrix is not symmetric: {} and {} have both {} and {}{}",
+                      Quoted(layout.names[j]), Quoted(layout.names[i]), s(i, j), s(j, i), kRemedy);
+          return;
         }
-        s(i, j) = s(j, i) = (s(i, j) + s(j, i)) / 2;
+        s(i, j) = s(j, i) = s(i, j) / 2 + s(j, i) / 2;
       }
     }
-  }
+  });
+  for (const absl::Status& fault : faults) NADIR_RETURN_IF_ERROR(fault);
   return absl::OkStatus();
 }
 
@@ -197,25 +198,32 @@ absl::StatusOr<GivenCovariance> ReadCovariance(const Spec& spec, const Dataset& 
   given.encoding.features = s.cols();
   const Rounding rounding = FindRounding(s);
   NADIR_RETURN_IF_ERROR(Symmetrize(layout, rounding, s));
-  // Independent errors of at most e move an eigenvalue by less than 2 e sqrt(size).
-  const Array variances = s.diagonal().array().max(1e-280);
-  const double spread = 2 * std::sqrt(static_cast<double>(s.cols()));
-  Array& slack = given.problem.slack = 1e-14 * spread * variances;
-  if (!IsDefiniteWith(slack, s)) {
-    slack = spread * (rounding.relative * variances).max(rounding.absolute);
-    if (!IsDefiniteWith(slack, s)) {
-      return Invalid(
-          "--covariance: the matrix is not positive semidefinite, by more than the rounding of its "
-          "digits explains. Covariances from pairwise complete rows often are not: give the "
-          "observations instead, with --missing drop|impute");
-    }
-    given.problem.is_singular = true;
-    given.notes.emplace_back(
+  // Errors of at most e move an eigenvalue by less than e size, and independent ones by about
+  // 1.15 e sqrt(size).
+  const auto size = static_cast<double>(s.cols());
+  given.variances = s.diagonal();
+  given.problem.slack = std::min(size - 0.5, 1.5 * std::sqrt(size)) *
+                        (rounding.relative * given.variances).max(rounding.absolute + 1e-280);
+  return given;
+}
+
+absl::Status CheckSemidefinite(Problem& problem, std::vector<std::string>& notes) {
+  const Array least = 1e-13 * problem.covariance.diagonal().array() + 1e-280;
+  if (IsDefiniteWith(least, problem.covariance)) {
+    problem.slack = least;
+  } else if (IsDefiniteWith(problem.slack, problem.covariance)) {
+    problem.is_singular = true;
+    notes.emplace_back(
         "the matrix is positive semidefinite only within the rounding of its digits, so a very "
         "small lambda may have no solution");
+  } else {
+    return Invalid(
+        "--covariance: the matrix is not positive semidefinite, by more than the rounding of its "
+        "digits explains. Covariances from pairwise complete rows often are not: give the "
+        "observations instead, with --missing drop|impute");
   }
-  given.problem.Survey();
-  return given;
+  problem.Survey();
+  return absl::OkStatus();
 }
 
 }  // namespace nadir::graphical

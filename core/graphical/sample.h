@@ -38,14 +38,15 @@ class Rows {
 
 // A covariance matrix as the input.
 struct GivenCovariance {
-  Problem problem;
+  Problem problem;  // Its slack is what the digits that it was saved with allow.
+  Array variances;
   Encoding encoding;
-  std::vector<std::string> notes;
 };
 
-// Refuses a matrix that is not square, symmetric and positive semidefinite, beyond what the digits
-// that it was saved with explain. Interruptible.
+// Refuses a matrix that is not square, or not symmetric beyond the rounding of its digits.
 absl::StatusOr<GivenCovariance> ReadCovariance(const Spec& spec, const Dataset& dataset);
+// Completes that problem, or refuses it, by a factorisation. Interruptible, which spoils it.
+absl::Status CheckSemidefinite(Problem& problem, std::vector<std::string>& notes);
 
 absl::Status CheckVariableCount(int64_t variables);
 

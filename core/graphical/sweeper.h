@@ -15,9 +15,8 @@ class Sweeper {
  public:
   static constexpr Index kWidestPanel = 64;
 
-  // entry(i, j) gives C_ij and W_ij, off the diagonal. It is called from several threads.
-  template <class Entry>
-  Sweeper(const Array& roots, const Entry& entry)
+  // columns(j) gives column j of C and of W, but for the diagonal. Several threads call it.
+  Sweeper(const Array& roots, absl::FunctionRef<std::pair<Array, Array>(Index)> columns)
       : dual_{Square<Real>(roots.size()), Square<Real>(roots.size())},
         panel_(std::min(kWidestPanel, size()) * stride()) {
     dual_.precisions = dual_.roots.setZero(stride());
@@ -27,14 +26,16 @@ class Sweeper {
         CheckInterrupt();
         Real* __restrict c = dual_.c.column(j);
         Real* __restrict w = dual_.w.column(j);
-        for (Index i = 0; i < size(); ++i) std::tie(c[i], w[i]) = entry(i, j);
+        const auto [centers, values] = columns(j);
+        std::copy_n(centers.data(), size(), c);
+        std::copy_n(values.data(), size(), w);
         for (Index i = size(); i < stride(); ++i) c[i] = w[i] = 0;
         c[j] = w[j] = 1;
       }
     });
   }
 
-  double W(Index i, Index j) const { return dual_.w.column(j)[i]; }
+  Array Column(Index j) const { return dual_.w.view().col(j).template cast<double>(); }
 
   // Returns the sums over the columns. `work` is about that of one column.
   ColumnChange Sweep(Index width, double work, const Pace& pace,

@@ -35,6 +35,14 @@ TEST(Network, ALatticeUnfoldsAndNoNodesTouch) {
   }
 }
 
+TEST(Network, ALongChainWindsToAndFro) {
+  std::vector<Link> chain;
+  for (size_t node = 1; node < 400; ++node) chain.push_back({node - 1, node, 0.5});
+  const std::vector<Point> places = PlaceNodes(400, chain);
+  for (const Point& place : places) EXPECT_LT(std::max(place.x, place.y), 70);
+  for (const Link& link : chain) EXPECT_LT(Distance(places[link.first], places[link.second]), 3);
+}
+
 TEST(Network, ShowsSignAndStrengthTheSameEachTime) {
   const std::string svg = RenderSvg(Lattice(3));
   EXPECT_EQ(svg, RenderSvg(Lattice(3)));
@@ -53,7 +61,7 @@ TEST(Network, SaysWhatItLeavesOut) {
   }
   const std::string svg = RenderSvg(dense);
   EXPECT_NE(svg.find("The strongest 210 of 2415 edges"), std::string::npos);
-  EXPECT_NE(svg.find("left out: 30"), std::string::npos);
+  EXPECT_NE(svg.find("no edge: 30 of 100"), std::string::npos);
 }
 
 }  // namespace

@@ -161,6 +161,14 @@ TEST(GraphicalLasso, AConstantColumnHasNoEdge) {
     EXPECT_NE(model.summary.notes.at(0).find("'c2'"), std::string::npos);
     spec.matrix.no_penalize_diagonal = true;
     Solved(spec, Table(x), standardizes ? SolveStatus::kOptimal : SolveStatus::kUnbounded);
+    // With no edge to find, no step is needed, and a stop may come before any.
+    spec.linear.lambda = {10};
+    spec.solver.threads = 1;
+    for (int polls = 0; polls < 5 && !standardizes; ++polls) {
+      int left = polls;
+      EXPECT_NE(Solve(spec, Table(x), {.cancelled = [&] { return --left < 0; }})->summary.status,
+                SolveStatus::kOptimal);
+    }
   }
 }
 
@@ -246,7 +254,7 @@ TEST(GraphicalLasso, TakesACovarianceAndRefusesWhatIsNone) {
   }
   Solved(Given(0.1), Table(s));
   ExpectRefusal(Given(0.1), Table(lowered), "not positive semidefinite");
-  ExpectRefusal(Given(0.1), Table({{1, 2}, {2, 1}}), "not positive semidefinite");
+  ExpectRefusal(Given(0.1), Table({{1, 1.01}, {1.01, 1}}), "not positive semidefinite");
   ExpectRefusal(Given(0.1), Table({{1, 0}, {0, -1}}), "negative variance");
   ExpectRefusal(Given(0.1), Table({{1, 0.5}, {0.4, 1}}), "not symmetric");
   ExpectRefusal(Given(0.1), Table({{1, NAN}, {0.4, 1}}), "row 1, column 'c1'");
