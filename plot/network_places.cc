@@ -13,13 +13,22 @@ namespace {
 constexpr size_t kMostUntangled = 60;
 constexpr double kGutter = 1.3;
 
+// In a large graph, a few faint links across it would pull all else into a ball. So those that are
+// faint beside the strongest at both of their ends have no say.
 Island AllNeighbours(size_t nodes, std::span<const Link> links) {
   std::vector<double> strengths = {0};
-  for (const Link& link : links) strengths.push_back(std::abs(link.weight));
+  std::vector<double> strongest(nodes);
+  for (const auto& [first, second, weight] : links) {
+    strengths.push_back(std::abs(weight));
+    for (const size_t end : {first, second})
+      strongest[end] = std::max(strongest[end], std::abs(weight));
+  }
   std::ranges::sort(strengths, std::greater());
   const double strong = strengths[strengths.size() / 10];
   Island all(nodes);
   for (const auto& [first, second, weight] : links) {
+    const bool is_faint = 5 * std::abs(weight) < std::min(strongest[first], strongest[second]);
+    if (is_faint && nodes > kMostUntangled) continue;
     const double length =
         weight == 0 ? 3 : std::clamp(std::sqrt(strong / std::abs(weight)), 1., 3.);
     all[first].push_back({second, length});

@@ -10,6 +10,7 @@
 #include "core/graphical/square.h"
 #include "core/linalg/interrupt.h"
 #include "core/linalg/simd.h"
+#include "core/quadratic/active_set.h"
 
 namespace nadir::graphical {
 
@@ -85,8 +86,7 @@ class ColumnLasso {
     gathered_ = count;
     // No slope can move a coefficient of the padding.
     for (Index a = count; a < length_; ++a) b_[a] = c_[a] = 0, penalties_[a] = kHuge;
-    Multiply(b_, gradient_);
-    gradient_.head(length_) -= c_.head(length_);
+    FindGradient();
   }
 
   // 1 + twice the objective: at the minimum, the variance that the others leave unexplained.
@@ -102,14 +102,14 @@ class ColumnLasso {
     return std::pow(std::numeric_limits<Real>::epsilon(), 2) * (1 + b_.head(length_).squaredNorm());
   }
 
-  // Steps until the squares of the slopes add up to `tolerance`, or for long. False if G is not
-  // positive definite. Interruptible.
+  // Steps until the squares of the slopes add up to `tolerance`. Steps that have cost as much as a
+  // factorisation give way to one. False if G is not positive definite. Interruptible.
   bool Solve(double tolerance) {
     Real last_square = 0;  // 0 for a fresh start.
-    for (Index step = 1; step < 100 + 10 * gathered_; ++step) {
+    for (Index step = 1; step < 50 + 2 * gathered_; ++step) {
       if (step % 64 == 0) CheckInterrupt();
       const auto [within, outward] = FindSlopes();
-      if (within + outward <= tolerance) break;
+      if (within + outward <= tolerance) return true;
       const bool widens = outward > within;
       const Real memory = widens || last_square == 0 ? 0 : within / last_square;
       const Real slope = Turn(widens, memory);
@@ -120,6 +120,7 @@ class ColumnLasso {
         last_square = 0;
       }
     }
+    SolveExactly(std::sqrt(tolerance / static_cast<double>(gathered_)));
     return true;
   }
 
@@ -150,6 +151,29 @@ class ColumnLasso {
   void Multiply(const Reals& x, Reals& product) {
     CombineNonZeros(
         x, [&](Index a) { return gram_.column(a); }, length_, product.data());
+  }
+
+  void FindGradient() {
+    Multiply(b_, gradient_);
+    gradient_.head(length_) -= c_.head(length_);
+  }
+
+  void SolveExactly(double violation) {
+    GrowingSquare hessian;
+    hessian.Resize(gathered_);
+    std::vector<Term> terms;
+    Vector start(gathered_);
+    Vector gradient(gathered_);
+    for (Index a = 0; a < gathered_; ++a) {
+      std::copy_n(gram_.column(a), gathered_, hessian.column(a));
+      terms.push_back({.l1 = penalties_[a]});
+      start[a] = b_[a], gradient[a] = gradient_[a];
+    }
+    const Vector b = ActiveSet(hessian, 1e-15)
+                         .Minimize({Consecutive(gathered_), start, gradient, terms, violation,
+                                    violation, start});
+    std::copy_n(b.data(), gathered_, b_.data());
+    FindGradient();
   }
 
   // The least subgradient, and its squares over the non-zero coefficients and over the others.

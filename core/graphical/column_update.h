@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/graphical/column_lasso.h"
+#include "core/graphical/dual_matrix.h"
 
 namespace nadir::graphical {
 
@@ -14,12 +15,6 @@ Real Clip(Real value, Real center, Real reach) {
   return raised > center + reach ? center + reach : raised;
 }
 
-struct Regression {
-  std::vector<int32_t> variables;
-  std::vector<double> coefficients;  // None is 0.
-  double variance = 1;
-};
-
 // W, and the box that it must stay in. All are padded with zeros.
 template <class Real>
 struct Dual {
@@ -27,22 +22,6 @@ struct Dual {
   Square<Real> c;
   Eigen::Array<Real, Eigen::Dynamic, 1> roots;       // The penalty of (i, j) is roots[i] roots[j].
   Eigen::Array<Real, Eigen::Dynamic, 1> precisions;  // X's diagonal, as the pass began.
-};
-
-// An error e in W_ij costs about e^2 X_ii X_jj.
-struct Pace {
-  double allowance = 0;       // For that cost, over a column.
-  double usual_variance = 1;  // It stands in for 1 / X_ii.
-  double relaxation = 1;      // The factor on a column's move.
-
-  double Unit(double variance) const { return variance * std::min(variance, usual_variance); }
-};
-
-struct ColumnChange {
-  double square = 0;  // Of the column's change, as a cost.
-  double noise = 0;   // What rounding alone would make of that.
-  double work = 0;
-  bool failed = false;  // W is not positive definite, or would not be.
 };
 
 // For one thread.

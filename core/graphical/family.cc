@@ -191,7 +191,7 @@ class Solver final : public FamilySolver {
     const DataShape shape = ShapeOf(spec.data, dataset);
     const double size = std::min<double>(shape.features, kMaxVariables);
     const double folds = std::min<double>(FoldCount(spec, dataset), threads);
-    const double squares = (AlgorithmName(spec) == kBlockDescent ? 4 : 24) + (folds > 0 ? 1 : 0);
+    const double squares = (AlgorithmName(spec) == kBlockDescent ? 6 : 24) + (folds > 0 ? 1 : 0);
     const double edges = size * std::min(size / 2, 100.0);
     return std::max(folds, 1.0) * (8 * squares * size * size + 160 * edges + shape.copy_bytes) +
            16 * edges * CountFits(spec) + 64 * shape.rows;

@@ -13,8 +13,6 @@ namespace nadir::graphical {
 template <class Real>
 class Sweeper {
  public:
-  static constexpr Index kWidestPanel = 64;
-
   // columns(j) gives column j of C and of W, but for the diagonal. Several threads call it.
   Sweeper(const Array& roots, absl::FunctionRef<std::pair<Array, Array>(Index)> columns)
       : dual_{Square<Real>(roots.size()), Square<Real>(roots.size())},

@@ -96,6 +96,16 @@ TEST(GraphicalLasso, SolvesWideAndDuplicatedDataAtTinyLambdas) {
     ExpectOptimal(Covariance(x), Solved(At({lambda}, 1e-9), Table(x)).MainFit(), true, 1e-3);
 }
 
+TEST(GraphicalLasso, MovesGroupsOfDuplicatesTogether) {
+  Rows x = Chains(40, 36, 0);
+  for (auto& row : x) {
+    for (size_t j = 12; j < row.size(); ++j) row[j] = row[j * j % 12];
+  }
+  Spec spec = At({1e-3}, 1e-7);
+  spec.matrix.no_penalize_diagonal = true;
+  EXPECT_LT(Solved(spec, Table(x)).summary.iterations, 400);
+}
+
 // At this size the inverse has a sparse and a dense part, and the gap comes from its bound.
 TEST(GraphicalLasso, StoppedEarlyItIsDefiniteAndItsGapIsTrue) {
   const Rows x = Chains(100, 160, 0.7);
