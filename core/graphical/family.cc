@@ -156,9 +156,13 @@ class Solver final : public FamilySolver {
     NADIR_ASSIGN_OR_RETURN(const Problem problem, prepared.TakeProblem(spec, notes));
     std::vector<Recheck> rechecks;
     for (const Fit& fit : model.path) {
-      // The objective may be near 0, as a sum of terms that are not.
-      rechecks.push_back({Certify(problem, fit.lambda, Rescaled(GraphOf(fit.annex), scales)),
-                          (1e-9 + std::min(fit.gap, 1e-6)) * static_cast<double>(problem.size())});
+      const Graph x = Rescaled(GraphOf(fit.annex), scales);
+      // The objective may be near 0, as a sum of terms that are not. Near a singular S, the dual
+      // point that X's inverse gives depends on X's last bits.
+      const double condition = (AsVector(x.diagonal).array() * prepared.Variances(spec)).maxCoeff();
+      rechecks.push_back({Certify(problem, fit.lambda, x),
+                          (1e-9 + std::min(fit.gap, 1e-6)) * static_cast<double>(problem.size()),
+                          std::min(1e-26 * std::pow(condition, 3), std::max(fit.gap, 1e-6))});
     }
     return JudgeClaims(model, rechecks);
   }
