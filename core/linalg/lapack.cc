@@ -24,8 +24,6 @@ extern "C" {
 
 void dsyevd_(Letter job, Letter half, Int n, double* a, Int lda, double* w, double* work, Int lwork,
              int* iwork, Int liwork, int& info, size_t, size_t);
-void ssyevd_(Letter job, Letter half, Int n, float* a, Int lda, float* w, float* work, Int lwork,
-             int* iwork, Int liwork, int& info, size_t, size_t);
 void dgesdd_(Letter job, Int m, Int n, double* a, Int lda, double* s, double* u, Int ldu,
              double* vt, Int ldvt, double* work, Int lwork, int* iwork, int& info, size_t);
 void dgeqrf_(Int m, Int n, double* a, Int lda, double* tau, double* work, Int lwork, int& info);
@@ -63,30 +61,12 @@ namespace {
 int Narrow(Index count) { return static_cast<int>(count); }
 
 // Asks routine(work, size) how much work space it wants, and then runs it.
-template <class T, class Routine>
+template <class Routine>
 void WithWorkSpace(const Routine& routine) {
-  T wanted = 0;
+  double wanted = 0;
   routine(&wanted, -1);
-  // A float cannot hold every count.
-  Eigen::Matrix<T, Eigen::Dynamic, 1> work(static_cast<Index>(1.000001 * wanted) + 1);
+  Vector work(static_cast<Index>(wanted) + 1);
   routine(work.data(), Narrow(work.size()));
-}
-
-template <class T, class Routine>
-Eigenpairs<T> Diagonalize(MatrixOf<T> matrix, Routine syevd) {
-  const int size = Narrow(matrix.rows());
-  Eigenpairs<T> pairs{Eigen::Matrix<T, Eigen::Dynamic, 1>(size), std::move(matrix)};
-  if (size == 0) return pairs;
-  std::vector<int> integers(5 * size + 3);
-  int info = 0;
-  WithWorkSpace<T>([&](T* work, int space) {
-    syevd("V", "L", size, pairs.vectors.data(), size, pairs.values.data(), work, space,
-          integers.data(), Narrow(std::ssize(integers)), info, 1, 1);
-  });
-  if (info != 0) pairs.values.setConstant(std::numeric_limits<T>::quiet_NaN());
-  pairs.values.reverseInPlace();
-  for (int j = 0; j < size / 2; ++j) pairs.vectors.col(j).swap(pairs.vectors.col(size - 1 - j));
-  return pairs;
 }
 
 // rows <- rows L'^-1, or rows L^-1 if `transposes` is "N".
@@ -105,11 +85,11 @@ Block ReflectToOrthonormal(BlockRef columns) {
   const int stride = Narrow(columns.outerStride());
   Vector scales(width);
   int info = 0;
-  WithWorkSpace<double>([&](double* work, int space) {
+  WithWorkSpace([&](double* work, int space) {
     dgeqrf_(height, width, columns.data(), stride, scales.data(), work, space, info);
   });
   Block triangle = columns.topRows(width).triangularView<Eigen::Upper>();
-  WithWorkSpace<double>([&](double* work, int space) {
+  WithWorkSpace([&](double* work, int space) {
     dorgqr_(height, width, width, columns.data(), stride, scales.data(), work, space, info);
   });
   return triangle;
@@ -118,11 +98,19 @@ Block ReflectToOrthonormal(BlockRef columns) {
 }  // namespace
 
 Eigenpairs<double> SymmetricEigen(Block symmetric) {
-  return Diagonalize(std::move(symmetric), dsyevd_);
-}
-
-Eigenpairs<float> SymmetricEigenInSingle(MatrixOf<float> symmetric) {
-  return Diagonalize(std::move(symmetric), ssyevd_);
+  const int size = Narrow(symmetric.rows());
+  Eigenpairs<double> pairs{Vector(size), std::move(symmetric)};
+  if (size == 0) return pairs;
+  std::vector<int> integers(5 * size + 3);
+  int info = 0;
+  WithWorkSpace([&](double* work, int space) {
+    dsyevd_("V", "L", size, pairs.vectors.data(), size, pairs.values.data(), work, space,
+            integers.data(), Narrow(std::ssize(integers)), info, 1, 1);
+  });
+  if (info != 0) pairs.values.setConstant(std::numeric_limits<double>::quiet_NaN());
+  pairs.values.reverseInPlace();
+  for (int j = 0; j < size / 2; ++j) pairs.vectors.col(j).swap(pairs.vectors.col(size - 1 - j));
+  return pairs;
 }
 
 Svd ThinSvd(Block matrix) {
@@ -133,7 +121,7 @@ Svd ThinSvd(Block matrix) {
   std::vector<int> integers(size_t{8} * rank);
   int info = 0;
   if (rank > 0) {
-    WithWorkSpace<double>([&](double* work, int space) {
+    WithWorkSpace([&](double* work, int space) {
       dgesdd_("S", rows, columns, matrix.data(), rows, svd.s.data(), svd.u.data(), rows,
               svd.v.data(), rank, work, space, integers.data(), info, 1);
     });

@@ -14,9 +14,8 @@ struct Eigenpairs {
   MatrixOf<T> vectors;
 };
 
-// They read the lower triangle.
+// It reads the lower triangle.
 Eigenpairs<double> SymmetricEigen(Block symmetric);
-Eigenpairs<float> SymmetricEigenInSingle(MatrixOf<float> symmetric);
 
 // u diag(s) v', with orthonormal columns in u and v, and s falling.
 struct Svd {
