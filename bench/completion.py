@@ -86,7 +86,7 @@ def race(workload: Workload) -> Result:
     enough = best * (1 + workload.accuracy)
     certified = ratings.run_nadir()[0]
     runs = (ratings.run_nadir("--tol", 10.0 ** -digits) for digits in DIGITS)
-    our_time = next(time for time, objective, _ in runs if objective <= enough)
+    our_time = min(certified, next(time for time, objective, _ in runs if objective <= enough))
     cap = max(LEAST_CAP_SECONDS, 1.5 * target * certified)
     their_time, digits = ratings.race_peer(rank + SPARE_RANK, enough, cap)
     comparison = Comparison(our_time, their_time, digits is not None)
@@ -106,8 +106,8 @@ def scale(workload: Workload) -> Result:
     quarter.write_bytes(text[:text.index(b"\n", len(text) // 4) + 1])
     times = []
     for file in (quarter, path):
-        subprocess.run(solve(file, "--rank", 8, "--lambda", 10, "--tol", 1e-7, "--max-iterations", 4,
-                             "--trace", trace), capture_output=True, timeout=ours.TIME_LIMIT)
+        subprocess.run(solve(file, "--rank", 8, "--lambda", 10, "--tol", 1e-7, "--trace", trace,
+                             "--max-iterations", 4), capture_output=True, timeout=ours.TIME_LIMIT)
         times.append(float(np.median(np.diff(pd.read_csv(trace).seconds))))
     growth, limit = times[1] / times[0], workload.target or 0
     return {"Matrix completion at scale": {

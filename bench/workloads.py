@@ -75,6 +75,11 @@ def robust_pca(suffix: str, title: str, file: str, lambda_value: float | None = 
                     accuracy=1e-4)
 
 
+def completion(name: str, title: str, file: str, value: float, target: float = 2) -> Workload:
+    return Workload(f"complete-{name}", f"{title}, lambda {value}",
+                    Task("complete", file, lambda_value=value), target, "completion", accuracy=1e-4)
+
+
 SQUARES = "least-squares"
 LASSO_TALL = Task(SQUARES, "fashion.npy", "l1", (100, 1e-4))
 LASSO_TABLE = Task(SQUARES, "table-wide.npy", "l1", (100, 1e-2))
@@ -204,14 +209,11 @@ WORKLOADS = [
           ("sparse", "answers.mtx", "1", "0.05", "generated indicators, 25,000 x 126"))),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
-    *(Workload(f"complete-{name}", f"{title}, lambda {value}",
-               Task("complete", file, lambda_value=value), target, "completion", accuracy=1e-4)
-      for name, title, file, value, target in (
-          ("movielens", "MovieLens less its mean", "movielens.csv", 15, 10),
-          ("large-lambda", "the same", "movielens.csv", 40, 2),
-          ("small-lambda", "the same", "movielens.csv", 5, 2),
-          ("square", "150,000 generated ratings, 1,500 x 1,500", "ratings-square.csv", 12, 2),
-          ("tall", "180,000 generated ratings, 5,000 x 80", "ratings-tall.csv", 30, 2))),
+    completion("movielens", "MovieLens less its mean", "movielens.csv", 15, target=10),
+    completion("large-lambda", "MovieLens less its mean", "movielens.csv", 40),
+    completion("small-lambda", "MovieLens less its mean", "movielens.csv", 5),
+    completion("square", "150,000 generated ratings, 1,500 x 1,500", "ratings-square.csv", 12),
+    completion("tall", "180,000 generated ratings, 5,000 x 80", "ratings-tall.csv", 30),
     Workload("complete-scale", "10 million generated ratings, 70,000 x 10,000, lambda chosen",
              Task("complete", "ratings-large.csv"), 5, "completion-scale"),
     Workload("assimilate-lorenz", "Lorenz-96, 10,000 variables, 10 steps", LASSO_SMALL, 5,

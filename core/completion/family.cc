@@ -214,7 +214,8 @@ class LowRankFamily : public FamilySolver {
     const double copies = 6 + (ChoosesLambda(spec) ? 2 : FamilySolver::CountFits(spec));
     const double proof = shorter <= kMostLinesToProve ? 8 * shorter * shorter : 0;
     return 56 * entries + (rows + columns) * (8 * copies * width + 128) + proof +
-           (KeepsFactors(spec) ? 0 : DenseBytes(rows, columns, 0, algorithm));
+           (KeepsFactors(spec) ? 0 : DenseBytes(rows, columns, 0, algorithm)) +
+           (MayHandOver(spec, rows * columns) ? DenseBytes(rows, columns, 0, "admm") : 0);
   }
 
   double PredictionBytes(const Model& model, const Dataset& dataset,

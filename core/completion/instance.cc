@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/completion/handover.h"
 #include "core/completion/roles.h"
 #include "core/nuclear/formulations.h"
 #include "core/types/catalogue.h"
@@ -63,6 +64,11 @@ bool KeepsFactors(const Spec& spec) {
   const std::string name = spec.solver.algorithm.value_or("auto");
   return IsCompletion(spec) && !IsBounded(spec) &&
          (name == "auto" || name == kAlternatingLeastSquares);
+}
+
+bool MayHandOver(const Spec& spec, double cells) {
+  return KeepsFactors(spec) && spec.solver.algorithm.value_or("auto") == "auto" &&
+         !spec.matrix.rank && cells <= kMostCellsToHandOver;
 }
 
 Index MostRank(const Spec& spec, Index rows, Index columns) {

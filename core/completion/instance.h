@@ -21,6 +21,9 @@ inline bool ChoosesLambda(const Spec& spec) {
 // Whether its solver never forms the matrix.
 bool KeepsFactors(const Spec& spec);
 
+// Whether `auto` may turn from that solver to ADMM, on a matrix of this many cells.
+bool MayHandOver(const Spec& spec, double cells);
+
 // matrix.rank, else a default that keeps the factors of a large matrix within about 2 GB.
 Index MostRank(const Spec& spec, Index rows, Index columns);
 
@@ -37,6 +40,7 @@ class Posed {
   Posed(const Spec& spec, const Instance& map, double tolerance);
 
   const Formulation* operator->() const { return main_.get(); }
+  const Formulation& operator*() const { return *main_; }
   const std::string& algorithm() const { return algorithm_; }
 
  private:

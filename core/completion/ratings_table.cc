@@ -43,7 +43,9 @@ struct Placement {
   int32_t column;
   int32_t source;
 
-  auto operator<=>(const Placement&) const = default;
+  bool operator<(const Placement& other) const {
+    return column != other.column ? column < other.column : source < other.source;
+  }
 };
 
 // Sets `starts`, and sorts the ratings by row, column and source.

@@ -2,6 +2,7 @@
 #include "core/completion/completed_matrix.h"
 #include "core/completion/factors.h"
 #include "core/completion/family.h"
+#include "core/completion/handover.h"
 #include "core/completion/held_out.h"
 #include "core/completion/instance.h"
 #include "core/driver/path_recorder.h"
@@ -34,8 +35,9 @@ void Center(LowRankInstance& instance, Model& model) {
   offsets.StoreIn(model.annex);
 }
 
-void SolvePath(const Posed& problem, std::span<const double> lambdas, LowRankSolution solution,
-               const Monitor& monitor, Model& model) {
+void SolvePath(const LowRankInstance& instance, const Posed& problem,
+               std::span<const double> lambdas, LowRankSolution solution, const Monitor& monitor,
+               Model& model) {
   PathRecorder recorder(monitor, model);
   const Model* warm_start = monitor.hooks().warm_start;
   for (size_t k = model.path.size(); k < lambdas.size(); ++k) {
@@ -50,7 +52,13 @@ void SolvePath(const Posed& problem, std::span<const double> lambdas, LowRankSol
         warm_start->summary.algorithm == problem.algorithm()) {
       start.state = warm_start->state;
     }
-    const auto algorithm = problem->MakeAlgorithm(problem.algorithm(), lambda, start);
+    auto algorithm = problem->MakeAlgorithm(problem.algorithm(), lambda, start);
+    if (MayHandOver(model.spec, static_cast<double>(instance.rows * instance.columns))) {
+      algorithm = WithHandover(std::move(algorithm), instance.given.entries, *problem, [&] {
+        model.summary.notes.push_back(
+            fmt::format("At lambda {:g} progress was slow, so admm took over.", lambda));
+      });
+    }
     const Goal goal{lambda, Tolerance(model.spec)};
     algorithm->Begin({&goal, 1});
     const Outcome outcome = recorder.Reach(
@@ -138,7 +146,7 @@ absl::StatusOr<Model> SolveLowRank(const Spec& spec, const Dataset& dataset,
   // Checkpoints make the weaker claim.
   const bool may_be_capped = most_rank < instance.rows || spec.matrix.rank;
   model.summary.certificate = may_be_capped ? CertificateKind::kStationarity : problem->kind();
-  SolvePath(problem, lambdas, std::move(start), monitor, model);
+  SolvePath(instance, problem, lambdas, std::move(start), monitor, model);
   SettleCertificate(problem, most_rank, model);
   const std::vector<Score> scores = TrainingScores(instance, LoadFactors(model.MainFit().annex));
   model.scores.insert(model.scores.begin(), scores.begin(), scores.end());

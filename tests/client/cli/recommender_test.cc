@@ -11,7 +11,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-// The mean is 2.5. 
+// The mean is 2.5.
 constexpr const char* kRatings =
     "user,item,rating,when\nann,007,5,1\nann,7,0,2\nbo,007,4,3\nbo,x,1,4\ncy,7,2,5\ncy,y,3,6\n";
 
@@ -36,7 +36,9 @@ TEST_F(Recommender, EveryLayoutGivesTheSameFitAndZeroIsARating) {
   const double objective = JsonOf("solve complete ratings.csv" + options)["objective"];
   for (const std::string input :
        {"named.csv --rows a --columns b", "holes.csv", "frame.csv", "m.mtx"}) {
-    EXPECT_NEAR(JsonOf("solve complete " + input + options)["objective"], objective, 1e-7) << input;
+    EXPECT_NEAR(JsonOf(fmt::format("solve complete {}{}", input, options))["objective"], objective,
+                1e-7)
+        << input;
     Output("verify m.nadir " + input.substr(0, input.find(' ')));
     EXPECT_THAT(Output("show m.nadir"), AllOf(HasSubstr("3 x 4"), HasSubstr("the mean 2.5,")));
   }

@@ -130,6 +130,18 @@ TEST(Completion, FindsARankBeyondItsFirstWidthWithOrthonormalFactors) {
   EXPECT_TRUE(Product(x.v.transpose(), x.v).isIdentity(1e-8));
 }
 
+TEST(Completion, ATinyLambdaOnNoiseReachesTheLeastNuclearNormThatFits) {
+  const Planted planted(60, 40, 3, 0.3, 0.5);
+  Spec exact = Complete({});
+  exact.recovery.epsilon = 0;
+  Spec tiny = Complete({1e-6});
+  tiny.solver.max_iterations = 2000;
+  const Model model = Solved(tiny, planted.Data());
+  EXPECT_EQ(model.summary.status, SolveStatus::kOptimal);
+  EXPECT_NEAR(model.summary.objective / Solved(exact, planted.Data()).summary.objective, 1e-6,
+              1e-9);
+}
+
 TEST(Completion, OnlyACapThatBindsIsStationary) {
   const Planted planted(60, 50, 4, 0.5, 0.05);
   Spec spec = Complete({3});

@@ -1,0 +1,21 @@
+// As lambda nears 0 and X interpolates noise, alternating least squares crawls and ADMM does not.
+// Only the run itself shows which case it is.
+#pragma once
+
+#include <functional>
+
+#include "core/completion/formulation.h"
+#include "core/completion/known_entries.h"
+
+namespace nadir {
+
+// The largest matrix that ADMM takes over.
+inline constexpr double kMostCellsToHandOver = 1 << 20;
+
+// Runs `factored`, an algorithm of `problem`, for about as long as ADMM on the whole matrix would
+// take. Then it calls `on_handover`, and goes on with ADMM. It keeps views.
+std::unique_ptr<Algorithm> WithHandover(std::unique_ptr<Algorithm> factored,
+                                        const KnownEntries& entries, const Formulation& problem,
+                                        std::function<void()> on_handover);
+
+}  // namespace nadir
