@@ -50,7 +50,7 @@ std::string_view GapInWords(const Model& model) {
 // The main fit's place on the path, and why it is that one.
 std::string ChoiceInWords(const Model& model) {
   const bool by_lambda = IsPenalized(model);
-  const std::string place =
+  std::string place =
       by_lambda ? fmt::format("{:.6g}", model.MainFit().lambda) : PlaceOnPath(model.MainFit());
   if (model.cross_validation && model.chosen) {
     const std::string rule = *model.chosen == model.cross_validation->best

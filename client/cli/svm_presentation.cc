@@ -30,9 +30,10 @@ std::string MachineSection(const Model& model, const Fit& fit) {
   table.AddRow({"kind", kind});
   const Duels duels(model);
   if (duels.size() > 1) {
-    table.AddRow({"classes", fmt::format("{}, {}: the objective is the sum over {} two-class models",
-                                         duels.classes(),
-                                         duels.is_pairwise() ? "one-vs-one" : "one-vs-rest", duels.size())});
+    table.AddRow(
+        {"classes",
+         fmt::format("{}, {}: the objective is the sum over {} two-class models", duels.classes(),
+                     duels.is_pairwise() ? "one-vs-one" : "one-vs-rest", duels.size())});
   }
   if (const double margin = Quantity(fit, "margin"); margin > 0) {
     table.AddRow({"margin", fmt::format("{:.6g} from the boundary to the nearest row{}", margin,
@@ -42,12 +43,14 @@ std::string MachineSection(const Model& model, const Fit& fit) {
     if (duels.size() == 1 && !spec.linear.no_intercept)
       table.AddRow({"intercept", fmt::format("{:.7g}", fit.intercept[0])});
     table.AddRow({"support vectors", SizeOf(fit)});
-    table.AddRow({"stored", fmt::format("the model holds {} of the {}: share it as you would the data",
-                                        model.annex.Find("support")->size(),
-                                        Counted(model.summary.rows, "training row"))});
+    table.AddRow(
+        {"stored", fmt::format("the model holds {} of the {}: share it as you would the data",
+                               model.annex.Find("support")->size(),
+                               Counted(model.summary.rows, "training row"))});
   }
   const bool is_placed = model.path.size() > 1 && !PathSettings(model).empty();
-  return fmt::format("Machine{}\n{}", is_placed ? " at " + PlaceOnPath(fit) : "", table.Render("  "));
+  return fmt::format("Machine{}\n{}", is_placed ? " at " + PlaceOnPath(fit) : "",
+                     table.Render("  "));
 }
 
 class Machines final : public Presentation {

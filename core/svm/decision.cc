@@ -38,15 +38,16 @@ Group GroupOf(int32_t label, std::span<const Duel> duels, const Fit& fit, const 
     }
   };
   Indices members;
-  for_each_term([&](Index position, Index /*k*/, double /*value*/) { members.push_back(position); });
+  for_each_term(
+      [&](Index position, Index /*k*/, double /*value*/) { members.push_back(position); });
   std::sort(members.begin(), members.end());
   members.erase(std::unique(members.begin(), members.end()), members.end());
   group.coefficients.setZero(std::ssize(members), std::ssize(group.duels));
   for_each_term([&](Index position, Index k, double value) {
     group.coefficients(std::ranges::lower_bound(members, position) - members.begin(), k) = value;
   });
-  group.vectors = members.size() == support.rows.size() ? support.vectors
-                                                        : PickRows(support.vectors, members);
+  group.vectors =
+      members.size() == support.rows.size() ? support.vectors : PickRows(support.vectors, members);
   return group;
 }
 
@@ -99,11 +100,11 @@ Index Support::Find(double row) const {
 std::vector<double> KernelDecisions(const Spec& spec, const Duels& duels, const Fit& fit,
                                     const Support& support, const Features& rows) {
   const Kernel kernel = SettingsOf(spec, Setting::Of(fit).gamma).kernel;
-  std::vector<Duel> all;
-  for (Index d = 0; d < duels.size(); ++d) all.push_back(duels[d]);
-  std::vector<Group> groups;
-  for (int32_t label = 0; label < (duels.is_pairwise() ? duels.classes() : 1); ++label)
-    groups.push_back(GroupOf(duels.is_pairwise() ? label : -1, all, fit, support));
+  std::vector<Duel> all(duels.size());
+  for (Index d = 0; d < duels.size(); ++d) all[d] = duels[d];
+  std::vector<Group> groups(duels.is_pairwise() ? duels.classes() : 1);
+  for (int32_t label = 0; label < std::ssize(groups); ++label)
+    groups[label] = GroupOf(duels.is_pairwise() ? label : -1, all, fit, support);
   Tally tally(duels, rows.rows);
   const Index at_once = std::max<Index>(kMostScores / duels.size(), 32);
   for (Index first = 0; first < rows.rows; first += at_once) {
@@ -135,7 +136,8 @@ std::vector<double> Decisions(const Spec& spec, const Training& training, const 
 std::vector<int32_t> SettledClasses(const Training& training, std::span<const Vector> scores) {
   const Duels& duels = training.duels;
   std::vector<int32_t> classes(training.features.rows, -1);
-  if (std::ranges::any_of(scores, [](const Vector& own) { return own.size() == 0; })) return classes;
+  if (std::ranges::any_of(scores, [](const Vector& own) { return own.size() == 0; }))
+    return classes;
   if (!duels.is_pairwise()) {
     for (Index k = 0; k < std::ssize(training.rows); ++k) {
       int32_t best = duels.size() == 1 && scores[0][k] > 0;

@@ -70,10 +70,10 @@ Support LoadSupport(const Model& model) {
   if (const Tensor* dense = annex.Find("support_vectors")) {
     vectors.matrix = DenseMatrix{vectors.columns, false, dense->values};
   } else {
-    vectors.matrix = SparseMatrix{vectors.columns,
-                                  Own(vectors, Converted<int64_t>(doubles("support_starts"))),
-                                  Own(vectors, Converted<int32_t>(doubles("support_columns"))),
-                                  annex.Find("support_values")->values};
+    vectors.matrix =
+        SparseMatrix{vectors.columns, Own(vectors, Converted<int64_t>(doubles("support_starts"))),
+                     Own(vectors, Converted<int32_t>(doubles("support_columns"))),
+                     annex.Find("support_values")->values};
   }
   return support;
 }

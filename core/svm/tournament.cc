@@ -16,9 +16,9 @@ bool HasBegun(const Outcome& outcome) {
 
 // A kernel solver uses threads well by itself, so it is not worth leaving any idle at the end.
 int SideBySide(Index duels, bool has_kernel) {
-  const int threads = PartsFor(kInfinity);
+  const Index threads = PartsFor(kInfinity);
   if (has_kernel && duels < 2 * threads) return 1;
-  return static_cast<int>(std::min<Index>(threads, duels));
+  return static_cast<int>(std::min(threads, duels));
 }
 
 }  // namespace

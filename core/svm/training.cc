@@ -69,7 +69,8 @@ absl::Status CheckClasses(const Spec& spec, const Duels& duels) {
   if (classes > 2 && spec.data.positive)
     return OptionError("positive", fmt::format("needs two classes, and there are {}", classes));
   if (classes > 2 && spec.tuning.cv_measure == "auc")
-    return OptionError("cv_measure", fmt::format("auc needs two classes, not {}; use error", classes));
+    return OptionError("cv_measure",
+                       fmt::format("auc needs two classes, not {}; use error", classes));
   if (!duels.is_pairwise() || classes <= kMostPairedClasses) return absl::OkStatus();
   return OptionError("multiclass",
                      fmt::format("one-vs-one takes at most {} classes, not {}; use one-vs-rest",
@@ -170,8 +171,9 @@ absl::StatusOr<Examples> ReadExamples(const Spec& spec, const Dataset& dataset, 
         Observations observed,
         Observe(spec, dataset, check, known != nullptr ? &known->encoding : nullptr));
     auto observations = std::make_unique<const Observations>(std::move(observed));
-    NADIR_ASSIGN_OR_RETURN(Training training, Training::Make(spec, dataset, *observations,
-                                                             observations->weights, check, scaled_like));
+    NADIR_ASSIGN_OR_RETURN(
+        Training training,
+        Training::Make(spec, dataset, *observations, observations->weights, check, scaled_like));
     return Examples{std::move(observations), std::move(training), check};
   };
   absl::StatusOr<Examples> examples = read(MatrixCheck::kAssumeFinite);

@@ -39,7 +39,7 @@ struct Training {
   Duels duels;
   std::span<const double> classes;
   std::vector<double> weights;
-  Indices rows;  // Of positive weight.
+  Indices rows;                        // Of positive weight.
   std::vector<Indices> rows_by_class;  // If the duels are pairwise.
 };
 

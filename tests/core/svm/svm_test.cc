@@ -215,7 +215,7 @@ TEST_P(EachKernel, ManyClassesAreTheirTwoClassModels) {
     EXPECT_NEAR(model.summary.objective, objective, 1e-8 * objective);
     EXPECT_TRUE(Near(ScoresOf(model, rows), wanted, 1e-3));
     const Numbers classes = ClassesOf(model, rows);
-    Numbers confusion(kClasses * kClasses);
+    Numbers confusion(size_t{kClasses} * kClasses);
     for (int64_t i = 0; i < sample.rows(); ++i) {
       int first_best = 0;
       for (int k = 1; k < kClasses; ++k) {
