@@ -159,11 +159,13 @@ StepResult ByComponent::Step() {
   return {.objective = Total().objective, .worth_checking = has_checked, .stalled = is_over};
 }
 
-// A run that was stopped gets a moment to check how far it came.
+// A run that was stopped gets a moment to check how far it came, and a tenth more of a time limit.
 void ByComponent::Conclude() const {
-  constexpr double kSeconds = 0.6;
-  const double deadline = monitor_.Seconds() + kSeconds;
-  const InterruptScope::Condition is_late = [&] { return monitor_.Seconds() > deadline; };
+  const double start = monitor_.Seconds();
+  const InterruptScope::Condition is_late = [&] {
+    const bool is_limit = monitor_.StopReason() == SolveStatus::kLimit;
+    return monitor_.Seconds() > start + std::max(0.6, is_limit ? start / 10 : 0);
+  };
   const InterruptScope scope(monitor_.StopReason() ? &is_late : nullptr);
   try {
     if (!HasOptimum()) return;
