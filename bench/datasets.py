@@ -11,6 +11,7 @@ import scipy.sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+import graph_data
 import ratings
 from formats import BED_MAGIC, BED_SHIFTS, Array, decode_calls, response_file
 from places import DATA
@@ -223,6 +224,10 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "ratings-square.csv": lambda path: ratings.generated(path, 1500, 1500, 150_000),
     "ratings-tall.csv": lambda path: ratings.generated(path, 5000, 80, 180_000),
     "ratings-large.csv": ratings.ten_million,
+    "stocks.npy": lambda path: np.save(path, np.corrcoef(graph_data.stocks().T)),
+    "stocks-wide.npy": lambda path: np.save(path, np.corrcoef(graph_data.stocks()[:100].T)),
+    "chain.npy": lambda path: np.save(path, np.corrcoef(graph_data.chain(500, 2000).T)),
+    "long-chain.npy": lambda path: np.save(path, graph_data.chain(500, 5000)),
     "small.csv": lambda path: csv(path, table(500, 12)),
     "large.csv": lambda path: csv(path, table(200_000, 50)),
     "slice.bed": lambda path: plink(path, blocks=1, case_control=False),

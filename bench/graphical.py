@@ -11,30 +11,13 @@ import numpy as np
 import ours
 import peers
 from formats import Array
-from places import BENCH, BIN, RSCRIPT, SCRATCH
+from places import BENCH, BIN, SCRATCH
 from result import Comparison, Result, seconds
-from workloads import Workload
+from workloads import Task, Workload
 
 GLASSO_RSCRIPT = Path(os.environ["NADIR_BENCH_PEERS"] + "-glasso", "bin", "Rscript")
-INPUT, RAW, ANSWER = (SCRATCH / name for name in ("graph.npy", "graph.bin", "answer.bin"))
+RAW, ANSWER = SCRATCH / "graph.bin", SCRATCH / "answer.bin"
 OUR_DEFAULT, THEIR_DEFAULT = 6, 4  # Tolerances are 10^-digits.
-
-
-def stocks() -> Array:
-    peers.output_of(RSCRIPT, BENCH / "graphical.R", "stocks", RAW)
-    return np.fromfile(RAW).reshape(452, -1).T
-
-
-def chain(rows: int, columns: int) -> Array:
-    """Each column is 0.6 of the one before, plus noise."""
-    x = np.random.default_rng(0).standard_normal((columns, rows))
-    for j in range(1, columns):
-        x[j] = 0.6 * x[j - 1] + 0.8 * x[j]
-    return x.T
-
-
-OBSERVATIONS: dict[str, Callable[[], Array]] = {
-    "glasso-stocks-wide": lambda: stocks()[:100], "glasso-chain": lambda: chain(500, 2000)}
 
 
 def objective(s: Array, x: Array, penalty: float) -> float:
@@ -45,33 +28,26 @@ def objective(s: Array, x: Array, penalty: float) -> float:
     return float(np.vdot(s, x) + penalty * np.abs(x).sum() - 2 * np.log(factor.diagonal()).sum())
 
 
-def command(penalty: float, *options: str) -> list[str]:
-    return [str(BIN / "nadir"), "solve", "graphical-lasso", str(INPUT), "--lambda", str(penalty),
-            *options, "--quiet", "--json", "-o", str(ours.MODEL)]
-
-
-def nadir(penalty: float, digits: int) -> tuple[float, Array]:
-    words = command(penalty, "--covariance", "--tol", f"1e-{digits}")
-    time = min(ours.solve_once(words).solve for _ in range(3))
+def nadir(task: Task, digits: int) -> tuple[float, Array]:
+    time = ours.solve(task, "--tol", f"1e-{digits}").solve
     ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(SCRATCH / "graph")])
     return time, np.load(SCRATCH / "graph" / "precision.npy")
 
 
-def glasso_fast(penalty: float, digits: int) -> tuple[float, Array]:
-    time = peers.output_of(GLASSO_RSCRIPT, BENCH / "graphical.R", RAW, penalty, f"1e-{digits}",
-                           ours.SHORT_SECONDS, ANSWER)
+def glasso_fast(task: Task, digits: int) -> tuple[float, Array]:
+    time = peers.output_of(GLASSO_RSCRIPT, BENCH / "graphical.R", RAW, task.lambda_value,
+                           f"1e-{digits}", ours.SHORT_SECONDS, ANSWER)
     x = np.fromfile(ANSWER)
     return float(time), x.reshape(math.isqrt(len(x)), -1)
 
 
 def measure(workload: Workload) -> Result:
-    s = np.corrcoef(OBSERVATIONS.get(workload.name, stocks)().T)
-    np.save(INPUT, s)
+    s = np.load(workload.task.input)
     s.tofile(RAW)
     penalty = workload.task.lambda_value or 0
-    best = objective(s, nadir(penalty, 11)[1], penalty)
+    best = objective(s, nadir(workload.task, 11)[1], penalty)
 
-    def sweep(solver: Callable[[float, int], tuple[float, Array]],
+    def sweep(solver: Callable[[Task, int], tuple[float, Array]],
               default: int) -> tuple[int, float, float, float]:
         """The loosest accurate tolerance and its time; the default's time and error."""
         trials: dict[int, tuple[float, float]] = {}
@@ -79,7 +55,7 @@ def measure(workload: Workload) -> Result:
         for digits in range(2, 10):
             if accurate and digits != default:
                 continue
-            time, x = solver(penalty, digits)
+            time, x = solver(workload.task, digits)
             trials[digits] = time, (objective(s, x, penalty) - best) / abs(best)
             print(f"  {solver.__name__} at 1e-{digits}: {seconds(time)}, "
                   f"error {trials[digits][1]:.1e}", flush=True)
@@ -92,7 +68,8 @@ def measure(workload: Workload) -> Result:
     digits, their_best, their_default, their_error = sweep(glasso_fast, THEIR_DEFAULT)
     return {
         "At equal accuracy": {
-            "data": workload.title, "accuracy": "1e-6", "fastest peer": f"glassoFast at 1e-{digits}",
+            "data": workload.title, "accuracy": "1e-6",
+            "fastest peer": f"glassoFast at 1e-{digits}",
             **Comparison(our_best, their_best).cells(workload.target or 1)},
         "Defaults against defaults": {
             "fastest peer": "glassoFast",
@@ -101,8 +78,7 @@ def measure(workload: Workload) -> Result:
 
 
 def scale(workload: Workload) -> Result:
-    np.save(INPUT, chain(500, 5000))
-    report = json.loads(ours.output_of(command(workload.task.lambda_value or 0)))
+    report = json.loads(ours.output_of(ours.command(workload.task)))
     met = report["status"] == "optimal" and report["components"] == 1
     return {"Graphical lasso at scale": {
         "data": workload.title, "edges": f"{report['edges']:,}",

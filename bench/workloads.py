@@ -36,7 +36,8 @@ class Task:
     def arguments(self) -> list[str]:
         """What follows `nadir solve`."""
         words: list[object] = [self.loss, self.input]
-        if self.input.suffix in (".npy", ".mtx") and self.loss != "robust-pca":
+        if self.input.suffix in (".npy", ".mtx") and self.loss not in (
+                "robust-pca", "graphical-lasso"):
             words += ["--y", response_file(self.input)]
         if (self.input.suffix == ".csv" and self.loss != "complete") or self.cross_validate:
             words += ["--target", "y"]
@@ -207,6 +208,17 @@ WORKLOADS = [
           ("real", "shirt-reals.npy", "10", "0.01", "the same, jittered off the pixels' grid"),
           ("tall", "curved.npy", "1", "0.125", "generated, 30,000 x 8"),
           ("sparse", "answers.mtx", "1", "0.05", "generated indicators, 25,000 x 126"))),
+    *(Workload(f"glasso-{name}", f"{title}, lambda {value}",
+               Task("graphical-lasso", file, lambda_value=value, options=("--covariance",)),
+               target, "graphical")
+      for name, file, title, value, target in (
+          ("stocks", "stocks.npy", "correlations of 452 stocks' log returns", 0.1, 3),
+          ("stocks-small-lambda", "stocks.npy", "the same", 0.02, 2),
+          ("stocks-large-lambda", "stocks.npy", "the same", 0.3, 2),
+          ("stocks-wide", "stocks-wide.npy", "the same over 100 days", 0.1, 2),
+          ("chain", "chain.npy", "correlations of a generated chain, 500 x 2,000", 0.2, 2))),
+    Workload("glasso-scale", "a generated chain, 500 x 5,000, lambda 0.13",
+             Task("graphical-lasso", "long-chain.npy", lambda_value=0.13), None, "graphical-scale"),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
     completion("movielens", "MovieLens less its mean", "movielens.csv", 15, target=10),
