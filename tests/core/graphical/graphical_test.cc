@@ -26,7 +26,7 @@ Spec Given(double lambda) {
 // Whatever its status, a model is sound and its claims hold.
 Model Solved(const Spec& spec, const Dataset& data, SolveStatus status = SolveStatus::kOptimal,
              const SolveHooks& hooks = {}) {
-  const Model model = Solve(spec, data, hooks).value();
+  Model model = Solve(spec, data, hooks).value();
   EXPECT_EQ(Name(model.summary.status), Name(status)) << "gap " << model.summary.gap;
   EXPECT_EQ(Verify(model, data).value().discrepancy, "");
   return model;
