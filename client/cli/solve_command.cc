@@ -1,4 +1,5 @@
 // `nadir solve`: read, submit, follow, save and report.
+#include <absl/algorithm/container.h>
 #include <absl/time/clock.h>
 
 #include <csignal>
@@ -37,6 +38,8 @@ class SolveRun {
   Outcome Steps() {
     NADIR_ASSIGN_OR_RETURN(Spec spec, CheckedSpec(arguments_));
     if (arguments_.test_y && !arguments_.test) return Invalid("--test-y: needs --test FILE");
+    if (arguments_.test && !absl::c_linear_search(FindProblem(spec.problem)->uses, "score"))
+      return Invalid("--test: a model of {} scores no new rows; leave it out", spec.problem);
     report_.model_path = arguments_.output ? *arguments_.output : FreshModelName(spec.problem);
     NADIR_RETURN_IF_ERROR(CheckOutputs(arguments_, report_.model_path, NamedInputs(arguments_)));
     NADIR_ASSIGN_OR_RETURN(const Client client, OpenService());

@@ -63,7 +63,6 @@ enum class Form {
   kMargins,           // A hinge loss of linear scores, and a squared norm.
   kSparseMargins,     // The same, with an L1 norm.
   kKernelDual,        // The dual of an SVM, by rows of its kernel matrix.
-  kPairs,             // A squared hinge over the pairs of each query.
   kFactors,           // A squared loss of a matrix's entries or images, and its nuclear norm.
   kEntryBounds,       // The nuclear norm, with bounds on some entries.
   kLowRankAndSparse,  // The nuclear norm of one part of a matrix, and the L1 norm of the rest.

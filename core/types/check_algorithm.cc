@@ -40,8 +40,6 @@ std::string_view Described(Form form) {
       return "a linear SVM with the l1 penalty";
     case Form::kKernelDual:
       return "an SVM with a kernel";
-    case Form::kPairs:
-      return "a loss over ranked pairs";
     case Form::kFactors:
       return "a squared loss and a nuclear norm";
     case Form::kEntryBounds:
