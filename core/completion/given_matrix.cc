@@ -65,6 +65,7 @@ absl::StatusOr<GivenMatrix> ReadTableWithHoles(const Spec& spec, const Dataset& 
   for (const Column& column : dataset.columns) {
     if (column.name == spec.data.rows) {
       NADIR_ASSIGN_OR_RETURN(given.row_ids, ReadLabels(dataset, column));
+      given.notes.push_back(fmt::format("The column {} labels the rows.", Quoted(column.name)));
     } else if (!absl::c_linear_search(spec.data.ignore, column.name)) {
       columns.push_back(&column);
       given.column_ids.push_back(column.name);

@@ -97,9 +97,12 @@ class Penalized : public Formulation {
     found.terms = {lambda, misfit.squares, Flat(misfit.products).dot(Flat(many)), nuclear_norm};
     // Near the optimum `rank` singular values cluster at lambda, and Lanczos is slow to part them.
     const double within = SpectralNormBound(misfit.products.topRows(rank), 1e-10);
-    // A proof will find whatever a rough estimate misses.
-    const bool has_proof = kind() == CertificateKind::kDualityGap && !MayBeCapped(x, lambda);
-    const double accuracy = std::max(within / lambda - 1, has_proof ? 0.1 : settings_.tolerance);
+    // A proof finds what a rough estimate misses, at the price of more Cholesky factors.
+    const bool has_cheap_proof =
+        kind() == CertificateKind::kDualityGap && !MayBeCapped(x, lambda) &&
+        std::pow(entries_.few().rows, 3) < 8000 * static_cast<double>(entries_.few().size());
+    const double accuracy =
+        std::max(within / lambda - 1, has_cheap_proof ? 0.1 : settings_.tolerance);
     found.norm = std::max(
         within, EstimateNorm(entries_, found.residuals, lambda, lambda > 0 ? accuracy : 0));
     if (MayBeCapped(x, lambda)) AddStationarity(x, found);

@@ -1,6 +1,8 @@
 // A table with a row for each entry, as compressed rows. The order of its rows matters only to
 // --repeats last.
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 
 #include "core/completion/given_matrix.h"
 #include "core/encoding/cells.h"
@@ -84,6 +86,19 @@ absl::StatusOr<std::span<const double>> ReadTolerances(const Dataset& dataset,
   return tolerances;
 }
 
+// The reader passes over a spreadsheet's totals where the ids are kept as text.
+absl::Status RefuseTotal(const Dataset& dataset, const Ids& ids, std::span<const double> values) {
+  const int64_t last = dataset.rows - 1;
+  if (last < 2 || ids.codes[last] < 0) return absl::OkStatus();
+  const std::string& id = ids.names[ids.LineOf(last)];
+  if (!absl::StrContains(absl::AsciiStrToLower(id), "total")) return absl::OkStatus();
+  double sum = 0;
+  for (const double value : values.first(last)) sum += std::isnan(value) ? 0 : value;
+  if (!(std::abs(sum - values[last]) <= 1e-3 * std::abs(sum))) return absl::OkStatus();
+  return Invalid("{}: {} has the sum of the rows above; remove the line", dataset.Place(last),
+                 Quoted(id));
+}
+
 double MeanOver(std::span<const Placement> ratings, std::span<const double> numbers) {
   double sum = 0;
   for (const Placement& rating : ratings) sum += numbers[rating.source];
@@ -99,6 +114,8 @@ absl::StatusOr<GivenMatrix> ReadRatings(const Spec& spec, const Dataset& dataset
       ReadEntryColumn(dataset, *FindColumn(dataset, *spec.data.values, owner), owner));
   NADIR_ASSIGN_OR_RETURN(Ids rows, ReadIds(dataset, *spec.data.rows, values, owner));
   NADIR_ASSIGN_OR_RETURN(Ids columns, ReadIds(dataset, *spec.data.columns, values, owner));
+  for (const Ids* ids : {&rows, &columns})
+    NADIR_RETURN_IF_ERROR(RefuseTotal(dataset, *ids, values));
   std::span<const double> tolerances;
   if (const auto& name = spec.matrix.epsilon_column) {
     NADIR_ASSIGN_OR_RETURN(tolerances, ReadTolerances(dataset, *name, values, owner));

@@ -32,9 +32,16 @@ std::vector<const Column*> FreeColumns(const Spec& spec, const Dataset& dataset)
   return free;
 }
 
-bool HasWords(const Column& column) { return FirstNonNumber(column, {}).has_value(); }
+// In most rows, unlike a column of numbers with a slip in it.
+bool HasWords(const Column& column) {
+  const auto* text = std::get_if<Text>(&column.cells);
+  if (text == nullptr) return false;
+  const std::vector<double> counts = LevelWeights(*text, {});
+  double words = 0;
+  for (size_t k = 0; k < counts.size(); ++k) words += ParseNumber(text->levels[k]) ? 0 : counts[k];
+  return 2 * words > static_cast<double>(text->codes.size());
+}
 
-// Words, or whole numbers, in every row.
 bool CouldBeIds(const Column& column) {
   Dataset scratch;
   const auto is_whole = [](double number) { return number == std::floor(number); };
@@ -75,8 +82,8 @@ bool IsLabel(const Column& first, const Column& second) {
                            first.name.ends_with("Id") || first.name.ends_with("ID") ||
                            absl::c_linear_search(WellKnownNames(RatingRole::kRows), name);
   const bool heads_row_names = first.name == PositionName(0) && second.name != PositionName(1);
-  return HasWords(first) || (CouldBeIds(first) && (is_named_so || heads_row_names)) ||
-         CountsRows(first);
+  const bool is_ids = CouldBeIds(first) || FirstNonNumber(first, {});
+  return HasWords(first) || (is_ids && (is_named_so || heads_row_names)) || CountsRows(first);
 }
 
 absl::Status AskForRoles(const Dataset& dataset, std::string_view why) {
@@ -125,7 +132,11 @@ absl::Status FindLabels(Spec& spec, const Dataset& dataset) {
                        "the first two columns look like ids, and not like a matrix's "
                        "entries, which could be given as .npy");
   }
-  if (IsLabel(*free[0], *free[1])) spec.data.rows = free[0]->name;
+  const auto label =
+      IsLabel(*free[0], *free[1])
+          ? free.begin()
+          : absl::c_find_if(free, [](const Column* column) { return HasWords(*column); });
+  if (label != free.end()) spec.data.rows = (*label)->name;
   return absl::OkStatus();
 }
 

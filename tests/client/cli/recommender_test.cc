@@ -27,7 +27,7 @@ class Recommender : public CommandTest {
 
 TEST_F(Recommender, EveryLayoutGivesTheSameFitAndZeroIsARating) {
   Write("named.csv", "r;a;b\n5;1;1\n0;1;2\n4;2;1\n1;2;3\n2;3;2\n3;3;4\n");
-  Write("holes.csv", "who,a,b,c,d\nann,5,0,,\nbo,4,NA,1,\ncy,,2,,3\n");
+  Write("holes.csv", "a,who,b,c,d\n5,ann,0,,\n4,bo,NA,1,\n,cy,2,,3\n");
   Write("frame.csv", ",a,b,c,d\n0,5,0,,\n1,4,,1,\n2,,2,,3\n");
   Write("m.mtx",
         "%%MatrixMarket matrix coordinate real general\n3 4 6\n1 1 5\n1 2 0\n2 1 4\n2 3 1\n3 2 "
@@ -59,6 +59,10 @@ TEST_F(Recommender, WhatWouldBeAGuessIsRefusedWithTheRemedy) {
   EXPECT_THAT(Refusal("solve complete bare.tsv"), AllOf(HasSubstr("--rows"), HasSubstr("V1, V2")));
   Write("word.csv", "user,item,rating\nann,x,5\nbo,x,good\nbo,y,1\n");
   EXPECT_THAT(Refusal("solve complete word.csv"), HasSubstr("line 3"));
+  Write("total.csv", "user,item,rating\nann,1,5\nbo,2,2\nTotal,3,7\n");
+  EXPECT_THAT(Refusal("solve complete total.csv"), HasSubstr("line 4"));
+  Write("slip.csv", "a,b\n1.5,2\n<0.5,\n2.5,3\n");
+  EXPECT_THAT(Refusal("solve complete slip.csv"), HasSubstr("line 3, column 'a'"));
   Write("no_id.csv", "user,item,rating\nann,x,5\n,x,2\n");
   EXPECT_THAT(Refusal("solve complete no_id.csv"), HasSubstr("line 3, column 'user'"));
   EXPECT_THAT(Refusal("solve complete ratings.csv --rows usr"), HasSubstr("did you mean 'user'"));
