@@ -151,16 +151,17 @@ WORKLOADS = [
              peers={"glmnet": 7}),
     Workload("plink-logistic", "the same calls, cases and controls", LOGISTIC_PLINK, 3,
              peers={"glmnet": 7}),
-    *(Workload(f"svm-{name}", f"{title}, C {cost}" + ", squared hinge" * len(more),
-               Task("svm", file, options=("--C", cost, *more)), target, "linear-svm", accuracy=1e-4)
-      for name, title, file, target, cost, *more in (
-          ("sparse", "WordNet", "wordnet.mtx", 4, "1"),
-          ("dense", "Fashion classes 0 and 6", "shirt-pixels.npy", 2, "0.01"),
-          ("dense-c1", "the same", "shirt-pixels.npy", 2, "1"),
-          ("dense-c100", "the same", "shirt-pixels.npy", 2, "100"),
-          ("dense-squared", "the same", "shirt-pixels.npy", 2, "1", "--squared"),
-          ("tall", "generated table, 200,000 x 50", "classes-tall.npy", 2, "1"),
-          ("tall-squared", "the same", "classes-tall.npy", 2, "1", "--squared"))),
+    *(Workload(f"svm-{name}", f"{title}, `{options}`",
+               Task("svm", file, options=tuple(options.split())), target, "linear-svm",
+               accuracy=1e-4)
+      for name, title, file, options, target in (
+          ("sparse", "WordNet", "wordnet.mtx", "--C 1", 4),
+          ("dense", "Fashion classes 0 and 6", "shirt-pixels.npy", "--C 0.01", 2),
+          ("dense-c1", "the same", "shirt-pixels.npy", "--C 1", 2),
+          ("dense-c100", "the same", "shirt-pixels.npy", "--C 100", 2),
+          ("dense-squared", "the same", "shirt-pixels.npy", "--C 1 --squared", 2),
+          ("tall", "generated table, 200,000 x 50", "classes-tall.npy", "--C 1", 2),
+          ("tall-squared", "the same", "classes-tall.npy", "--C 1 --squared", 2))),
 
     Workload("driver-dense", "Fashion classes 0 and 6, L2 logistic",
              Task("logistic", "fashion-shirts.npy", "l2", lambda_value=1e-3), 0.05, "driver",
