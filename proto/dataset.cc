@@ -2,6 +2,7 @@
 #include "proto/dataset.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/types/status.h"
 #include "proto/file_mark.h"
@@ -195,7 +196,10 @@ absl::StatusOr<std::vector<int64_t>> ArraySizes(const Schema& schema) {
     shapes.push_back({schema.rows(), column.has_text_levels() ? 4 : Width(column.numbers())});
   }
   if (levels_left != 0) return Invalid("schema.levels: {} belong to no column", levels_left);
+  std::set<std::string_view> names;
   for (const Schema::Array& array : schema.arrays()) {
+    if (!names.insert(array.name()).second)
+      return Invalid("schema.arrays: the name '{}' is used twice", array.name());
     const int64_t count = CountEntries(ToVector(array.shape()));
     if (count < 0) return Invalid("schema.arrays: the shape of '{}' is impossible", array.name());
     shapes.push_back({count, Width(array.precision())});

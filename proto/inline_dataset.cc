@@ -55,6 +55,8 @@ absl::StatusOr<Dataset> FromProto(const v1::InlineDataset& message) {
     }
   }
   for (const v1::InlineArray& array : message.arrays()) {
+    if (dataset.annex.Find(array.name()) != nullptr)
+      return Invalid("data.arrays: the name '{}' is used twice", array.name());
     dataset.annex.arrays[array.name()] =
         Tensor::Of(ToVector(array.values()), ToVector(array.shape()));
   }

@@ -29,6 +29,22 @@ v1::JobRequest Naming(const std::string& job) {
   return request;
 }
 
+// Unlike a dataset, it may have no rows.
+absl::StatusOr<Dataset> TakeTable(v1::PredictResponse& whole) {
+  const auto is_empty = [](const v1::InlineColumn& column) {
+    return column.numbers().empty() && column.text().empty();
+  };
+  if (std::ranges::all_of(whole.columns(), is_empty)) {
+    Dataset table;
+    for (const v1::InlineColumn& column : whole.columns())
+      table.columns.push_back({column.name(), Values()});
+    return table;
+  }
+  v1::InlineDataset rows;
+  rows.mutable_columns()->Swap(whole.mutable_columns());
+  return FromProto(rows);
+}
+
 // The data that the server kept of an interrupted upload. It answers the first message.
 template <class Stream>
 int64_t AwaitReceivedBytes(Stream& stream, const grpc::ClientContext& context) {
@@ -172,9 +188,7 @@ class RemoteConnection final : public Connection {
       for (v1::PredictResponse response; stream->Read(&response);) Append(response, whole);
       return stream->Finish();
     }));
-    v1::InlineDataset rows;
-    rows.mutable_columns()->Swap(whole.mutable_columns());
-    NADIR_ASSIGN_OR_RETURN(Dataset table, FromProto(rows));
+    NADIR_ASSIGN_OR_RETURN(Dataset table, TakeTable(whole));
     return Predictions{std::move(table), EachFromProto(whole.scores()), ToVector(whole.notes())};
   }
 

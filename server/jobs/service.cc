@@ -217,7 +217,11 @@ absl::StatusOr<v1::Dataset> Service::AddDataset(Owner owner, StagedDataset& data
   // The earlier copy stands in for this one, so it must still be as good.
   const absl::StatusOr<Dataset> earlier = LoadDataset(stored.id(), nullptr);
   if (!absl::IsDataLoss(earlier.status())) NADIR_RETURN_IF_ERROR(earlier.status());
-  if (earlier.ok() && Fingerprint(*earlier) == info.sha256()) return stored;
+  if (earlier.ok()) {
+    // An upload's own fingerprint follows the order in which it listed its arrays.
+    const std::string found = Fingerprint(*earlier);
+    if (found == info.sha256() || found == Fingerprint(dataset)) return stored;
+  }
   return absl::DataLossError(fmt::format(
       "this data is stored as dataset {}, whose file is damaged; delete that, and upload it again",
       stored.id()));

@@ -144,7 +144,7 @@ class NadirService final : public GrpcService, private Methods {
         NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, "", chunks));
       }
       if (v1::PredictRequest more; stream->Read(&more)) {
-        return Invalid("chunk: cannot follow `dataset` or `data`");
+        return Invalid("chunk: cannot follow `dataset`, `data` or `no_data`");
       }
       const auto keep_going = [&] { return KeepGoing(*context, owner); };
       NADIR_RETURN_IF_ERROR(keep_going());

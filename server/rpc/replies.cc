@@ -55,10 +55,12 @@ absl::Status SendPredictions(const Predictions& predictions, Reply<v1::PredictRe
   v1::PredictResponse response;
   for (const Score& score : predictions.scores) *response.add_scores() = ToProto(score);
   for (const std::string& note : predictions.notes) response.add_notes(FitMessage(note));
-  for (int64_t row = 0; row < predictions.table.rows; response.Clear()) {
+  int64_t row = 0;
+  do {  // A table without rows still has its names and notes.
     row = CopyRows(predictions.table, row, *response.mutable_columns());
     NADIR_RETURN_IF_ERROR(reply(response));
-  }
+    response.Clear();
+  } while (row < predictions.table.rows);
   return absl::OkStatus();
 }
 
