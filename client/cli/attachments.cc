@@ -1,5 +1,6 @@
 #include "client/cli/attachments.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "client/cli/console.h"
@@ -22,7 +23,28 @@ bool IsFormula(const OptionInfo& option, std::string_view value) {
   return option.name == "blur" && value.starts_with("gaussian:");
 }
 
+// A number's place is its meaning, so a row that was passed over would move all those below it.
+absl::Status CheckNoRowIsLost(const Dataset& table, const std::string& path) {
+  const auto is_number = [](const Column& column) { return ParseNumber(column.name).has_value(); };
+  const bool has_number = std::ranges::any_of(table.columns, is_number);
+  for (const Column& column : table.columns) {
+    if (column.name.starts_with('#') || (has_number && !is_number(column))) {
+      return Invalid("{}: its first row holds {}; make that row all numbers, or all names", path,
+                     Quoted(column.name));
+    }
+  }
+  const std::span<const int64_t> lines = table.lines;
+  for (size_t k = 2; k < lines.size() && table.columns.size() == 1; ++k) {
+    const int64_t before = lines[k - 1] - lines[k - 2];
+    if (lines[k] - lines[k - 1] == before) continue;
+    return Invalid("{}: line {} has no number; fill it in, or delete it", path,
+                   lines[k] - lines[k - 1] > before ? lines[k] - 1 : lines[k - 1] - 1);
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Attachment> FromTable(const Dataset& table, const std::string& path) {
+  NADIR_RETURN_IF_ERROR(CheckNoRowIsLost(table, path));
   const int64_t width = std::ssize(table.columns);
   std::vector<double> numbers(table.rows * width);
   for (int64_t j = 0; j < width; ++j) {

@@ -24,7 +24,7 @@ double AssimilationSolver::SolveBytes(const Spec& spec, const Dataset& dataset,
   const auto grid = assimilation::GridOf(spec.assimilation, dataset.annex);
   if (!grid.ok()) return 0;
   const double state = 8 * static_cast<double>(grid->size());
-  const auto steps = static_cast<double>(assimilation::LastStep(dataset));
+  const auto steps = static_cast<double>(assimilation::LastStep(spec, dataset));
   const double control = state * (spec.assimilation.model_sigma ? steps + 1 : 1);
   const double tape =
       spec.assimilation.model != assimilation::kLorenz96

@@ -134,8 +134,8 @@ absl::StatusOr<Readings> ReadReadings(const Spec& spec, const Dataset& dataset, 
   return readings;
 }
 
-int64_t LastStep(const Dataset& dataset) {
-  Dataset table = ByRole(dataset, {});
+int64_t LastStep(const Spec& spec, const Dataset& dataset) {
+  Dataset table = ByRole(dataset, spec.data.ignore);
   const Column* steps = table.Find("step");
   double last = 0;
   if (steps == nullptr) return 0;

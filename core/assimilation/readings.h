@@ -33,6 +33,6 @@ absl::StatusOr<Readings> ReadReadings(const Spec& spec, const Dataset& dataset, 
                                       Needed needed);
 
 // The largest step that the dataset names, from 0 to kMaxSteps, whatever its faults.
-int64_t LastStep(const Dataset& dataset);
+int64_t LastStep(const Spec& spec, const Dataset& dataset);
 
 }  // namespace nadir::assimilation

@@ -37,6 +37,16 @@ TEST_F(Assimilate, ReadsABackgroundHoweverItIsSaved) {
   }
 }
 
+TEST_F(Assimilate, RefusesABackgroundThatHasLostARow) {
+  for (const auto& [text, words] : {std::pair{"1.5\n\n2\n3\n", "line 2 has no number"},
+                                    {"x\n1.5\n2\n\n3\n", "line 4 has no number"},
+                                    {"#DIV/0!\n1.5\n2\n3\n", "#DIV/0!"},
+                                    {"0.5,oops,2.5\n1.5,2,3\n", "oops"}}) {
+    Write("prior.txt", text);
+    EXPECT_THAT(Refusal(std::string(kSolve) + "prior.txt"), HasSubstr(words));
+  }
+}
+
 TEST_F(Assimilate, TheModelStandsAlone) {
   EXPECT_THAT(Output(fmt::format("{}{} -o m.nadir", kSolve, (folder_ / "prior.csv").string())),
               AllOf(HasSubstr("optimal"), HasSubstr("rms misfit")));
