@@ -36,14 +36,16 @@ struct Posed {
 
 absl::Status AddRankingScores(const Model& model, const Dataset& dataset,
                               std::span<const double> scores, Predictions& result) {
-  NADIR_ASSIGN_OR_RETURN(TestResponse test, ReadTestResponse(model, dataset, scores, result.notes));
   NADIR_ASSIGN_OR_RETURN(const std::vector<int32_t> groups,
                          QueryGroups(model.spec.data.query, dataset));
+  // A row without a query is left out, like one without a score.
+  std::vector<double> placed(scores.begin(), scores.end());
   for (int64_t row = 0; row < dataset.rows; ++row) {
-    if (test.weights[row] <= 0) continue;
-    if (groups[row] < 0)
-      return Invalid("{}: has no query, so it cannot be scored; fill it in", dataset.Place(row));
-    if (std::isinf(scores[row]))
+    if (groups[row] < 0) placed[row] = NAN;
+  }
+  NADIR_ASSIGN_OR_RETURN(TestResponse test, ReadTestResponse(model, dataset, placed, result.notes));
+  for (int64_t row = 0; row < dataset.rows; ++row) {
+    if (test.weights[row] > 0 && std::isinf(scores[row]))
       return Invalid("{}: its score overflows; check its values", dataset.Place(row));
   }
   result.scores = RankingScores("test", Queries(groups, test.response, test.weights), test.response,

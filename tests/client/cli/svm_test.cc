@@ -64,5 +64,18 @@ TEST_F(CommandTest, KernelSvmReadsNewRowsByTheRulesOfTheOtherModels) {
   EXPECT_EQ(Output("predict m wide.svm"), Output("predict m narrow.svm"));
 }
 
+using Rank = CommandTest;
+
+// As doubles, the two ids are equal.
+TEST_F(Rank, KeepsLongQueryIdsApartAndScoresWithoutRowsThatLackOne) {
+  Write("hits.csv",
+        "qid,y,a\n9007199254740993,1,1\n9007199254740992,1,9\n9007199254740993,0,0.5\n,2,0\n");
+  for (const std::string query : {"", " --query qid"}) {
+    Output("solve rank hits.csv --target y --missing drop -o m.nadir" + query);
+    Output("verify m.nadir hits.csv");
+    EXPECT_EQ(ScoreOf(JsonOf("predict m.nadir hits.csv --score"), "test", "queries"), 2);
+  }
+}
+
 }  // namespace
 }  // namespace nadir::testing
