@@ -15,5 +15,7 @@ std::unique_ptr<Algorithm> MakeFista(const Forms& forms, const Start& start);
 std::unique_ptr<Algorithm> MakeGaussNewton(const Forms& forms, const Start& start);
 std::unique_ptr<Algorithm> MakeLbfgs(const Forms& forms, const Start& start);
 std::unique_ptr<Algorithm> MakeNewtonCg(const Forms& forms, const Start& start);
+// The same with nearly exact steps and searches, for a piecewise quadratic whose pieces are narrow.
+std::unique_ptr<Algorithm> MakeFiniteNewton(const Forms& forms, const Start& start);
 
 }  // namespace nadir

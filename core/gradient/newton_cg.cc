@@ -6,9 +6,16 @@
 namespace nadir {
 namespace {
 
+// The most that a step leaves of the gradient in Newton's equations, and of the slope along it.
+struct Accuracy {
+  double residual = 0.1;
+  double slope = kAnySlope;
+};
+
 class NewtonCg final : public SmoothMethod {
  public:
-  using SmoothMethod::SmoothMethod;
+  NewtonCg(std::shared_ptr<const SmoothForm> form, Vector start, Accuracy accuracy = {})
+      : SmoothMethod(std::move(form), std::move(start)), accuracy_(accuracy) {}
 
  private:
   void Restart() override {
@@ -25,17 +32,19 @@ class NewtonCg final : public SmoothMethod {
     const double ridge = 1e-13 * hessian(now().gradient).norm() / norm;
     ConjugateGradient solver([&](const Vector& d) -> Vector { return hessian(d) + ridge * d; },
                              -now().gradient);
-    solver.Run(norm * std::min(0.1, std::sqrt(norm / first_norm_)), 10 + 4 * now().site.x.size());
+    solver.Run(norm * std::min(accuracy_.residual, std::sqrt(norm / first_norm_)),
+               10 + 4 * now().site.x.size());
     // Where the curvature is not positive from the start, the gradient leads.
     const Vector direction = solver.x().isZero(0) ? -now().gradient : solver.x();
     seems_done_ = -now().gradient.dot(direction) <= goal().tolerance * std::abs(base);
-    if (!Search(direction, 1, kAnySlope)) return false;
+    if (!Search(direction, 1, accuracy_.slope)) return false;
     idle_steps_ = now().value < base ? 0 : idle_steps_ + 1;
     return idle_steps_ <= 3;
   }
 
   bool SeemsDone() const override { return seems_done_; }
 
+  Accuracy accuracy_;
   double first_norm_ = 0;
   int idle_steps_ = 0;
   bool seems_done_ = false;
@@ -67,6 +76,11 @@ class SumOfSquares final : public SmoothForm {
 
 std::unique_ptr<Algorithm> MakeNewtonCg(const Forms& forms, const Start& start) {
   return std::make_unique<NewtonCg>(forms.Smooth(), start.point.Dense(forms.size()));
+}
+
+std::unique_ptr<Algorithm> MakeFiniteNewton(const Forms& forms, const Start& start) {
+  return std::make_unique<NewtonCg>(forms.Smooth(), start.point.Dense(forms.size()),
+                                    Accuracy{.residual = 1e-3, .slope = 0.01});
 }
 
 std::unique_ptr<Algorithm> MakeGaussNewton(const Forms& forms, const Start& start) {

@@ -42,15 +42,19 @@ class RankingForms::Form final : public SmoothForm {
 };
 
 RankingForms::RankingForms(const Ranker& ranker) : ranker_(ranker) {
+  TakeCurvatureAt(Vector::Zero(size()));
+}
+
+void RankingForms::TakeCurvatureAt(const Vector& w) {
   constexpr Index kMostFactored = 1000;
-  const Design& design = ranker.design();
-  const Vector diagonal = PairLoss(ranker.queries(), Vector::Zero(design.rows())).Diagonal();
+  const Design& design = ranker_.design();
+  const Vector diagonal = PairLoss(ranker_.queries(), ranker_.Scores(w)).Diagonal();
   if (size() > kMostFactored) {
     curvature_ = diagonal.mean() * design.norms().head(size()).cwiseAbs2();
     return;
   }
   curvature_.resize(size(), size());
-  design.Gram(ranker.columns(), diagonal, Precision::kDouble, curvature_);
+  design.Gram(ranker_.columns(), diagonal, Precision::kDouble, curvature_);
 }
 
 void RankingForms::SetCost(double cost) {

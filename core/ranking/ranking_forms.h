@@ -13,6 +13,8 @@ class RankingForms final : public Forms {
   // Keeps a view of the ranker, and its forms keep one of this object.
   explicit RankingForms(const Ranker& ranker);
 
+  // The next SetCost goes by the pairs within the margin at these weights. At first they are 0.
+  void TakeCurvatureAt(const Vector& w);
   // Comes first, and ends the use of earlier forms and points.
   void SetCost(double cost);
 
@@ -31,7 +33,7 @@ class RankingForms final : public Forms {
 
   const Ranker& ranker_;
   double cost_ = 1;
-  // Z'DZ, for the diagonal D of the loss's Hessian at 0. Of many columns, its diagonal alone.
+  // Z'DZ, for the diagonal D of the loss's Hessian. Of many columns, its diagonal alone.
   Block curvature_;
   Cholesky factor_{0};
   Vector roots_;  // L, where it is diagonal.

@@ -1,9 +1,8 @@
 #include "core/ranking/solve_ranking.h"
 
-#include "core/algorithms/toolbox.h"
 #include "core/driver/path_recorder.h"
+#include "core/ranking/cost_ladder.h"
 #include "core/ranking/measures.h"
-#include "core/ranking/ranking_forms.h"
 #include "core/tuning/fold_runner.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
@@ -19,20 +18,18 @@ std::string AlgorithmOf(const Spec& spec) {
 // One C after another, each from the w of the last.
 class CostPath {
  public:
-  CostPath(const Spec& spec, const Ranker& ranker) : spec_(spec), ranker_(ranker), forms_(ranker) {}
+  CostPath(const Spec& spec, const Ranker& ranker)
+      : spec_(spec), ranker_(ranker), ladder_(ranker, AlgorithmOf(spec), spec.method) {}
 
-  // The algorithm lasts until the next call.
   Algorithm& Begin(double cost, const Vector& w) {
     cost_ = cost;
     goal_ = {1 / cost, Tolerance(spec_)};
-    forms_.SetCost(cost);
-    algorithm_ = MakeFromToolbox(AlgorithmOf(spec_), forms_,
-                                 {.point = forms_.ToPoint(w), .method = spec_.method});
-    algorithm_->Begin({&goal_, 1});
-    return *algorithm_;
+    ladder_.Aim(cost, w);
+    ladder_.Begin({&goal_, 1});
+    return ladder_;
   }
 
-  Vector WeightsAt(const Point& point) const { return forms_.FromPoint(point); }
+  Vector WeightsAt(const Point& point) const { return point.Dense(std::ssize(ranker_.columns())); }
   Certificate operator()(const Point& point) const {
     return ranker_.Certify(WeightsAt(point), cost_);
   }
@@ -40,10 +37,9 @@ class CostPath {
  private:
   const Spec& spec_;
   const Ranker& ranker_;
-  RankingForms forms_;
+  CostLadder ladder_;
   double cost_ = 1;
   Goal goal_;
-  std::unique_ptr<Algorithm> algorithm_;
 };
 
 // A fold weighs as much as the queries that its NDCG is a mean of.

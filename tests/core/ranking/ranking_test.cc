@@ -115,6 +115,25 @@ TEST(Ranking, WildScalesCostFewSteps) {
   EXPECT_LE(summary.iterations, 15);
 }
 
+TEST(Ranking, PairsThatCanAllBeOrderedCostFewStepsAtALargeC) {
+  const Sample sample = Searches({.rows = 120, .columns = 110}, 4);
+  Spec spec = RankSpec({1e4});
+  spec.solver = {.max_iterations = 120};
+  std::vector<Model> checkpoints;
+  const Model model =
+      Solved(spec, AsDataset(sample),
+             {.wants_checkpoint = [] { return true; },
+              .on_checkpoint = [&](Model m) { checkpoints.push_back(std::move(m)); }});
+  EXPECT_EQ(Name(model.summary.status), "optimal");
+  const auto [objective, slope] = ByListingPairs(sample, Coefficients(model), 1e4);
+  EXPECT_LE(slope * slope / 2, 1.1e-4 * objective);
+  for (const Model& checkpoint : checkpoints)
+    EXPECT_GE(checkpoint.summary.gap + 1e-9, 1 - objective / checkpoint.summary.objective);
+  const Model resumed =
+      Solved(spec, AsDataset(sample), {.resume = &checkpoints[checkpoints.size() / 2]});
+  EXPECT_EQ(Name(resumed.summary.status), "optimal");
+}
+
 TEST(Ranking, MeasuresCountTiesAsEveryOrderAndLeaveOutQueriesWithoutARelevantRow) {
   const Sample training = {{{0}, {1}}, {0, 1}, {0, 0}};
   const Model model = Solved(RankSpec(), training);
