@@ -19,6 +19,7 @@ import driver_cost
 import epochs
 import front_door
 import graphical
+import imaging
 import kernel_svm
 import linear_svm
 import ours
@@ -46,6 +47,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "cores": cores.measure, "epochs": epochs.measure,
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,
+    "imaging": imaging.race, "image-lambda": imaging.automatic_lambda,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}
 

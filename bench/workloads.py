@@ -163,6 +163,15 @@ WORKLOADS = [
           ("tall", "generated table, 200,000 x 50", "classes-tall.npy", "--C 1", 2),
           ("tall-squared", "the same", "classes-tall.npy", "--C 1 --squared", 2))),
 
+    *(Workload(name, title, LASSO_SMALL, 2, "imaging", accuracy=1e-4) for name, title in (
+        ("denoise", "`camera`, 512 x 512, noise 0.1, lambda 0.1"),
+        ("denoise-large", "the same, mirrored to 4096 x 4096"),
+        ("denoise-colour", "`astronaut`, 512 x 512 x 3, noise 0.1, lambda 0.15"),
+        ("deblur", "`camera`, Gaussian of 2 pixels, noise 0.01, lambda 0.001"),
+        ("deblur-motion", "`camera`, a diagonal of 9 pixels, noise 0.01, lambda 0.002"))),
+    Workload("denoise-lambda", "18 of scikit-image's samples, up to 400 x 400, noise 0.05 and 0.1",
+             LASSO_SMALL, 1, "image-lambda"),
+
     Workload("driver-dense", "Fashion classes 0 and 6, L2 logistic",
              Task("logistic", "fashion-shirts.npy", "l2", lambda_value=1e-3), 0.05, "driver",
              algorithm="lbfgs"),

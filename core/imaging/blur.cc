@@ -1,8 +1,5 @@
 #include "core/imaging/blur.h"
 
-#include <array>
-#include <numbers>
-
 namespace nadir::imaging {
 namespace {
 
@@ -41,18 +38,17 @@ struct Quarter {
 std::vector<double> Wave(int64_t length, bool odd) {
   std::vector<double> wave(2 * length);
   for (int64_t m = 0; m < 2 * length; ++m) {
-    const double angle = std::numbers::pi * static_cast<double>(m) / static_cast<double>(length);
-    wave[m] = odd ? std::sin(angle) : std::cos(angle);
+    const std::complex<double> turned = Clockwise(m, 2 * length);
+    wave[m] = odd ? -turned.imag() : turned.real();
   }
   return wave;
 }
 
 // The spectrum of second differences along an axis, filled up with zeros.
-std::vector<double> Curvatures(int64_t length, int64_t padded) {
-  std::vector<double> curvatures = Wave(2 * length, /*odd=*/true);
-  curvatures.resize(length);
-  for (double& value : curvatures) value = 4 * value * value;
-  curvatures.resize(padded);
+template <class Real>
+std::vector<Real> Curvatures(int64_t length, int64_t padded) {
+  std::vector<Real> curvatures(padded);
+  for (int64_t k = 0; k < length; ++k) curvatures[k] = std::norm(1.0 - Clockwise(k, 2 * length));
   return curvatures;
 }
 
@@ -62,34 +58,26 @@ template <class Real>
 Blur<Real>::Blur(const ImageShape& shape, const BlurKernel& kernel)
     : shape_(shape),
       transform_(shape.height, shape.width),
-      bound_(Planes<Real>::Zeros(transform_.spectrum_size())),
-      laplacian_(transform_.spectrum_size()) {
+      curvatures_down_(
+          Curvatures<Real>(shape.height, transform_.bands() * CosineTransform<Real>::kBand)),
+      curvatures_across_(Curvatures<Real>(shape.width, shape.width)) {
   for (const Parity parity : {Parity{false, false}, {false, true}, {true, false}, {true, true}}) {
     if (parts_.empty() || !Quarter(kernel, parity).IsNegligible(kernel.Gain()))
       parts_.push_back({parity, Response(kernel, parity)});
   }
   is_symmetric_ = parts_.size() == 1;
+  root_ = is_symmetric_ ? parts_[0].response : Planes<Real>::Zeros(transform_.spectrum_size());
+  if (is_symmetric_) return;
   for (const Part& part : parts_) {
-    ForEachSample(bound_.size(), [to = bound_.data(), response = part.response.data(),
-                                  copies = static_cast<Real>(is_symmetric_ ? 1 : 4)](int64_t i) {
-      to[i] += copies * response[i] * response[i];
+    ForEachSample(root_.size(), [to = root_.data(), response = part.response.data()](int64_t i) {
+      to[i] = std::sqrt(to[i] * to[i] + 4 * response[i] * response[i]);
     });
   }
   const int64_t weights = std::count_if(kernel.weights.begin(), kernel.weights.end(),
                                         [](double weight) { return weight != 0; });
-  if (!is_symmetric_ && weights <= kWeightsPerPart * std::ssize(parts_)) {
+  if (weights <= kWeightsPerPart * std::ssize(parts_)) {
     direct_.emplace(shape.height, shape.width, kernel);
     parts_.clear();
-  }
-
-  constexpr int64_t kBand = CosineTransform<Real>::kBand;
-  const std::vector<double> down = Curvatures(shape.height, transform_.bands() * kBand);
-  const std::vector<double> across = Curvatures(shape.width, shape.width);
-  Real* to = laplacian_.data();
-  for (int64_t first = 0; first < shape.height; first += kBand) {
-    for (int64_t x = 0; x < shape.width; ++x, to += kBand) {
-      for (int64_t k = 0; k < kBand; ++k) to[k] = down[first + k] + across[x];
-    }
   }
 }
 
@@ -165,16 +153,14 @@ void Blur<Real>::ConvolveByParts(const Real* from, Real* to, bool adjoint) {
 
 template <class Real>
 void Blur<Real>::Solve(const System& system, const Real* from, Real* to) {
-  const auto divide = [&](int64_t first, int64_t count, Real* coefficients) {
-    const Real* bound = bound_.data() + first;
-    const Real* laplacian = laplacian_.data() + first;
-    const auto [a, b, c] =
-        std::array{static_cast<Real>(system.bound), static_cast<Real>(system.laplacian),
-                   static_cast<Real>(system.identity)};
-    for (int64_t i = 0; i < count; ++i) {
-      const Real diagonal = a * bound[i] + b * laplacian[i] + c;
-      coefficients[i] = diagonal > 0 ? coefficients[i] / diagonal : 0;
-    }
+  const auto divide = [&](int64_t first, int64_t /*count*/, Real* coefficients) {
+    VisitBand(
+        first,
+        [coefficients, a = static_cast<Real>(system.bound), b = static_cast<Real>(system.laplacian),
+         c = static_cast<Real>(system.identity)](int64_t i, Real root, Real laplacian) {
+          const Real diagonal = a * root * root + b * laplacian + c;
+          coefficients[i] = diagonal > 0 ? coefficients[i] / diagonal : 0;
+        });
   };
   for (int64_t first = 0; first < shape_.samples(); first += shape_.pixels())
     transform_.Filter(from + first, divide, to + first);

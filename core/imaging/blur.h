@@ -31,10 +31,19 @@ class Blur {
   void Solve(const System& system, const Real* from, Real* to);
 
   CosineTransform<Real>& transform() { return transform_; }
-  // The spectra of M and G'G, and for a symmetric kernel that of H.
-  const Real* bound() const { return bound_.data(); }
-  const Real* laplacian() const { return laplacian_.data(); }
-  const Real* response() const { return parts_[0].response.data(); }
+  // Gives use(i, root, laplacian) the spectra of G'G and of a square root of M, over the band that
+  // begins at `first`. For a symmetric kernel that root is H.
+  template <class Use>
+  void VisitBand(int64_t first, Use use) const {
+    constexpr int64_t kBand = CosineTransform<Real>::kBand;
+    const Real* root = root_.data() + first;
+    const Real* down = curvatures_down_.data() + first / shape_.width;
+    for (int64_t x = 0; x < shape_.width; ++x) {
+      const Real across = curvatures_across_[x];
+#pragma omp simd
+      for (int64_t k = 0; k < kBand; ++k) use(x * kBand + k, root[x * kBand + k], down[k] + across);
+    }
+  }
 
  private:
   // The part of the kernel that is even or odd along each axis. It turns each cosine into a cosine
@@ -53,8 +62,9 @@ class Blur {
   bool is_symmetric_ = true;
   std::vector<Part> parts_;
   std::optional<Convolution<Real>> direct_;  // In place of the parts, where it costs less.
-  Planes<Real> bound_;
-  Planes<Real> laplacian_;
+  Planes<Real> root_;
+  std::vector<Real> curvatures_down_;
+  std::vector<Real> curvatures_across_;
 };
 
 }  // namespace nadir::imaging

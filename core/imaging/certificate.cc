@@ -16,10 +16,10 @@ struct DualTerms {
     return {linear + other.linear, square + other.square};
   }
   // The best value of s q.f - s^2 |q|^2 / 2 that keeps s p within the ball.
-  double Best(double largest_norm) const {
-    const double scale = std::min(linear / square, 1 / largest_norm);
+  double Best(const FieldNorms& norms) const {
+    const double scale = std::min(linear / square, 1 / norms.largest);
     const double value = scale * (linear - scale * square / 2);
-    return linear > 0 && std::isfinite(value) ? value : 0;
+    return linear > 0 && std::isfinite(value + norms.sum) ? value : 0;
   }
 };
 
@@ -90,7 +90,7 @@ double Restoration::DenoisingBound(const Estimate& estimate, double lambda) cons
     return row;
   };
   return TermsOf(shape(), observed_.values, means_, row_of)
-      .Best(NormsOf(shape(), estimate.field.values).largest);
+      .Best(NormsOf(shape(), estimate.field.values));
 }
 
 double Restoration::DeblurringBound(const Estimate& estimate, double lambda) const {
@@ -100,9 +100,7 @@ double Restoration::DeblurringBound(const Estimate& estimate, double lambda) con
   const auto row_of = [&](int64_t channel, int64_t y, double* /*buffer*/) {
     return residual.data() + shape().Row(channel, y);
   };
-  const FieldNorms norms = NormsOf(shape(), field.span());
-  if (!std::isfinite(norms.sum)) return 0;
-  return TermsOf(shape(), observed_.values, means_, row_of).Best(norms.largest);
+  return TermsOf(shape(), observed_.values, means_, row_of).Best(NormsOf(shape(), field.span()));
 }
 
 Bounds Restoration::Certify(const Estimate& estimate, double lambda) const {

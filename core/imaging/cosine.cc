@@ -103,7 +103,12 @@ void CosineTransform<Real>::SynthesizeColumns(Real* to, bool odd, int64_t panel,
     StoreSome<Real>(value.re, count, first + y * width);
     StoreSome<Real>(value.im, count - kLanes<Real>, first + y * width + kLanes<Real>);
   };
-  const auto load = [in = Panel(panel)](int64_t k) { return in[k]; };
+  // Rows lie too far apart for the processor to fetch them ahead by itself.
+  const auto load = [in = Panel(panel), width = width_, first = to + panel * kBand](int64_t k) {
+    __builtin_prefetch(first + k * width, 1, 2);
+    __builtin_prefetch(first + k * width + kLanes<Real>, 1, 2);
+    return in[k];
+  };
   down_.Synthesize(odd, work, load, store);
 }
 

@@ -28,7 +28,7 @@ Estimate Repair(const Restoration& problem, double lambda, const Estimate& estim
   const ImageShape& shape = problem.shape();
   const int64_t count = shape.samples();
   Blur<Real>& blur = problem.blur<Real>();
-  const double weight = (blur.IsSymmetric() ? 0.5 : 8) * problem.Stiffness(lambda);
+  const double weight = (blur.IsSymmetric() ? 0.15 : 8) * problem.Stiffness(lambda);
 
   const auto residual = Planes<Real>::CopyOf(estimate.image.values);
   blur.Apply(residual.data(), residual.data());

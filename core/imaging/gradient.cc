@@ -1,7 +1,23 @@
 #include "core/imaging/gradient.h"
 
+#include "core/imaging/lanes.h"
+
 namespace nadir::imaging {
 namespace {
+
+constexpr double kLeastSquare = 1e-300;
+
+// Of the field, at each pixel of a row.
+template <class T>
+void SquaredNorms(const ImageShape& shape, const T* field, int64_t y, double* norms) {
+  const int64_t width = shape.width;
+  std::fill_n(norms, width, 0.0);
+  for (int64_t plane = 0; plane < 2 * shape.channels; ++plane) {
+    const T* row = field + shape.Row(plane, y);
+#pragma omp simd
+    for (int64_t x = 0; x < width; ++x) norms[x] += double{row[x]} * row[x];
+  }
+}
 
 // `squares(y, row)` gives the squared norms along a row.
 template <class Squares>
@@ -9,18 +25,21 @@ FieldNorms AddUpNorms(const ImageShape& shape, const Squares& squares) {
   return SumOverRanges(shape.height, 8.0 * static_cast<double>(shape.samples()), [&](Range rows) {
     const Buffer<double> buffer(shape.width);
     double* row = buffer.data();
-    double sum = 0;
-    double largest = 0;
+    Pack<double> sums{};
+    Pack<double> largest{};
     for (int64_t y = rows.begin; y < rows.end; ++y) {
       squares(y, row);
-#pragma omp simd reduction(+ : sum) reduction(max : largest)
-      for (int64_t x = 0; x < shape.width; ++x) {
-        const double norm = std::sqrt(row[x]);
-        sum += norm;
+      for (int64_t x = 0; x < shape.width; x += kLanes<double>) {
+        const Pack<double> square = LoadSome<double>(row + x, shape.width - x);
+        const Pack<double> norm = square * InverseRoot<double>(square, kLeastSquare);
+        sums += norm;
         largest = norm > largest ? norm : largest;
       }
     }
-    return FieldNorms{sum, largest};
+    FieldNorms norms;
+    for (int lane = 0; lane < kLanes<double>; ++lane)
+      norms = norms + FieldNorms{sums[lane], largest[lane]};
+    return norms;
   });
 }
 
@@ -64,13 +83,18 @@ void AddAdjoint(const ImageShape& shape, const Real* base, const Real* field, do
 template <class Real>
 void Project(const ImageShape& shape, Real* field) {
   ForEachStrip(shape, [&](Range rows) {
-    const Buffer<Real> factors(shape.width);
-    for (int64_t y = rows.begin; y < rows.end; ++y) {
-      ProjectionFactors(shape, field, y, factors.data());
-      for (int64_t plane = 0; plane < 2 * shape.channels; ++plane) {
-        Real* row = field + shape.Row(plane, y);
-        for (int64_t x = 0; x < shape.width; ++x) row[x] *= factors[x];
+    const int64_t pixels = shape.pixels();
+    const int64_t size = 2 * shape.samples();
+    const int64_t end = rows.end * shape.width;
+    for (int64_t i = rows.begin * shape.width; i < end; i += kLanes<Real>) {
+      Pack<Real> square{};
+      for (int64_t at = i; at < size; at += pixels) {
+        const Pack<Real> part = LoadSome<Real>(field + at, end - i);
+        square += part * part;
       }
+      const Pack<Real> factor = InverseRoot<Real>(square, 1);
+      for (int64_t at = i; at < size; at += pixels)
+        StoreSome<Real>(factor * LoadSome<Real>(field + at, end - i), end - i, field + at);
     }
   });
 }

@@ -36,27 +36,6 @@ void VisitAdjoint(const ImageShape& shape, const T* field, int64_t channel, int6
   use(last, vertical(last) + across[last - 1]);
 }
 
-// The squared norm of the field at each pixel of a row.
-template <class Real, class T>
-void SquaredNorms(const ImageShape& shape, const T* field, int64_t y, Real* norms) {
-  const int64_t width = shape.width;
-  std::fill_n(norms, width, Real{0});
-  for (int64_t plane = 0; plane < 2 * shape.channels; ++plane) {
-    const T* row = field + shape.Row(plane, y);
-#pragma omp simd
-    for (int64_t x = 0; x < width; ++x) norms[x] += Real{row[x]} * row[x];
-  }
-}
-
-// The factor that takes each pixel of a row to the nearest point of the unit ball.
-template <class Real>
-void ProjectionFactors(const ImageShape& shape, const Real* field, int64_t y, Real* factors) {
-  SquaredNorms(shape, field, y, factors);
-  const int64_t width = shape.width;
-#pragma omp simd
-  for (int64_t x = 0; x < width; ++x) factors[x] = 1 / std::sqrt(factors[x] > 1 ? factors[x] : 1);
-}
-
 // Calls task(range) on ranges that cover the rows.
 template <class Task>
 void ForEachStrip(const ImageShape& shape, const Task& task) {

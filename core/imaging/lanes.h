@@ -81,20 +81,27 @@ void StoreSome(Pack<Real> pack, int64_t count, Real* values) {
   for (int64_t lane = 0; lane < count; ++lane) values[lane] = pack[lane];
 }
 
-// 1 / sqrt(max(x, least)), to a few units of the last place.
-template <class Real>
+// 1 / sqrt(max(x, least)), to a few units of the last place, or if Rough to 14 bits or more.
+template <class Real, bool Rough = false>
 Pack<Real> InverseRoot(Pack<Real> x, Real least) {
-  x = x > least ? x : least;
   [[maybe_unused]] const auto refine = [&](Pack<Real> root) {
     return root * (Real{1.5} - Real{0.5} * x * root * root);
   };
 #if defined(__AVX512F__)
-  if constexpr (sizeof(Real) == 4) return refine(_mm512_maskz_rsqrt14_ps(0xffff, x));
-  if constexpr (sizeof(Real) == 8) return refine(refine(_mm512_maskz_rsqrt14_pd(0xff, x)));
+  if constexpr (sizeof(Real) == 4) {
+    x = _mm512_maskz_max_ps(0xffff, x, _mm512_set1_ps(least));
+    const Pack<Real> root = _mm512_maskz_rsqrt14_ps(0xffff, x);
+    return Rough ? root : refine(root);
+  } else {
+    x = _mm512_maskz_max_pd(0xff, x, _mm512_set1_pd(least));
+    return refine(refine(_mm512_maskz_rsqrt14_pd(0xff, x)));
+  }
 #elif defined(__AVX2__)
-  if constexpr (sizeof(Real) == 4) return refine(_mm256_rsqrt_ps(x));
+  if constexpr (sizeof(Real) == 4)
+    return refine(_mm256_rsqrt_ps(x = _mm256_max_ps(x, _mm256_set1_ps(least))));
 #endif
-  for (int lane = 0; lane < kLanes<Real>; ++lane) x[lane] = 1 / std::sqrt(x[lane]);
+  for (int lane = 0; lane < kLanes<Real>; ++lane)
+    x[lane] = 1 / std::sqrt(x[lane] > least ? x[lane] : least);
   return x;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "core/linalg/buffer.h"
@@ -31,10 +32,15 @@ void ForEachSample(int64_t count, const Visit& visit) {
 template <class Term>
 double SumOverSamples(int64_t count, const Term& term) {
   return SumOverRanges(count, 4.0 * static_cast<double>(count), [&](Range range) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = range.begin; i < range.end; ++i) sum += term(i);
-    return sum;
+    constexpr int64_t kSums = 16;  // Side by side, so that the loop is vectorised.
+    std::array<double, kSums> sums{};
+    int64_t i = range.begin;
+    for (; i + kSums <= range.end; i += kSums) {
+#pragma omp simd
+      for (int64_t k = 0; k < kSums; ++k) sums[k] += term(i + k);
+    }
+    for (; i < range.end; ++i) sums[0] += term(i);
+    return std::accumulate(sums.begin(), sums.end(), 0.0);
   });
 }
 
@@ -43,12 +49,7 @@ template <class Real>
 class Planes {
  public:
   Planes() = default;
-  explicit Planes(int64_t count) : count_(count) {
-    // Touching small pages for the first time would take much of a short solve. Asking for this
-    // much gets huge ones, and the surplus is never touched.
-    constexpr int64_t kLarge = (8 << 20) / sizeof(Real);
-    buffer_ = std::make_shared<Buffer<Real>>(8 * count >= kLarge ? std::max(count, kLarge) : count);
-  }
+  explicit Planes(int64_t count) : count_(count), buffer_(std::make_shared<Buffer<Real>>(count)) {}
 
   static Planes Zeros(int64_t count) {
     Planes zeros(count);
@@ -93,8 +94,8 @@ class Planes {
 inline double SquaredDistance(const Values& a, const Values& b) {
   return std::visit(
       [](auto first, auto second) {
-        return SumOverSamples(std::ssize(first), [&](int64_t i) {
-          const double difference = static_cast<double>(first[i]) - second[i];
+        return SumOverSamples(std::ssize(first), [x = first.data(), y = second.data()](int64_t i) {
+          const double difference = static_cast<double>(x[i]) - y[i];
           return difference * difference;
         });
       },

@@ -17,6 +17,9 @@ namespace {
 // The effect of a false edge spreads by a pixel in each update, and measuring looks one further.
 constexpr int64_t kMargin = Engine::kMostUpdates + 1;
 constexpr int64_t kWidestTile = 640;
+// An update takes this many rows in turn, which the next then finds in the first cache.
+constexpr int64_t kBatch = 4;
+constexpr int64_t kLastRoughAge = 300;
 
 template <class Real>
 struct Pass {
@@ -26,6 +29,7 @@ struct Pass {
   const Estimate& from;
   Real* to;  // The image, and then the field.
   int updates;
+  int rough_updates;  // The first ones, whose projection may be off by 1e-4.
   std::array<Real, Engine::kMostUpdates> ascents;
   std::array<Real, Engine::kMostUpdates> shares;
 };
@@ -42,7 +46,7 @@ class Tile {
         left_(std::max<int64_t>(columns.begin - kMargin, 0)),
         width_(std::min(columns.end + kMargin, shape_.width) - left_),
         stride_(Registers(width_) * shape_.channels),
-        ring_rows_(pass.updates + 3),
+        ring_rows_(pass.updates + kBatch + 2),
         ring_((ring_rows_ + 1) * stride_) {
     std::fill_n(ring_.data(), stride_, Cell{});
   }
@@ -56,18 +60,23 @@ class Tile {
     bottom_ = std::min(rows_.end + updates + 1, shape_.height);
     SweepSums sums;
     Load(top_);
-    for (int64_t front = top_; front < rows_.end + updates; ++front) {
-      if (front % 256 == 0) CheckInterrupt();
-      if (front + 1 < bottom_) Load(front + 1);
+    for (int64_t front = top_; front < rows_.end + updates; front += kBatch) {
+      if (front % 256 < kBatch) CheckInterrupt();
+      for (int64_t y = front + 1; y < std::min(front + 1 + kBatch, bottom_); ++y) Load(y);
       for (int k = 0; k < updates; ++k) {
         // Rows further from the tile than this can no longer reach it.
-        const int64_t y = front - k;
         const int64_t reach = updates - k;
-        if (y < std::max(top_, rows_.begin - reach - 1)) break;
-        if (y < std::min(bottom_, rows_.end + reach))
-          sweeper.Update(Around(y), pass_.ascents[k], pass_.shares[k]);
+        const int64_t end = std::min({front - k + kBatch, bottom_, rows_.end + reach});
+        for (int64_t y = std::max({front - k, top_, rows_.begin - reach - 1}); y < end; ++y) {
+          if (sizeof(Real) == 4 && k < pass_.rough_updates) {
+            sweeper.template Update<true>(Around(y), pass_.ascents[k], pass_.shares[k]);
+          } else {
+            sweeper.template Update<false>(Around(y), pass_.ascents[k], pass_.shares[k]);
+          }
+        }
       }
-      if (const int64_t y = front - updates; y >= rows_.begin) {
+      const int64_t end = std::min(front - updates + kBatch, rows_.end);
+      for (int64_t y = std::max(front - updates, rows_.begin); y < end; ++y) {
         sums = sums + sweeper.Measure(Around(y), Registers(columns_.begin - left_),
                                       Registers(columns_.end - left_));
         Store(y);
@@ -165,13 +174,19 @@ class SweepEngine final : public Engine {
 
   Reading Run(int updates) override {
     const Planes<Real> next = Spare();
-    Pass<Real> pass{shape_, observed_, lambda_, now_, next.data(), updates};
+    Pass<Real> pass{shape_,
+                    observed_,
+                    lambda_,
+                    now_,
+                    next.data(),
+                    updates,
+                    age_ < kLastRoughAge ? updates - 1 : 0};
     // The linear iteration is stable while lambda ascent share |G|^2 < 4 - 2 share.
     const double squared_norm = shape_.height > 1 && shape_.width > 1 ? 8 : 4;
     for (int k = 0; k < updates; ++k) {
-      const double share = 7 / static_cast<double>(age_ + k + 9);
+      const double share = 5.5 / static_cast<double>(age_ + k + 7);
       pass.shares[k] = share;
-      pass.ascents[k] = 0.87 * (4 - 2 * share) / (lambda_ * share * squared_norm);
+      pass.ascents[k] = 0.9 * (4 - 2 * share) / (lambda_ * share * squared_norm);
     }
     const SweepSums sums =
         SumOverRanges(shape_.height, 16.0 * static_cast<double>(shape_.samples()),

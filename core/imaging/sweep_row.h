@@ -47,6 +47,7 @@ class RowSweeper {
     for (int lane = 0; lane < (width - 1) % kLanes<Real>; ++lane) has_right_[lane] = 1;
   }
 
+  template <bool Rough>
   void Update(SweepRows<Real> rows, Real ascent, Real share) const {
     const int64_t count = channels();
     const Real lambda = lambda_;
@@ -65,7 +66,7 @@ class RowSweeper {
         square = c == 0 ? across[c] * across[c] : square + across[c] * across[c];
         square += down[c] * down[c];
       }
-      const Lanes factor = InverseRoot<Real>(square, 1);
+      const Lanes factor = InverseRoot<Real, Rough>(square, 1);
 #pragma GCC unroll 3
       for (int64_t c = 0; c < count; ++c) {
         Cell& cell = rows.own[at + c];

@@ -5,3 +5,5 @@ target_compile_definitions(command_test PRIVATE
 target_precompile_headers(command_test PRIVATE
   <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp> <filesystem>)
 add_dependencies(command_test nadir nadir-server)
+set_source_files_properties(image_test.cc PROPERTIES
+  COMPILE_DEFINITIONS NADIR_TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests" SKIP_PRECOMPILE_HEADERS ON)
