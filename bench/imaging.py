@@ -11,10 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.signal import fftconvolve
-from skimage import data
 
 import ours
-from places import BENCH, BIN, SCRATCH
+from places import BENCH, BIN, DATA, PYTHON, SCRATCH
 from result import Comparison, Result, seconds
 from workloads import Workload
 
@@ -25,6 +24,19 @@ CAP = 10
 SAMPLES = ("astronaut", "brick", "camera", "cell", "chelsea", "clock", "coffee", "coins", "grass",
            "gravel", "hubble_deep_field", "immunohistochemistry", "microaneurysms", "moon", "page",
            "retina", "rocket", "text")
+SAVE_SAMPLES = """
+import sys, numpy, skimage.data
+numpy.savez(sys.argv[1], **{name: getattr(skimage.data, name)() for name in sys.argv[2:]})
+"""
+
+
+def sample(name: str) -> np.ndarray:
+    """One of scikit-image's pictures, from 0 to 1."""
+    archive = DATA / "pictures.npz"
+    if not archive.exists():
+        python = f"{PYTHON.parents[1]}-images/bin/python"
+        subprocess.run([python, "-c", SAVE_SAMPLES, archive, *SAMPLES], check=True)
+    return np.load(archive)[name].astype(np.float32) / 255
 
 
 def gaussian(sigma: float) -> np.ndarray:
@@ -118,14 +130,14 @@ def variants(scene: Scene, shape: tuple[int, ...]) -> dict[str, Baseline]:
         spectra = pointer(waves @ kernel @ waves.T), pointer(np.add.outer(bends, bends))
         return {f"ADMM on FFTW's DCT, rho {ratio} lambda":
                 bound(library.DeblurByAdmm, height, width, *spectra, weight,
-                      real(ratio * scene.weight)) for ratio in (10, 20, 40)}
+                      real(ratio * scene.weight)) for ratio in (20, 30, 45)}
     margin = 32  # 576 is a quick length for FFTW.
     frame = np.zeros((shape[0] + 2 * margin,) * 2)
     frame[np.ix_(offsets, offsets)] = kernel
     response = pointer(np.fft.rfft2(frame), np.complex64)
     return {f"Chambolle-Pock on FFTW, sigma {ratio} lambda":
             bound(library.DeblurByPrimalDual, width, ctypes.c_long(margin), response, weight,
-                  real(ratio * scene.weight)) for ratio in (10, 20)}
+                  real(ratio * scene.weight)) for ratio in (20, 40, 80)}
 
 
 def time_baseline(baseline: Baseline, observed: np.ndarray, shortfall: Callable[[np.ndarray], float],
@@ -164,7 +176,7 @@ def time_baseline(baseline: Baseline, observed: np.ndarray, shortfall: Callable[
 
 def race(workload: Workload) -> Result:
     scene, target = SCENES[workload.name], workload.target or 1
-    picture = getattr(data, scene.picture)().astype(np.float32) / 255
+    picture = sample(scene.picture)
     if scene.copies > 1:
         picture = np.pad(picture, (0, (scene.copies - 1) * len(picture)), "symmetric")
     observed = noisy(blurred(picture, scene.kernel), scene.noise)
@@ -228,9 +240,9 @@ def decibels_lost(picture: np.ndarray, noise: float) -> tuple[float, float]:
 def automatic_lambda(workload: Workload) -> Result:
     losses = {}
     for name in SAMPLES:
-        whole = getattr(data, name)()
+        whole = sample(name)
         top, left = (max(side - 400, 0) // 2 for side in whole.shape[:2])
-        picture = whole[top:top + 400, left:left + 400] / 255
+        picture = whole[top:top + 400, left:left + 400]
         for noise in (0.05, 0.1):
             lost = losses[f"{name} at {noise}"] = decibels_lost(picture, noise)
             print(f"  {name} at {noise}: {lost[0]:.2f} dB, with --noise {lost[1]:.2f}", flush=True)

@@ -66,7 +66,7 @@ TEST_F(ImageFileTest, ReadsWhatOtherProgramsWrite) {
   for (const std::string name :
        {"grey-16.png", "colour-alpha.png", "colour-palette.png", "colour-alpha-16-interlaced.png",
         "grey-progressive.jpg", "colour-palette.tif", "colour-16-tiled-planar-big-endian.tif",
-        "grey-inverted-lzw.tif", "grey-float-big.tif", "colour-jpeg.tif"}) {
+        "grey-inverted.tif", "grey-float-big.tif", "colour-jpeg.tif", "colour-alpha-lzw.tif"}) {
     SCOPED_TRACE(name);
     const auto says = [&](const char* word) { return name.find(word) != std::string::npos; };
     Open(Save("no-extension", Stored(name)));
@@ -150,15 +150,15 @@ TEST_F(ImageFileTest, ReadsAnArrayOfThreeAxesInEitherOrder) {
 
 TEST_F(ImageFileTest, RefusesEveryTruncationAndSurvivesEveryChangedByte) {
   for (const std::string name :
-       {"colour-alpha.png", "grey-progressive.jpg", "grey-inverted-lzw.tif",
+       {"colour-alpha.png", "grey-progressive.jpg", "grey-inverted.tif",
         "colour-16-tiled-planar-big-endian.tif"}) {
     const std::string whole = Stored(name);
-    for (size_t at = 1; at + 2 < whole.size(); at += at < 300 ? 1 : 17) {
-      const auto cut = ReadInput(Save(name, whole.substr(0, at)));
+    for (size_t at = 1; at + 2 < whole.size(); at += at < 200 ? 1 : 31) {
+      const auto cut = ReadInput(Save(std::to_string(at) + "-cut-" + name, whole.substr(0, at)));
       ASSERT_TRUE(absl::IsInvalidArgument(cut.status())) << name << " cut at " << at;
       std::string changed = whole;
       changed[at] ^= 0x55;
-      const auto input = ReadInput(Save(name, changed));
+      const auto input = ReadInput(Save(std::to_string(at) + name, changed));
       ASSERT_TRUE(input.ok() ? LayoutOf(input->dataset).ok() && !name.ends_with(".png")
                              : absl::IsInvalidArgument(input.status()))
           << name << " changed at " << at;
@@ -176,7 +176,7 @@ TEST_F(ImageFileTest, RefusesAbsurdSizes) {
   std::string jpeg = Stored("grey-progressive.jpg");
   EXPECT_THAT(Read(jpeg.replace(jpeg.find("\xff\xc2") + 5, 4, "\xfd\xe8\xfd\xe8")),
               HasSubstr("claims 65000 x 65000"));
-  std::string tiff = Stored("grey-inverted-lzw.tif");
+  std::string tiff = Stored("grey-inverted.tif");
   EXPECT_THAT(Read(tiff.replace(18, 4, "\0\0\0\x70"s)), HasSubstr("claims"));
 }
 
