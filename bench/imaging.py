@@ -88,7 +88,7 @@ def objective(scene: Scene, observed: np.ndarray, image: np.ndarray) -> float:
 
 
 def command(problem: str, *options: object) -> list[str]:
-    words = [BIN / "nadir", "solve", problem, INPUT, *options, "--quiet", "--json", "-o", "/dev/null"]
+    words = [BIN / "nadir", "solve", problem, INPUT, *options, "-q", "--json", "-o", "/dev/null"]
     return [str(word) for word in words]
 
 
@@ -97,7 +97,8 @@ def baselines() -> ctypes.CDLL:
     code, library = SCRATCH / "imaging_baselines.o", SCRATCH / "imaging_baselines.so"
     # Linked apart, as linking with -ffast-math would change the arithmetic of this whole process.
     subprocess.run(["gcc", "-O3", "-march=native", "-mprefer-vector-width=512", "-ffast-math",
-                    "-fopenmp", "-fPIC", "-c", BENCH / "imaging_baselines.c", "-o", code], check=True)
+                    "-fopenmp", "-fPIC", "-c", BENCH / "imaging_baselines.c", "-o", code],
+                   check=True)
     subprocess.run(["gcc", "-fopenmp", "-shared", code, "-lfftw3f_omp", "-lfftw3f", "-lm", "-o",
                     library], check=True)
     return ctypes.CDLL(str(library))
@@ -140,8 +141,8 @@ def variants(scene: Scene, shape: tuple[int, ...]) -> dict[str, Baseline]:
                   real(ratio * scene.weight)) for ratio in (20, 40, 80)}
 
 
-def time_baseline(baseline: Baseline, observed: np.ndarray, shortfall: Callable[[np.ndarray], float],
-                  cap: float) -> float:
+def time_baseline(baseline: Baseline, observed: np.ndarray,
+                  shortfall: Callable[[np.ndarray], float], cap: float) -> float:
     """The seconds until the shortfall is 1, or infinity past `cap`. Planning is left out, and so is
     finding when to stop."""
     planes = np.ascontiguousarray(np.moveaxis(np.atleast_3d(observed), 2, 0))

@@ -97,7 +97,7 @@ absl::StatusOr<Raster> DecodeJpeg(std::string_view bytes) {
                             .orientation = JpegOrientation(codec.marker_list),
                             .color_profile = std::string(profile, profile + profile_size)}}};
   // Huffman's codes take at least a bit for each block of 64 pixels.
-  if (!codec.arith_code && raster.layout.shape.pixels() > 64 * 8 * std::ssize(bytes))
+  if (!codec.arith_code && raster.layout.shape.pixels() > std::ssize(bytes) * 8 * 64)
     return OverstatedImage("JPEG", raster.layout.shape, bytes.size());
   NADIR_RETURN_IF_ERROR(raster.Allocate());
   errors.is_past_header = true;

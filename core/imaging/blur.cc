@@ -89,7 +89,7 @@ Planes<Real> Blur<Real>::Response(const BlurKernel& kernel, Parity parity) const
   const int64_t width = shape_.width;
   const std::vector<double> down = Wave(height, parity.odd_down);
   const std::vector<double> across = Wave(width, parity.odd_across);
-  const Planes<Real> response(transform_.spectrum_size());
+  Planes<Real> response(transform_.spectrum_size());
   const auto work = static_cast<double>(response.size() * quarter.columns);
   ForEachRange(transform_.bands(), work, [&](Range bands) {
     for (int64_t band = bands.begin; band < bands.end; ++band) {

@@ -53,11 +53,10 @@ void CosineAxis<Real>::Synthesize(bool odd, Phasors<Real>* work, Load load, Stor
   // V is written backwards, so that the forward transform inverts it.
   work[0] = load(0) * scale;
   for (int64_t k = 1; 2 * k <= n; ++k) {
-    const Phasors<Real> low = load(odd ? n - k : k);
-    const Phasors<Real> high = load(odd ? k : n - k);
-    const std::complex<Real> twiddle = 2 * scale * twiddles_[k];
-    work[k] = low.PlusI(high) * twiddle;
-    work[n - k] = low.MinusI(high) * std::conj(twiddle);
+    const Phasors<Real> low = load(odd ? n - k : k) * (2 * scale);
+    const Phasors<Real> high = load(odd ? k : n - k) * (2 * scale);
+    work[k] = low.PlusI(high) * twiddles_[k];
+    work[n - k] = low.MinusI(high) * std::conj(twiddles_[k]);
   }
   fft_.Run(work);
   const Real sign = odd ? -1 : 1;
@@ -107,7 +106,7 @@ void CosineTransform<Real>::SynthesizeColumns(Real* to, bool odd, int64_t panel,
   const auto load = [in = Panel(panel), width = width_, first = to + panel * kBand](int64_t k) {
     __builtin_prefetch(first + k * width, 1, 2);
     __builtin_prefetch(first + k * width + kLanes<Real>, 1, 2);
-    return in[k];
+    return Phasors<Real>{in[k].re, in[k].im};
   };
   down_.Synthesize(odd, work, load, store);
 }
@@ -135,7 +134,7 @@ void CosineTransform<Real>::Filter(const Real* from, Edit edit, Real* to, Parity
   const int64_t room = across_.room();
   ForEachLine<Real>(bands(), cost, room + panels() * kBand, [&](int64_t band, Phasors<Real>* work) {
     Phasors<Real>* line = work + room;
-    const auto load = [line](int64_t x) { return line[x]; };
+    const auto load = [line](int64_t x) { return Phasors<Real>{line[x].re, line[x].im}; };
     const auto store = [line](int64_t x, const Phasors<Real>& value) { line[x] = value; };
     TurnBand(band, line, /*into_line=*/true);
     across_.Analyze(analysis.odd_across, work, load, store);

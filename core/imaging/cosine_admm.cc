@@ -39,11 +39,15 @@ class CosineAdmm final : public Engine {
       start_ = {};
     }
     blur_->Apply(image_.data(), work_.data());
-    const double objective = SquaredDistance(work_.span(), problem_.observed().values) / 2 +
-                             lambda_ * Variation(shape_, image_.span());
-    const double gain = objectives_.empty() ? objective : LatestGain(objective);
+    const double variation = Variation(shape_, image_.span());
+    const double objective =
+        SquaredDistance(work_.span(), problem_.observed().values) / 2 + lambda_ * variation;
+    // Under a small lambda or a wide blur, u can be far rougher than f lets one expect.
+    const double slope = variation / static_cast<double>(shape_.pixels());
+    stiffness_ = std::min(problem_.Stiffness(lambda_), lambda_ / (16 * slope));
+    const double gap = objectives_.empty() ? objective : LikelyGap(objective);
     objectives_[age_] = objective;
-    return {objective, gain / objective};
+    return {objective, gap / objective};
   }
 
   Estimate estimate() const override {
@@ -56,13 +60,13 @@ class CosineAdmm final : public Engine {
  private:
   static constexpr Real kRelaxation = 1.85;
 
-  // What the second half of the updates has gained, which is about the gap. The error falls about
+  // The gap is about half of what the second half of the updates has gained. The error falls about
   // as the square of the age.
-  double LatestGain(double objective) const {
+  double LikelyGap(double objective) const {
     auto halfway = objectives_.upper_bound(age_ / 2);
     if (halfway != objectives_.begin()) --halfway;
     const double ratio = static_cast<double>(age_) / static_cast<double>(halfway->first);
-    return std::abs(halfway->second - objective) * 3 / (ratio * ratio - 1);
+    return std::abs(halfway->second - objective) * 1.5 / (ratio * ratio - 1);
   }
 
   void Prepare() {
@@ -112,8 +116,8 @@ class CosineAdmm final : public Engine {
       blur_->ApplyAdjoint(work_.data(), work_.data());
     }
     // A change of rho keeps p and z as they are. At the start, t is p and z is G u.
-    const double last_rho = std::exchange(
-        rho_, problem_.Stiffness(lambda_) * std::min(0.72 * std::sqrt(age_ + 5.0), 100.0));
+    const double last_rho =
+        std::exchange(rho_, stiffness_ * std::min(0.72 * std::sqrt(age_ + 5.0), 40.0));
     const FieldStep step = last_rho > 0 ? FieldStep{(1 - kRelaxation) * rho_ / last_rho,
                                                     kRelaxation * rho_ / lambda_, lambda_}
                                         : FieldStep{0, rho_ / lambda_, lambda_};
@@ -154,6 +158,7 @@ class CosineAdmm final : public Engine {
   double lambda_;
   Estimate start_;  // Until the first update.
   Blur<Real>* blur_ = nullptr;
+  double stiffness_ = problem_.Stiffness(lambda_);
   double rho_ = 0;
   Real nu_ = 1;
   Planes<Real> image_;

@@ -10,7 +10,7 @@ namespace nadir::imaging {
 namespace {
 
 constexpr int64_t kBlockSide = 8;
-constexpr double kMostBlocks = 8192;
+constexpr int64_t kMostBlocks = 8192;
 
 struct BlockEnergy {
   double low = 0;
@@ -97,8 +97,7 @@ std::vector<BlockEnergy> SampleBlocks(const ImageShape& shape, const BlockMeter&
   const int64_t down = shape.height - meter.rows() + 1;
   const int64_t across = shape.width - meter.columns() + 1;
   const auto count = [&](int64_t step) {
-    return static_cast<double>(shape.channels * ((down - 1) / step + 1) *
-                               ((across - 1) / step + 1));
+    return shape.channels * ((down - 1) / step + 1) * ((across - 1) / step + 1);
   };
   int64_t step = 1;
   while (count(step) > kMostBlocks) step += 2;

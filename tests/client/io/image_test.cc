@@ -149,9 +149,8 @@ TEST_F(ImageFileTest, ReadsAnArrayOfThreeAxesInEitherOrder) {
 }
 
 TEST_F(ImageFileTest, RefusesEveryTruncationAndSurvivesEveryChangedByte) {
-  for (const std::string name :
-       {"colour-alpha.png", "grey-progressive.jpg", "grey-inverted.tif",
-        "colour-16-tiled-planar-big-endian.tif"}) {
+  for (const std::string name : {"colour-alpha.png", "grey-progressive.jpg", "grey-inverted.tif",
+                                 "colour-16-tiled-planar-big-endian.tif"}) {
     const std::string whole = Stored(name);
     for (size_t at = 1; at + 2 < whole.size(); at += at < 200 ? 1 : 31) {
       const auto cut = ReadInput(Save(std::to_string(at) + "-cut-" + name, whole.substr(0, at)));

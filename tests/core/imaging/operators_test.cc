@@ -133,7 +133,7 @@ TEST(ImageSweep, TilesAndThreadsChangeNothing) {
           MakeSweep(shape, std::span(observed), 0.2, {{Tensor::Of(observed)}}, Precision::kDouble);
       Reading reading;
       while (engine->age() < 30) reading = engine->Run(updates);
-      const Samples image = SamplesOf(engine->estimate().image);
+      Samples image = SamplesOf(engine->estimate().image);
       EXPECT_NEAR(
           reading.objective,
           MeanSquare(image, observed) * shape.samples() / 2 + 0.2 * PlainVariation(shape, image),
