@@ -5,12 +5,16 @@
 #include <cmath>
 
 #include "core/kernel/patches.h"
+#include "core/svm/scaling.h"
 
 namespace nadir::kernel {
 namespace {
 
 // Classes overlap if their hulls in feature space are closer than 1e-6 of the rows' spread there.
 constexpr double kTouching = 1e-12;
+// And closer than 1e-5 of it with standardised columns.
+constexpr double kTouchingIfStandardised = 1e-10;
+constexpr double kMostCenteredCells = 1e7;
 
 // What both objectives are made of.
 struct Terms {
@@ -94,6 +98,36 @@ double Spread(const Task& task, const Array& alpha) {
   return (alpha * distances).sum() / alpha.sum();
 }
 
+bool HullsTouch(const Task& task, const Terms& terms, double share) {
+  const double distance = (terms.norm + terms.norm_doubt) / std::pow(terms.alpha.sum(), 2);
+  return distance <= 4 * share * std::pow(task.roots.maxCoeff(), 2) &&
+         distance <= share * Spread(task, terms.alpha);
+}
+
+// A wide column can hide a narrow one that separates the classes. A true proof holds in any units,
+// because they do not change which polynomials there are. With a coef0, nor does the origin.
+bool HullsTouchInAnyUnits(const Task& task, const Array& alpha, IndexSpan support) {
+  const Features rows = PickRows(task.features, Pick(task.classes.rows, support));
+  const bool has_coef0 = task.settings.kernel.coef0 > 0;
+  const std::vector<double> ones(support.size(), 1);
+  svm::Scaling scaling = svm::MeasureScaling(rows, ones, /*centers=*/true);
+  const double cells = static_cast<double>(rows.rows) * static_cast<double>(rows.columns);
+  if (!has_coef0 || (svm::IsSparse(rows) && cells > kMostCenteredCells)) {
+    for (Index j = 0; j < rows.columns; ++j)
+      scaling.scales[j] = std::hypot(scaling.scales[j], std::exchange(scaling.centers[j], 0));
+  }
+  const Features scaled = svm::Scaled(rows, scaling);
+  SvmSettings settings = task.settings;
+  settings.kernel.gamma = rows.rows / std::max(svm::SumOfSquares(scaled), 1.0);
+  settings.kernel.coef0 = has_coef0 ? 1 : 0;
+  const Coding coding = ChooseCoding(settings.kernel, scaled);
+  const Vector signs = Gather(task.classes.signs, support);
+  const Task alike(scaled, settings, coding, {Consecutive(rows.rows), signs, AsVector(ones)});
+  Estimate estimate(alike, signs.cwiseProduct(Gather(alpha.matrix(), support)));
+  estimate.Refine({1, 0});
+  return HullsTouch(alike, TermsOf(alike, estimate, {1, 0}, 1), kTouchingIfStandardised);
+}
+
 // Farkas's lemma: every hard margin has |w| >= sum(alpha) / |sum_i beta_i phi_i|.
 bool ProvesOverlap(const Task& task, const Terms& terms) {
   const Indices support = SupportOf(terms.alpha);
@@ -103,10 +137,8 @@ bool ProvesOverlap(const Task& task, const Terms& terms) {
       AreEqual(task, support[0], support[1])) {
     return true;
   }
-  if (task.IsRbf()) return false;
-  const double distance = (terms.norm + terms.norm_doubt) / std::pow(terms.alpha.sum(), 2);
-  return distance <= 4 * kTouching * std::pow(task.roots.maxCoeff(), 2) &&
-         distance <= kTouching * Spread(task, terms.alpha);
+  return !task.IsRbf() && HullsTouch(task, terms, kTouching) &&
+         HullsTouchInAnyUnits(task, terms.alpha, support);
 }
 
 uint64_t HashOfRow(const Features& features, Index row) {

@@ -231,6 +231,16 @@ TEST(KernelSvm, HardMarginIsFoundOrDisproved) {
   }
   const Sample shifted = Listed(Block{{1e8, 1e8 + 1, 1e8 + 2, 1e8 + 3}}, Vector{{1, 1, -1, -1}});
   EXPECT_NE(ending(shifted, kCubic, true), Ending::kNoOptimum);
+  // The narrow column separates the classes.
+  Block mixed = noisy.values;
+  mixed.row(0) = noisy.classes.signs;
+  mixed.row(1) *= 1e6;
+  for (const double coef0 : {0, 1}) {
+    Kernel kernel = kCubic;
+    kernel.coef0 = coef0;
+    EXPECT_NE(ending(Listed(mixed, noisy.classes.signs), kernel, true), Ending::kNoOptimum);
+    EXPECT_EQ(ending(noisy, kernel, true), Ending::kNoOptimum);
+  }
 }
 
 TEST(KernelSvm, HugePolynomialStallsWithAUsefulModel) {
