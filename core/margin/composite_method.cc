@@ -58,8 +58,9 @@ class CompositeMethod final : public Algorithm {
     if (!is_done) return result;
     // A soft margin that is solved, and still not hard, asks for a larger cost.
     constexpr int kMostRounds = 9;
-    result.stalled = lambda_ > 0 ? soft_lambda_ == lambda_ : ++rounds_ > kMostRounds;
-    if (!result.stalled) Aim(lambda_ > 0 ? Stage(soft_lambda_) : soft_lambda_ / 100);
+    result.stalled = lambda_ > 0 ? !is_rough_ : ++rounds_ > kMostRounds;
+    if (!result.stalled)
+      Aim(lambda_ > 0 ? Stage(soft_lambda_) : soft_lambda_ / 100, soft_lambda_ > lambda_);
     return result;
   }
 
@@ -84,11 +85,13 @@ class CompositeMethod final : public Algorithm {
   // A long way is taken in stages, which keeps the working set small.
   double Stage(double from) const { return from > 6 * lambda_ ? from / 4 : lambda_; }
 
-  void Aim(double lambda) {
+  // The first candidates after a stage lack many columns, and are not worth solving closely.
+  void Aim(double lambda, bool follows_stage = false) {
     if (!inner_) Prepare();
     soft_lambda_ = lambda;
     goal_ = {lambda / weight_, (lambda_ > 0 ? 0.9 : 1e-6) * tolerance_};
-    if (lambda_ > 0 && lambda > lambda_) goal_.tolerance = std::max(tolerance_, 1e-2);
+    is_rough_ = lambda_ > 0 && (lambda > lambda_ || follows_stage);
+    if (is_rough_) goal_.tolerance = std::max(tolerance_, 1e-2);
     if (!inner_) {
       start_.point = ToInner(form_.Read(start_.point));
       inner_ = MakeAlgorithm(name_, {*design_, *loss_, *penalty_}, start_, {&goal_, 1});
@@ -149,6 +152,7 @@ class CompositeMethod final : public Algorithm {
   bool has_stepped_ = false;
   Array proof_;             // Of an overlap that needs no solve.
   double soft_lambda_ = 0;  // The same, or a stage on the way there.
+  bool is_rough_ = false;
   int rounds_ = 0;
   Goal goal_;
 
