@@ -44,13 +44,13 @@ class Decomposition final : public Algorithm {
     SetBounds(goal_.lambda);
     FitIntoBounds();
     Publish();
+    if (!search_ && !start_.isZero(0) && IsInRange()) Start();
     lowest_ = estimate_;
     lowest_objective_ = GuessObjective();
   }
 
   StepResult Step() override {
-    if (!(task_.roots.maxCoeff() < kLargestRoot)) return {.stalled = true, .certificate = Check()};
-    if (!search_ && !Start()) return {.stalled = true, .certificate = Check()};
+    if (!IsInRange() || (!search_ && !Start())) return {.stalled = true, .certificate = Check()};
     const double final_gap = kToleranceShare * goal_.tolerance / (1 << futile_checks_);
     const double next_gap = EstimatedGap() / 10;
     const Halt halt = Improve({next_gap < 3 * final_gap ? final_gap : next_gap, StepCycles()});
@@ -85,6 +85,8 @@ class Decomposition final : public Algorithm {
   }
 
  private:
+  bool IsInRange() const { return task_.roots.maxCoeff() < kLargestRoot; }
+
   void SetBounds(double lambda) {
     const bool is_soft = lambda > 0;
     const bool is_squared = is_soft && task_.settings.is_squared;

@@ -6,7 +6,7 @@
 namespace nadir::kernel {
 
 // Starts near `beta`, which may be infeasible. It keeps in `latest` what it knows of its point's
-// scores, and views of that and of the task.
+// scores, and views of that and of the task. The first Begin scores `beta`, and may be interrupted.
 std::unique_ptr<Algorithm> MakeDecomposition(const Task& task, Vector beta, Estimate& latest);
 
 }  // namespace nadir::kernel

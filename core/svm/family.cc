@@ -57,13 +57,25 @@ std::vector<std::string> NotesOn(const Request& request) {
   return notes;
 }
 
+// About the most that double precision leaves in one of a kernel fit's scores.
+double ScoreRounding(const Spec& spec, const Training& training, const Fit& fit) {
+  const Kernel kernel = SettingsOf(spec, Setting::Of(fit).gamma).kernel;
+  double noise = 0;
+  for (Index d = 0; d < training.duels.size(); ++d)
+    noise = std::max(noise, 4 * kEpsilon * AsVector(TermsOf(fit, d).coefficients).norm());
+  if (kernel.kind == Kernel::kRbf) return noise;
+  return noise * kernel.degree * std::pow(LargestBase(kernel, training), kernel.degree);
+}
+
 // What rounding may have added to a fit's objective: in storing a standardised linear model in the
-// data's units, or because a stop cut a kernel's recheck short, which the gap allows for.
+// data's units, or in a kernel's scores, which the gap allows for. A stop may leave those in
+// floats.
 double ObjectiveRounding(const Model& model, const Training& training, const Fit& fit) {
   if (HasKernel(model.spec)) {
     const SolveStatus status = model.summary.status;
     const bool was_stopped = status == SolveStatus::kLimit || status == SolveStatus::kCancelled;
-    return was_stopped ? std::min(std::abs(fit.gap), 1e-4) * fit.objective : 0;
+    const double share = ScoreRounding(model.spec, training, fit) + (was_stopped ? 1e-4 : 0);
+    return std::min(std::abs(fit.gap), share) * fit.objective;
   }
   const std::vector<double>& centers = training.scaling.centers;
   if (centers.empty() || fit.lambda == 0) return 0;

@@ -35,6 +35,19 @@ std::string InfeasibleNote(const Spec& spec, const Training& training, const Sta
       duel.negative == Duel::kTheRest ? "the rest" : "class " + Quoted(labels[duel.negative]));
 }
 
+// An empty model must not pass for the best so far, nor replace the file that the start came from.
+absl::Status CheckStartWasKept(const Starts& starts, const Monitor& monitor, const Model& model) {
+  const auto is_empty = [](const Point& point) { return IsEmpty(point); };
+  if (!HasKernel(model.spec) || model.path.size() > 1 || model.path[0].iterations > 0 ||
+      !SupportOf(model.path).empty() || std::ranges::all_of(starts.points, is_empty)) {
+    return absl::OkStatus();
+  }
+  if (monitor.Seconds() < model.spec.solver.time_limit.value_or(kInfinity))
+    return absl::CancelledError("cancelled before the warm start was scored, so there is no model");
+  return absl::DeadlineExceededError(
+      "the time limit passed before the warm start was scored; raise --time-limit");
+}
+
 // The solve on all rows.
 class MainPath {
  public:
@@ -143,6 +156,7 @@ absl::Status SolvePath(const Dataset& dataset, const Examples& examples, const F
                        const Starts& starts, const Monitor& monitor, Model& model) {
   MainPath path(examples.training, monitor, model);
   const Ending gravest = path.Run(starts, folds.count > 0 ? kMainPathShare : 1);
+  if (gravest == Ending::kStopped) NADIR_RETURN_IF_ERROR(CheckStartWasKept(starts, monitor, model));
   if (folds.count > 0 && gravest < Ending::kDiverged) {
     const auto save = [&](const SolverState& finished_folds) {
       Model copy = model;

@@ -118,7 +118,15 @@ void Tournament::PlayOne(Index duel, std::span<const Goal> goals, const Audience
                      .seed = static_cast<uint64_t>(spec_.solver.seed.value_or(0))});
   }
   Algorithm& algorithm = *match.algorithm;
-  algorithm.Begin(goals);
+  try {
+    // A kernel solver begins by scoring its start, which can take long.
+    const InterruptScope scope(HasKernel(spec_) ? monitor_.should_stop() : nullptr);
+    algorithm.Begin(goals);
+  } catch (const Interrupted&) {
+    // The standings keep what a checkpoint had.
+    match.algorithm.reset();
+    return;
+  }
   const auto certify = [&](const Point& point) {
     return match.problem->Certify(point, goals[0].lambda);
   };

@@ -55,8 +55,7 @@ absl::Status CheckSizes(const Spec& spec, const Training& training, MatrixCheck 
   if (spec.svm.kernel != "poly") return absl::OkStatus();
   const Kernel kernel =
       SettingsOf(spec, RisingGammas(spec, training.features.columns).back()).kernel;
-  const double base =
-      kernel.gamma * LargestSquare(training.features, training.weights) + kernel.coef0;
+  const double base = LargestBase(kernel, training);
   if (std::pow(base, kernel.degree) <= kLargest) return absl::OkStatus();
   return OptionError("degree",
                      fmt::format("the kernel reaches {:.3g}^{}, and the limit is {:g}; scale the "
@@ -162,6 +161,10 @@ double Training::WeightOf(Duel duel) const {
     for (const Index i : rows_by_class[label]) total += weights[i];
   }
   return total;
+}
+
+double LargestBase(const Kernel& kernel, const Training& training) {
+  return kernel.gamma * LargestSquare(training.features, training.weights) + kernel.coef0;
 }
 
 absl::StatusOr<Examples> ReadExamples(const Spec& spec, const Dataset& dataset, const Model* known,

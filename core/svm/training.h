@@ -43,6 +43,9 @@ struct Training {
   std::vector<Indices> rows_by_class;  // If the duels are pairwise.
 };
 
+// The most that gamma u.v + coef0 reaches among the rows.
+double LargestBase(const Kernel& kernel, const Training& training);
+
 // A whole dataset, ready to be solved.
 struct Examples {
   std::unique_ptr<const Observations> observations;

@@ -318,6 +318,51 @@ TEST_P(EachKernel, StopsWithATrueModelAndGoesOnFromIt) {
   EXPECT_FALSE(Verify(whole, AsDataset(Clouds(4, 60, 2)))->holds);
 }
 
+TEST_P(EachKernel, AnEarlyStopGivesNoModelWorseThanItsStart) {
+  for (const int classes : {2, 4}) {
+    const Dataset dataset = AsDataset(Clouds(classes));
+    Spec spec = Svm(GetParam());
+    spec.solver.threads = 1;
+    std::optional<Model> first;
+    const Model whole = Solved(spec, dataset,
+                               {.wants_checkpoint = [&] { return !first; },
+                                .on_checkpoint = [&](Model model) { first = std::move(model); }});
+    ASSERT_TRUE(first);
+    for (int patience = 0; spec.svm.kernel != "linear" && patience < 12; ++patience) {
+      int calls = 0;
+      const Model stopped = Solved(
+          spec, dataset, {.cancelled = [&] { return ++calls > patience; }, .resume = &*first});
+      EXPECT_LE(stopped.summary.gap, first->summary.gap + 1e-9) << patience;
+    }
+    spec.solver.time_limit = 1e-9;
+    if (spec.svm.kernel != "linear") {
+      EXPECT_TRUE(absl::IsDeadlineExceeded(Solve(spec, dataset, {.warm_start = &whole}).status()));
+      continue;
+    }
+    const Model kept = Solved(spec, dataset, {.warm_start = &whole});
+    EXPECT_NEAR(kept.summary.objective, whole.summary.objective, 1e-6 * whole.summary.objective);
+    EXPECT_EQ(Verify(kept, dataset)->discrepancy, "");
+  }
+}
+
+TEST(Svm, VerifyAllowsForTheRoundingOfALargePolynomial) {
+  for (const float offset : {30, 100, 300, 1000}) {
+    Sample sample = Clouds(2, 200);
+    for (size_t i = 0; i < sample.x.size(); ++i) {
+      sample.x[i][0] += sample.y[i] > 0 ? -2 : 2;
+      for (auto& value : sample.x[i]) value += offset;
+    }
+    Spec spec = Svm("poly");
+    spec.solver.tol = 1e-4;
+    spec.svm.hard_margin = true;
+    const Dataset dataset = AsDataset(sample);
+    Model model = Solved(spec, dataset);
+    EXPECT_EQ(Verify(model, dataset)->discrepancy, "") << offset;
+    model.path[0].objective = 2 * model.path[0].objective + 1;
+    EXPECT_FALSE(Verify(model, dataset)->holds);
+  }
+}
+
 TEST(Svm, BatchesApproachTheModelOfAllTheRows) {
   Spec spec = Svm("linear", {0.01});
   spec.svm.standardize = true;
