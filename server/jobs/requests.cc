@@ -56,16 +56,30 @@ absl::Status CheckSubmission(const v1::SubmitJobRequest& request, const Solver& 
   return ReadWarmStart(request.warm_start(), solver).status();
 }
 
+std::optional<double> CacheThatFits(Spec spec, const Dataset& dataset, int cores,
+                                    int64_t memory_bytes) {
+  if (spec.svm.kernel.value_or("linear") == "linear" || spec.svm.cache_size ||
+      EstimateMemory(spec, dataset, cores) <= memory_bytes) {
+    return std::nullopt;
+  }
+  spec.svm.cache_size = 1;
+  const int64_t spare = memory_bytes - EstimateMemory(spec, dataset, cores);
+  return static_cast<double>(std::max<int64_t>(spare >> 20, 1));
+}
+
 absl::StatusOr<int64_t> SizeJob(const Spec& spec, const Dataset& dataset, const Limits& limits,
                                 int cores, int64_t memory_bytes) {
   NADIR_RETURN_IF_ERROR(CheckFits(spec, dataset, limits));
   const int64_t bytes = EstimateMemory(spec, dataset, cores);
   if (bytes <= memory_bytes) return bytes;
-  const bool fits_alone = EstimateMemory(spec, dataset, 1) <= memory_bytes;
+  const char* remedy = "use less data or a shorter path, or solve it without a server";
+  if (EstimateMemory(spec, dataset, 1) <= memory_bytes)
+    remedy = "give --threads 1, so that one fold is solved at a time";
+  if (spec.svm.cache_size.value_or(0) * (1 << 20) >
+      static_cast<double>(bytes - memory_bytes) + (1 << 20))
+    remedy = "leave out --cache-size";
   return OverLimit(fmt::format("the job needs about {} of memory", SizeText(bytes)),
-                   SizeText(memory_bytes), "--memory",
-                   fits_alone ? "give --threads 1, so that one fold is solved at a time"
-                              : "use less data or a shorter path, or solve it without a server");
+                   SizeText(memory_bytes), "--memory", remedy);
 }
 
 absl::Status CheckAgainstData(const v1::SubmitJobRequest& request, const Dataset& dataset,

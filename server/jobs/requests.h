@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,11 @@ absl::Status CheckSequence(int64_t after_sequence);
 // What can be checked of a submission before its data has arrived.
 absl::Status CheckSubmission(const v1::SubmitJobRequest& request, const Solver& solver,
                              const Limits& limits);
+
+// The --cache-size that lets a kernel SVM fit in this memory, if it names none and the default
+// is too large.
+std::optional<double> CacheThatFits(Spec spec, const Dataset& dataset, int cores,
+                                    int64_t memory_bytes);
 
 // The rest, for a request that has passed CheckSubmission. First, from shapes alone: the job's
 // estimated memory, or an error if a server of this size would never run it.

@@ -60,7 +60,6 @@ JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& data
   JobRecord record;
   v1::Job& job = *record.mutable_job();
   job.set_id(RandomId(kIdDigits));
-  *job.mutable_spec() = request.spec();
   job.set_dataset(dataset.id());
   job.set_key(request.key());
   job.set_priority(request.priority());
@@ -94,10 +93,12 @@ absl::Status Service::CheckSubmission(const v1::SubmitJobRequest& request) const
 }
 
 absl::StatusOr<int64_t> Service::Validate(const v1::SubmitJobRequest& request,
-                                          const Dataset& dataset) {
+                                          const Dataset& dataset, v1::Spec& to_run) {
   const int64_t capacity = options_.admission ? options_.admission->capacity() : kUnlimited;
-  NADIR_ASSIGN_OR_RETURN(const int64_t memory, SizeJob(FromProto(request.spec()), dataset, limits(),
-                                                       options_.cores, capacity));
+  if (const auto cache = CacheThatFits(FromProto(to_run), dataset, options_.cores, capacity))
+    to_run.mutable_svm()->set_cache_size(*cache);
+  NADIR_ASSIGN_OR_RETURN(const int64_t memory,
+                         SizeJob(FromProto(to_run), dataset, limits(), options_.cores, capacity));
   std::unique_lock turn(large_check_, std::defer_lock);
   if (memory > kLargeJobBytes) turn.lock();
   NADIR_RETURN_IF_ERROR(CheckAgainstData(request, dataset, options_.solver));
@@ -111,7 +112,8 @@ absl::StatusOr<v1::Job> Service::Submit(Owner owner, const v1::SubmitJobRequest&
     NADIR_ASSIGN_OR_RETURN(info, GetDataset(owner, request.dataset()));
   }
   NADIR_ASSIGN_OR_RETURN(const Dataset dataset, LoadDataset(info.id(), own_data));
-  NADIR_ASSIGN_OR_RETURN(const int64_t memory, Validate(request, dataset));
+  v1::Spec to_run = request.spec();
+  NADIR_ASSIGN_OR_RETURN(const int64_t memory, Validate(request, dataset, to_run));
   if (own_data != nullptr) {
     info = DescribeDataset(dataset, own_data->id(), request.dataset_name());
     info.set_temporary(true);
@@ -119,6 +121,7 @@ absl::StatusOr<v1::Job> Service::Submit(Owner owner, const v1::SubmitJobRequest&
   }
 
   JobRecord record = NewRecord(request, info);
+  *record.mutable_job()->mutable_spec() = std::move(to_run);
   record.set_owner(owner);
   record.set_memory(memory);
   NADIR_RETURN_IF_ERROR(keep_going());

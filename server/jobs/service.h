@@ -64,8 +64,9 @@ class Service {
   Quota quota() const { return {limits().stored_bytes, limits().queued_jobs}; }
   absl::StatusOr<v1::Dataset> GetDataset(Owner owner, const std::string& id);
   absl::StatusOr<Dataset> LoadDataset(const std::string& id, const StagedDataset* own_data);
-  // Returns the job's estimated memory.
-  absl::StatusOr<int64_t> Validate(const v1::SubmitJobRequest& request, const Dataset& dataset);
+  // Returns the job's estimated memory, after fitting `to_run`, the request's spec, to this server.
+  absl::StatusOr<int64_t> Validate(const v1::SubmitJobRequest& request, const Dataset& dataset,
+                                   v1::Spec& to_run);
 
   JobStore& store_;
   Shelf& shelf_;

@@ -97,6 +97,22 @@ TEST(DefaultLimits, TakeAGenomeWideStudy) {
   EXPECT_TRUE(SizeJob({"lasso", {}, {}, {}, {.cv = 10}}, genome, {}, 8, int64_t{8} << 30).ok());
 }
 
+TEST(DefaultLimits, ShrinkAKernelCacheToTheServersMemory) {
+  const std::vector<float> values(200'000);
+  const Dataset dataset{100'000, DenseMatrix{2, false, values}};
+  constexpr int64_t kMemory = 500 << 20;
+  Spec spec{.problem = "svm"};
+  EXPECT_FALSE(CacheThatFits(spec, dataset, 2, 1));
+  spec.svm.kernel = "rbf";
+  EXPECT_FALSE(CacheThatFits(spec, dataset, 2, int64_t{8} << 30));
+  spec.svm.cache_size = CacheThatFits(spec, dataset, 2, kMemory);
+  EXPECT_NEAR(Must(SizeJob(spec, dataset, {}, 2, kMemory)), kMemory, 2 << 20);
+  spec.svm.cache_size = 600;
+  EXPECT_FALSE(CacheThatFits(spec, dataset, 2, kMemory));
+  EXPECT_TRUE(
+      IsError(SizeJob(spec, dataset, {}, 2, kMemory).status(), kInvalidArgument, "--cache-size"));
+}
+
 // One UploadDataset call.
 struct BareUpload {
   BareUpload(v1::Nadir::Stub& stub, const std::string& token, const std::string& first) {
