@@ -1,6 +1,5 @@
 """4D-Var against SciPy's L-BFGS with a NumPy adjoint, and the cost of a gradient."""
 
-import shutil
 import time
 
 import numpy as np
@@ -21,15 +20,14 @@ PEER_SECONDS = 20
 
 def run_nadir(experiment: Experiment, *options: str) -> tuple[float, float]:
     """The seconds, and NumPy's objective for the exported state."""
-    twin, nadir, folder = experiment.twin, str(BIN / "nadir"), SCRATCH / "export"
+    twin, nadir = experiment.twin, str(BIN / "nadir")
     words = [nadir, "solve", "assimilate", str(SCRATCH / "readings.npy"), "--model", "lorenz96",
              "--background", str(SCRATCH / "background.npy"),
              "--background-sigma", str(twin.background_sigma),
              "--observation-sigma", str(twin.observation_sigma),
              *options, "--quiet", "--json", "-o", str(ours.MODEL)]
     elapsed = min(ours.solve_once(words).solve for _ in range(3))
-    shutil.rmtree(folder, ignore_errors=True)
-    ours.output_of([nadir, "export", str(ours.MODEL), "--to", str(folder)])
+    folder = ours.export()
     control = (np.load(folder / "state.npy") - experiment.background) / twin.background_sigma
     return elapsed, experiment.cost(control)[0]
 

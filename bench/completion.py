@@ -2,7 +2,6 @@
 
 import json
 import select
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,9 +49,7 @@ class Ratings:
         time = ours.solve_once(command).solve
         if time < ours.SHORT_SECONDS:
             time = min(time, *(ours.solve_once(command).solve for _ in range(2)))
-        folder = SCRATCH / "export"
-        shutil.rmtree(folder, ignore_errors=True)
-        ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(folder)])
+        folder = ours.export()
         u, s, v = (np.load(folder / f"{name}.npy") for name in "usv")
         return time, self.objective(u, s, v), len(s)
 

@@ -11,7 +11,7 @@ import numpy as np
 import ours
 import peers
 from formats import Array
-from places import BENCH, BIN, SCRATCH
+from places import BENCH, SCRATCH
 from result import Comparison, Result, seconds
 from workloads import Task, Workload
 
@@ -30,8 +30,7 @@ def objective(s: Array, x: Array, penalty: float) -> float:
 
 def nadir(task: Task, digits: int) -> tuple[float, Array]:
     time = ours.solve(task, "--tol", f"1e-{digits}").solve
-    ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(SCRATCH / "graph")])
-    return time, np.load(SCRATCH / "graph" / "precision.npy")
+    return time, np.load(ours.export() / "precision.npy")
 
 
 def glasso_fast(task: Task, digits: int) -> tuple[float, Array]:

@@ -1,7 +1,6 @@
 """RBF SVMs against oneDAL: fitting at equal accuracy, and predicting the training rows."""
 
 import os
-import shutil
 import time
 from pathlib import Path
 
@@ -54,9 +53,7 @@ class KernelRace(Race):
             score = self.score(*(found[name] for name in ARRAYS))
             return Trial(solver, digits, float(found["fit"]), score=score)
         run = ours.solve(task, "--tol", tolerance)
-        folder = SCRATCH / "export"
-        shutil.rmtree(folder, ignore_errors=True)
-        ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(folder)])
+        folder = ours.export()
         score = self.score(*(np.load(folder / f"{name}.npy") for name in ARRAYS))
         return Trial(solver, digits, run.solve, run.whole, score)
 

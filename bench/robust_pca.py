@@ -1,6 +1,5 @@
 """Robust PCA against the inexact augmented Lagrangian method on LAPACK's SVD."""
 
-import shutil
 import time
 
 import numpy as np
@@ -9,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import ours
 from formats import Array
-from places import BIN, CORES, SCRATCH
+from places import CORES
 from result import Comparison, Result
 from workloads import Task, Workload
 
@@ -26,9 +25,7 @@ def objective(matrix: Array, low_rank: Array, weight: float) -> float:
 def nadir(task: Task, matrix: Array, weight: float, tolerance: float) -> tuple[float, float]:
     """The seconds and the objective."""
     run = ours.solve(task, "--tol", str(tolerance))
-    folder = SCRATCH / "export"
-    shutil.rmtree(folder, ignore_errors=True)
-    ours.output_of([str(BIN / "nadir"), "export", str(ours.MODEL), "--to", str(folder)])
+    folder = ours.export()
     return run.solve, objective(matrix, np.load(folder / "low_rank.npy"), weight)
 
 
