@@ -100,6 +100,7 @@ bool CellScanner::EndPaddedCell(const char* stop) {
   }
   if (separator_ == kBlanks ? next == stop : *next != separator_) return false;
   at_ = separator_ == kBlanks ? next : next + 1;
+  if (separator_ == kColons && at_ != end_ && *at_ == kColons) ++at_;
   return true;
 }
 

@@ -12,6 +12,8 @@ namespace nadir::io {
 
 // The separator that stands for any run of spaces and tabs.
 inline constexpr char kBlanks = ' ';
+// The one that stands for "::", as in MovieLens's files.
+inline constexpr char kColons = ':';
 
 struct Cell {
   std::string_view text;  // Without padding or the enclosing quotes.
@@ -63,7 +65,7 @@ class CellScanner {
   const char* FindCellEnd(const char* at) const;
   // Moves to the next cell or record, if the current cell can end at `stop`.
   bool EndCell(const char* stop) {
-    if (stop == end_ || *stop != separator_ || separator_ == kBlanks) return EndPaddedCell(stop);
+    if (stop == end_ || *stop != separator_ || may_be_long_) return EndPaddedCell(stop);
     at_ = stop + 1;
     return true;
   }
@@ -76,6 +78,7 @@ class CellScanner {
   const char* end_;
   int64_t line_;
   char separator_;
+  bool may_be_long_ = separator_ == kBlanks || separator_ == kColons;
   bool skip_comments_;
   bool has_cell_ = false;
   const char* broken_quote_ = nullptr;

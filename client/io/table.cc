@@ -22,6 +22,7 @@ std::string Describe(const TableLayout& layout) {
   if (layout.separator == ';') separator = "semicolons";
   if (layout.separator == '\t') separator = "tabs";
   if (layout.separator == kBlanks) separator = "spaces";
+  if (layout.separator == kColons) separator = "double colons";
   if (layout.columns.size() == 1) separator = "one column";
   return fmt::format(
       "table, {}{}, {}", separator, layout.decimal_mark == ',' ? ", decimal commas" : "",

@@ -14,6 +14,8 @@ constexpr size_t kMaxRecords = 200;
 // A wide table gives all the evidence needed in a few records past this many bytes.
 constexpr ptrdiff_t kEnoughBytes = 128 << 10;
 constexpr int kRecordsPastEnough = 3;
+// Above this Score, every record fits and most of the text is numbers.
+constexpr double kAllFitWithNumbers = 3.5;
 
 SampleCell Classify(const Cell& cell) {
   SampleCell classified{cell};
@@ -127,6 +129,11 @@ Sample TakeBestSample(std::string_view text, int64_t line, bool named_delimited,
   Sample best = TakeSample(text, line, ';');
   if (best.records.empty() || IsOneColumnWithDecimalCommas(best, decimal_mark)) return best;
   const std::string_view sampled(text.begin(), best.records.back().stop);
+  if (sampled.find("::") != std::string_view::npos &&
+      sampled.find_first_of(",;|\t") == std::string_view::npos) {
+    Sample sample = TakeSample(text, line, kColons);
+    if (Score(sample, named_delimited) > kAllFitWithNumbers) return sample;
+  }
   double best_score = Score(best, named_delimited);
   for (const char separator : {'\t', ',', '|', kBlanks}) {
     const auto occurs = [&](char wanted) { return sampled.find(wanted) != std::string_view::npos; };
