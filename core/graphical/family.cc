@@ -65,6 +65,7 @@ absl::StatusOr<Prepared> Prepare(const Spec& spec, const Dataset& dataset,
   if (spec.matrix.covariance) {
     NADIR_ASSIGN_OR_RETURN(prepared.given, ReadCovariance(spec, dataset));
   } else {
+    NADIR_RETURN_IF_ERROR(CheckIsNoCovariance(spec, dataset));
     Observations& observations = prepared.observations;
     NADIR_ASSIGN_OR_RETURN(observations, Observe(spec, dataset, MatrixCheck::kScan));
     NADIR_ASSIGN_OR_RETURN(prepared.rows,

@@ -207,6 +207,24 @@ absl::StatusOr<GivenCovariance> ReadCovariance(const Spec& spec, const Dataset& 
   return given;
 }
 
+absl::Status CheckIsNoCovariance(const Spec& spec, const Dataset& dataset) {
+  // A corner of the matrix tells. A smaller one could be symmetric by chance.
+  constexpr size_t kFewest = 3;
+  constexpr size_t kMost = 64;
+  absl::StatusOr<Layout> layout = FindLayout(spec, dataset);
+  if (!layout.ok() || layout->rows.size() < kFewest) return absl::OkStatus();
+  layout->rows.resize(std::min(layout->rows.size(), kMost));
+  layout->columns.resize(layout->rows.size());
+  absl::StatusOr<Block> s = ReadEntries(dataset, *layout);
+  if (!s.ok() || s->diagonal().minCoeff() <= 0 || s->isDiagonal() ||
+      !Symmetrize(*layout, Rounding(), *s).ok()) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      "the input is square and symmetric, like a covariance or correlation matrix; add "
+      "--covariance, or if its rows really are observations, put them in another order");
+}
+
 absl::Status CheckSemidefinite(Problem& problem, std::vector<std::string>& notes) {
   const Array least = 1e-13 * problem.covariance.diagonal().array() + 1e-280;
   if (IsDefiniteWith(least, problem.covariance)) {

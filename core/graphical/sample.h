@@ -48,6 +48,9 @@ absl::StatusOr<GivenCovariance> ReadCovariance(const Spec& spec, const Dataset& 
 // Completes that problem, or refuses it, by a factorisation. Interruptible, which spoils it.
 absl::Status CheckSemidefinite(Problem& problem, std::vector<std::string>& notes);
 
+// Refuses observations that are plainly a covariance matrix, which other programs take by default.
+absl::Status CheckIsNoCovariance(const Spec& spec, const Dataset& dataset);
+
 absl::Status CheckVariableCount(int64_t variables);
 
 }  // namespace nadir::graphical

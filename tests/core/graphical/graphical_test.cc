@@ -269,6 +269,9 @@ TEST(GraphicalLasso, TakesACovarianceAndRefusesWhatIsNone) {
   ExpectRefusal(Given(0.1), Table({{1, 0.5}, {0.4, 1}}), "not symmetric");
   ExpectRefusal(Given(0.1), Table({{1, NAN}, {0.4, 1}}), "row 1, column 'c1'");
   ExpectRefusal(Given(0.1), Table(x), "not square");
+  ExpectRefusal(At({0.1}), Table(s), "add --covariance");
+  std::swap(s[0], s[1]);
+  Solved(At({0.1}), Table(s));
   ExpectRefusal(At({0.1}), Table({{1, 2}}), "at least 2 rows");
 }
 
