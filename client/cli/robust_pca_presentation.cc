@@ -18,7 +18,7 @@ constexpr int64_t kListed = 10;
 std::string LowRankSection(const Fit& fit, bool all) {
   const Tensor& values = *fit.annex.Find("s");
   if (values.size() == 0)
-    return "Low-rank part: 0, so everything is an outlier; a larger --lambda keeps more\n";
+    return "Low-rank part: 0; a larger --lambda keeps more of the data in it\n";
   std::string listed;
   const int64_t shown = all ? values.size() : std::min(values.size(), kListed);
   for (int64_t k = 0; k < shown; ++k)
@@ -26,6 +26,17 @@ std::string LowRankSection(const Fit& fit, bool all) {
   if (shown < values.size()) listed += fmt::format(", ..., {:.5g}", values[values.size() - 1]);
   return fmt::format("Low-rank part: rank {}\n  {}\n", values.size(),
                      Wrap("singular values " + listed, kPageWidth - 2, "  "));
+}
+
+// Reorders the outliers.
+std::string NoiseHint(const Tensor& sparse, std::vector<int64_t>& outliers) {
+  const auto middle = outliers.begin() + std::ssize(outliers) / 2;
+  std::ranges::nth_element(outliers, middle, {}, [&](int64_t k) { return std::abs(sparse[k]); });
+  const std::string hint = fmt::format(
+      "So many look like dense noise, which also swells the rank. Half are under {:.2g} in size; "
+      "a --delta of several times that sets noise apart.",
+      std::abs(sparse[*middle]));
+  return fmt::format("  {}\n", Wrap(hint, kPageWidth - 2, "  "));
 }
 
 std::string SparseSection(const Model& model, bool all) {
@@ -52,10 +63,11 @@ std::string SparseSection(const Model& model, bool all) {
                   names.empty() ? PositionName(column) : names[column],
                   fmt::format("{:.5g}", sparse[k])});
   }
-  return fmt::format("Sparse part: {}, {:.3g}% of the known entries{}\n{}",
-                     Counted(count, "outlier"),
-                     100 * static_cast<double>(count) / fit.quantities.find("known")->second,
-                     shown < count ? "; the largest:" : "", table.Render("  "));
+  const double share = static_cast<double>(count) / fit.quantities.find("known")->second;
+  const bool is_noisy = share > 0.5 && !model.spec.linear.delta && fit.annex.Find("s")->size() > 0;
+  return fmt::format("Sparse part: {}, {:.3g}% of the known entries{}\n{}{}",
+                     Counted(count, "outlier"), 100 * share, shown < count ? "; the largest:" : "",
+                     table.Render("  "), is_noisy ? NoiseHint(sparse, outliers) : "");
 }
 
 class SplitPresentation final : public Presentation {
