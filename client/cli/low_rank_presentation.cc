@@ -31,6 +31,12 @@ std::string RankSection(const Model& model, const ReportOptions& options) {
     text += fmt::format("  {}\n", Wrap(values, kPageWidth - 4, "    "));
   }
   if (model.spec.problem != "complete" || model.spec.matrix.no_center) return text;
+  if (model.spec.svm.standardize) {
+    return text +
+           "  It fits the standardised columns, so lambda and the scores are in standard "
+           "deviations.\n"
+           "  The baseline in the scores is each column's mean.\n";
+  }
   const auto range = [&](std::string_view name) {
     const auto [least, most] = std::ranges::minmax(Numbers(model.annex, name));
     return fmt::format("from {:.3g} to {:.3g}", least, most);

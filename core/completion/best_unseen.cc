@@ -94,12 +94,13 @@ std::vector<std::vector<Pick>> PickForAll(const CompletedMatrix& matrix,
       Block weights = Block::Zero(matrix.s.size(), std::ssize(users));
       scores.resize(width, weights.cols());
       for (Index k = 0; k < weights.cols(); ++k) {
-        scores.col(k) = matrix.offsets.columns.array() + matrix.Baseline(users[k], Axis::kUnknown);
         if (users[k] != Axis::kUnknown)
           weights.col(k) = matrix.u.col(users[k]).cwiseProduct(matrix.s);
       }
-      Gemm(StridesOf(matrix.v).Transposed(), StridesOf(weights), scores, 1, 1);
+      Gemm(StridesOf(matrix.v).Transposed(), StridesOf(weights), scores);
       for (Index k = 0; k < weights.cols(); ++k) {
+        scores.col(k) = scores.col(k).array() * matrix.offsets.scales.array() +
+                        matrix.offsets.columns.array() + matrix.Baseline(users[k], Axis::kUnknown);
         if (users[k] != Axis::kUnknown) {
           for (const int32_t seen : matrix.KnownColumns(users[k])) scores(seen, k) = -kInfinity;
         }

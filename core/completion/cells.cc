@@ -93,9 +93,10 @@ struct RowModels {
 // The ridge regression of each row on v diag(s)^(1/2), which at the optimum gives the rows that the
 // model was fitted on as they are.
 RowModels FitRows(const CompletedMatrix& matrix, KnownEntries entries) {
-  const MatrixOptions& options = matrix.model.spec.matrix;
+  const Spec& spec = matrix.model.spec;
   Offsets offsets = matrix.offsets;
-  offsets.rows = options.no_center ? Vector::Zero(entries.rows) : BestRowOffsets(entries, offsets);
+  offsets.rows = spec.matrix.no_center || spec.svm.standardize ? Vector::Zero(entries.rows)
+                                                               : BestRowOffsets(entries, offsets);
   offsets.SubtractFrom(entries);
   const Index rank = matrix.s.size();
   if (rank == 0 || entries.size() == 0) return {Block::Zero(rank, entries.rows), offsets.rows};
@@ -192,8 +193,10 @@ absl::StatusOr<Predictions> FillCells(const CompletedMatrix& matrix, const Datas
   std::vector<double> numbers(dataset.rows * width);
   Eigen::Map<Block> filled(numbers.data(), dataset.rows, width);
   Gemm(StridesOf(rows.weights).Transposed(), StridesOf(matrix.v), filled);
-  for (Index j = 0; j < width; ++j)
+  for (Index j = 0; j < width; ++j) {
+    filled.col(j) *= matrix.offsets.scales[j];
     filled.col(j).array() += rows.offsets.array() + matrix.Baseline(Axis::kUnknown, j);
+  }
   for (Index i = 0; i < entries.rows; ++i) {
     for (int64_t k = entries.starts[i]; k < entries.starts[i + 1]; ++k)
       filled(i, entries.indices[k]) = entries.values[k];

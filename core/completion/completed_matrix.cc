@@ -130,7 +130,8 @@ double CompletedMatrix::Baseline(Index row, Index column) const {
 
 double CompletedMatrix::At(Index row, Index column) const {
   if (row == Axis::kUnknown || column == Axis::kUnknown) return Baseline(row, column);
-  return Baseline(row, column) + u.col(row).cwiseProduct(s).dot(v.col(column));
+  return Baseline(row, column) +
+         offsets.scales[column] * u.col(row).cwiseProduct(s).dot(v.col(column));
 }
 
 std::vector<int32_t> CompletedMatrix::KnownColumns(Index row) const {

@@ -75,6 +75,14 @@ absl::StatusOr<Predictions> PredictMeasurements(const Model& model, const Fit& f
   return LinearPredictions(linear, dataset, {.score = score});
 }
 
+void ScaleRows(const Tensor& scales, ExportedArray& array) {
+  array.fill_row = [scales, fill = std::move(array.fill_row)](int64_t row,
+                                                              std::span<double> values) {
+    fill(row, values);
+    for (double& value : values) value *= scales[row];
+  };
+}
+
 struct Extent {
   double rows = 0;
   double columns = 0;
@@ -125,6 +133,11 @@ class LowRankFamily : public FamilySolver {
                 "the offsets are missing"));
     const Index rows = row_offsets->size();
     const Index columns = column_offsets->size();
+    const Tensor* scales = annex.Find("column_scale");
+    NADIR_RETURN_IF_ERROR(
+        Require(scales == nullptr ||
+                    (IsArray(scales, {columns}) && AsVector(scales->As<double>()).minCoeff() > 0),
+                "the scales do not match the columns"));
     for (const Fit& fit : model.path) NADIR_RETURN_IF_ERROR(CheckFactors(fit, rows, columns));
     NADIR_RETURN_IF_ERROR(CheckCurve(annex));
     if (IsCompletion(model.spec)) return CheckPattern(model, rows, columns);
@@ -180,12 +193,16 @@ class LowRankFamily : public FamilySolver {
 
   std::vector<ExportedArray> Export(const Model& model) const override {
     std::vector<ExportedArray> arrays;
+    const Tensor* scales = model.annex.Find("column_scale");
     const auto add = [&](const Annex& annex, const std::string& name, const std::string& suffix) {
-      if (const Tensor* tensor = annex.Find(name))
-        arrays.push_back(ExportTensor(name + suffix, *tensor));
+      const Tensor* tensor = annex.Find(name);
+      if (tensor == nullptr) return;
+      arrays.push_back(ExportTensor(name + suffix, *tensor));
+      if (name == "v" && scales != nullptr) ScaleRows(*scales, arrays.back());
     };
     for (const char* name : {"u", "s", "v"}) add(model.MainFit().annex, name, "");
-    for (const char* name : {"mean", "row_offset", "column_offset"}) add(model.annex, name, "");
+    for (const char* name : {"mean", "row_offset", "column_offset", "column_scale"})
+      add(model.annex, name, "");
     absl::c_move(ExportPath(model), std::back_inserter(arrays));
     for (const char* name : kCurve) add(model.annex, name, "");
     for (size_t k = 0; model.path.size() > 1 && k < model.path.size(); ++k) {

@@ -7,6 +7,7 @@
 #include "core/completion/factors.h"
 #include "core/completion/instance.h"
 #include "core/completion/offsets.h"
+#include "core/completion/spreads.h"
 #include "core/driver/driver.h"
 #include "core/types/status.h"
 
@@ -143,7 +144,9 @@ Choice ChooseLambda(const KnownEntries& entries, const Monitor& monitor, Model& 
   const Index count = std::clamp<Index>(std::llround(spec.matrix.holdout.value_or(0.1) * size), 1,
                                         entries.size() - 1);
   auto [kept, held] = Split(entries, count, spec.solver.seed.value_or(0));
-  const Offsets offsets = FitOffsets(kept, spec.matrix);
+  Offsets offsets = FitOffsets(kept, spec);
+  // In the final fit's units, where no column can be constant merely for what was held out.
+  if (spec.svm.standardize) offsets.scales = ColumnSpreads(entries).Scales();
   offsets.SubtractFrom(kept);
   offsets.SubtractFrom(held);
 

@@ -4,12 +4,31 @@
 
 #include "core/completion/handover.h"
 #include "core/completion/roles.h"
+#include "core/completion/spreads.h"
 #include "core/nuclear/formulations.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 
 namespace nadir {
 namespace {
+
+// A lambda that the user gives is in the data's units, so only one that we choose can be in others.
+void SettleUnits(LowRankInstance& instance) {
+  Spec& spec = instance.spec;
+  if (spec.svm.standardize || spec.linear.no_standardize || spec.matrix.no_center ||
+      spec.matrix.offset_shrinkage || IsRatings(spec) || IsBounded(spec) ||
+      !HasUnlikeColumns(instance.given.entries)) {
+    return;
+  }
+  spec.svm.standardize = spec.linear.lambda.empty();
+  instance.notes.emplace_back(
+      spec.svm.standardize
+          ? "The columns differ widely in spread, so they were standardised. To solve again at "
+            "this "
+            "lambda, add --standardize; --no-standardize keeps the data's units."
+          : "The columns differ widely in spread, so the narrow ones are filled in badly. Add "
+            "--standardize, or leave out --lambda.");
+}
 
 absl::Status ReadCompletion(const Dataset& dataset, LowRankInstance& instance) {
   NADIR_ASSIGN_OR_RETURN(instance.spec, WithRoles(instance.spec, dataset));
@@ -19,6 +38,7 @@ absl::Status ReadCompletion(const Dataset& dataset, LowRankInstance& instance) {
   instance.rows = entries.rows;
   instance.columns = entries.columns;
   instance.notes = std::move(instance.given.notes);
+  SettleUnits(instance);
   if (ChoosesLambda(spec) && entries.size() < 2)
     return Invalid("only one entry is known, so none can be held out; give --lambda V alone");
   if (KeepsFactors(spec) ||

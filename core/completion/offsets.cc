@@ -1,5 +1,6 @@
 #include "core/completion/offsets.h"
 
+#include "core/completion/spreads.h"
 #include "core/encoding/finite_mean.h"
 
 namespace nadir {
@@ -51,8 +52,10 @@ struct Remainders {
 
 void Offsets::SubtractFrom(KnownEntries& entries) const {
   for (Index i = 0; i < entries.rows; ++i) {
-    for (int64_t k = entries.starts[i]; k < entries.starts[i + 1]; ++k)
-      entries.values[k] = (entries.values[k] - mean) - (rows[i] + columns[entries.indices[k]]);
+    for (int64_t k = entries.starts[i]; k < entries.starts[i + 1]; ++k) {
+      const Index j = entries.indices[k];
+      entries.values[k] = ((entries.values[k] - mean) - (rows[i] + columns[j])) / scales[j];
+    }
   }
 }
 
@@ -61,24 +64,34 @@ void Offsets::StoreIn(Annex& annex) const {
   annex.arrays["row_offset"] = TensorOf(rows);
   annex.arrays["column_offset"] = TensorOf(columns);
   annex.arrays["offset_shrinkage"] = Tensor::Of(std::vector{row_shrinkage, column_shrinkage});
+  if ((scales.array() != 1).any()) annex.arrays["column_scale"] = TensorOf(scales);
 }
 
 Offsets Offsets::Load(const Annex& annex) {
   const Tensor& shrinkage = *annex.Find("offset_shrinkage");
-  return {(*annex.Find("mean"))[0], AsVector(annex.Find("row_offset")->As<double>()),
-          AsVector(annex.Find("column_offset")->As<double>()), shrinkage[0], shrinkage[1]};
+  Offsets offsets{(*annex.Find("mean"))[0], AsVector(annex.Find("row_offset")->As<double>()),
+                  AsVector(annex.Find("column_offset")->As<double>()), shrinkage[0], shrinkage[1]};
+  if (const Tensor* scales = annex.Find("column_scale"))
+    offsets.scales = AsVector(scales->As<double>());
+  return offsets;
 }
 
 Vector BestRowOffsets(const KnownEntries& entries, const Offsets& offsets) {
   return Remainders(entries, offsets, /*by_row=*/true).Shrunk(offsets.row_shrinkage);
 }
 
-Offsets FitOffsets(const KnownEntries& entries, const MatrixOptions& options) {
+Offsets FitOffsets(const KnownEntries& entries, const Spec& spec) {
   constexpr int kSweepsThatEstimate = 2;
   constexpr int kMostSweeps = 30;
   constexpr double kSettled = 1e-4;
   Offsets offsets{0, Vector::Zero(entries.rows), Vector::Zero(entries.columns)};
-  if (options.no_center) return offsets;
+  if (spec.matrix.no_center) return offsets;
+  if (spec.svm.standardize) {
+    const ColumnSpreads spreads(entries);
+    offsets.columns = spreads.means;
+    offsets.scales = spreads.Scales();
+    return offsets;
+  }
   FiniteMean mean;
   for (const double value : entries.values) mean.Add(value, 1);
   offsets.mean = mean.Value();
@@ -86,7 +99,7 @@ Offsets FitOffsets(const KnownEntries& entries, const MatrixOptions& options) {
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
     const auto fit = [&](const Remainders& left, double& shrinkage) {
       if (sweep < kSweepsThatEstimate)
-        shrinkage = options.offset_shrinkage.value_or(left.EstimateShrinkage());
+        shrinkage = spec.matrix.offset_shrinkage.value_or(left.EstimateShrinkage());
       return left.Shrunk(shrinkage);
     };
     const Vector before = offsets.columns;

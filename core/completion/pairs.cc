@@ -105,8 +105,10 @@ absl::StatusOr<Predictions> PredictFound(const CompletedMatrix& matrix, const Fo
     std::vector<double> errors;
     for (Index k = 0; k < count; ++k) {
       if (std::isnan(values[k])) continue;
-      baseline_errors.push_back(values[k] - matrix.Baseline(rows.lines[k], columns.lines[k]));
-      errors.push_back(values[k] - predicted[k]);
+      const Index column = columns.lines[k];
+      const double scale = column == Axis::kUnknown ? 1 : matrix.offsets.scales[column];
+      baseline_errors.push_back((values[k] - matrix.Baseline(rows.lines[k], column)) / scale);
+      errors.push_back((values[k] - predicted[k]) / scale);
     }
     if (errors.empty()) return Invalid("no pair can be scored: each lacks its value");
     if (const Index left_out = count - std::ssize(errors); left_out > 0)

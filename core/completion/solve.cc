@@ -30,7 +30,7 @@ void NoteEmptyLines(const KnownEntries& entries, std::vector<std::string>& notes
 void Center(LowRankInstance& instance, Model& model) {
   KnownEntries& entries = instance.given.entries;
   StorePattern(instance.given, model.annex);
-  const Offsets offsets = FitOffsets(entries, model.spec.matrix);
+  const Offsets offsets = FitOffsets(entries, model.spec);
   offsets.SubtractFrom(entries);
   offsets.StoreIn(model.annex);
 }

@@ -44,6 +44,11 @@ absl::Status CheckCompletion(const Spec& spec) {
   if (spec.matrix.no_center && spec.matrix.offset_shrinkage) {
     return OptionError("offset_shrinkage", "--no-center leaves no offsets; give only one");
   }
+  if (const std::string other = FirstSet(
+          spec, {"no_standardize", "no_center", "offset_shrinkage", "epsilon", "epsilon_column"});
+      spec.svm.standardize && !other.empty()) {
+    return OptionError("standardize", fmt::format("does not go with {}; give only one", other));
+  }
   return absl::OkStatus();
 }
 
@@ -69,8 +74,9 @@ std::vector<ProblemInfo> LowRankProblems() {
        .family = Family::kLowRank,
        .response = ResponseKind::kNone,
        .options = OptionNames{"rows", "columns", "values", "ignore", "repeats", "no_center",
-                              "offset_shrinkage", "lambda", "path", "lambda_min_ratio", "holdout",
-                              "rank", "epsilon", "epsilon_column"} + SolverOptionNames(),
+                              "offset_shrinkage", "standardize", "no_standardize", "lambda", "path",
+                              "lambda_min_ratio", "holdout", "rank", "epsilon", "epsilon_column"} +
+                  SolverOptionNames(),
        .forms = {Form::kFactors, Form::kEntryBounds, Form::kSplit, Form::kSmoothSplit,
                  Form::kProximal},
        .tolerance = 1e-4,
@@ -83,6 +89,9 @@ std::vector<ProblemInfo> LowRankProblems() {
            {"offset_shrinkage",
             "An offset is shrunk as if it had this many more entries at the mean (default: "
             "estimated)"},
+           {"standardize",
+            "Centre and scale each column (default: without --lambda, if their spreads are unlike)"},
+           {"no_standardize", "Keep the data's units, whatever the columns' spreads"},
            {"lambda", "The nuclear norm's weights (default: chosen on held-out entries)"},
            {"path", "The most lambdas to try on the held-out entries (default 40)"},
            {"lambda_min_ratio", "The last of them over the first (default 1e-4)"},

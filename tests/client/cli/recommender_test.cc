@@ -27,6 +27,7 @@ class Recommender : public CommandTest {
 
 TEST_F(Recommender, EveryLayoutGivesTheSameFitAndZeroIsARating) {
   Write("named.csv", "r;a;b\n5;1;1\n0;1;2\n4;2;1\n1;2;3\n2;3;2\n3;3;4\n");
+  Write("ml.dat", "1::1::5::9\n1::2::0::9\n2::1::4::9\n2::3::1::9\n3::2::2::9\n3::4::3::9\n");
   Write("holes.csv", "a,who,b,c,d\n5,ann,0,,\n4,bo,NA,1,\n,cy,2,,3\n");
   Write("frame.csv", ",a,b,c,d\n0,5,0,,\n1,4,,1,\n2,,2,,3\n");
   Write("m.mtx",
@@ -35,13 +36,28 @@ TEST_F(Recommender, EveryLayoutGivesTheSameFitAndZeroIsARating) {
   const std::string options = " --lambda 0.5 --tol 1e-9 --json -o m.nadir";
   const double objective = JsonOf("solve complete ratings.csv" + options)["objective"];
   for (const std::string input :
-       {"named.csv --rows a --columns b", "holes.csv", "frame.csv", "m.mtx"}) {
+       {"named.csv --rows a --columns b", "ml.dat --rows V1 --columns V2 --values V3", "holes.csv",
+        "frame.csv", "m.mtx"}) {
     EXPECT_NEAR(JsonOf(fmt::format("solve complete {}{}", input, options))["objective"], objective,
                 1e-7)
         << input;
     Output("verify m.nadir " + input.substr(0, input.find(' ')));
     EXPECT_THAT(Output("show m.nadir"), AllOf(HasSubstr("3 x 4"), HasSubstr("the mean 2.5,")));
   }
+}
+
+TEST_F(Recommender, AStandardisedTableIsExportedInItsOwnUnits) {
+  Write("t.csv", "age,pay\n21.5,1000\n32.5,2100\n43.5,2900\n54.5,4000\n,5000\n");
+  EXPECT_THAT(Output("solve complete t.csv --lambda 0.1 -o m.nadir"), HasSubstr("--standardize"));
+  Output("solve complete t.csv --lambda 1e-3 --standardize --tol 1e-8 -o m.nadir");
+  Output("export m.nadir --to out --format csv");
+  const auto last_row = [&](const std::string& name) {
+    const std::string text = Read("out/" + name + ".csv");
+    return std::stod(text.substr(text.rfind('\n', text.size() - 2) + 1));
+  };
+  // The root mean square of the distance from 3000. Unscaled, no entry of v would be over 1.
+  EXPECT_NEAR(last_row("column_scale"), std::sqrt(9.82e6 / 5), 1e-9);
+  EXPECT_GT(std::abs(last_row("v")), 0.5 * last_row("column_scale"));
 }
 
 TEST_F(Recommender, RepeatedPairsFollowTheRuleAndLongIdsStayApart) {

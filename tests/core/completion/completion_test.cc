@@ -210,9 +210,44 @@ TEST(Completion, HeldOutEntriesChooseALambdaThatBeatsTheOffsets) {
   EXPECT_LT((Filled(model, planted) - planted.truth).norm(), 0.35 * planted.truth.norm());
 }
 
+TEST(Completion, EachColumnOfATableMayHaveItsOwnUnits) {
+  const Planted plain(150, 12, 2, 0.85, 0.05);
+  const Array units = Array::LinSpaced(12, -7, 14).exp();
+  const auto convert = [&](const Block& x) -> Block {
+    return (x.array() + 40).matrix() * units.matrix().asDiagonal();
+  };
+  Planted mixed = plain;
+  mixed.seen = convert(plain.seen);
+  const Model model = Solved({.problem = "complete"}, mixed.Data());
+  const Block filled = Filled(model, mixed);
+  const Array errors = (filled - convert(plain.truth)).colwise().norm().transpose();
+  EXPECT_LT((errors / units).matrix().norm(), 0.06 * plain.truth.norm());
+
+  Spec spec{.problem = "complete", .svm = {.standardize = true}};
+  spec.linear.lambda = {model.MainFit().lambda};
+  EXPECT_TRUE(convert(Filled(Solved(spec, plain.Data()), plain)).isApprox(filled, 1e-4));
+  spec.svm.standardize = false;
+  EXPECT_EQ(Solved(spec, mixed.Data()).annex.Find("column_scale"), nullptr);
+
+  Planted reversed = mixed;
+  reversed.seen = mixed.seen.colwise().reverse();
+  EXPECT_TRUE(Filled(model, reversed).colwise().reverse().isApprox(filled, 1e-4));
+  EXPECT_NEAR(Predict(model, mixed.Data(), {.score = true})->scores[0].value,
+              ScoreOf(model, "training", "rmse"), 1e-9);
+  const Dataset best = Predict(model, {}, {.top = 1}).value().table;
+  for (int64_t k = 0; k < best.rows; ++k) {
+    const double expected = filled(std::get<Text>(best.columns[1].cells).codes[k],
+                                   std::get<Text>(best.columns[2].cells).codes[k]);
+    EXPECT_NEAR(At(std::get<Values>(best.columns[0].cells), k), expected, 1e-12 * expected);
+  }
+  Model damaged = model;
+  damaged.annex.arrays["column_scale"] = Tensor::Of(std::vector<double>(11, 1));
+  EXPECT_FALSE(CheckModel(damaged).ok());
+}
+
 TEST(Completion, OffsetsSolveTheirNormalEquations) {
   const KnownEntries entries{2, 3, {0, 2, 3}, {0, 1, 1}, Vector{{1, 5, 0}}};
-  const Offsets offsets = FitOffsets(entries, {.offset_shrinkage = 2});
+  const Offsets offsets = FitOffsets(entries, {.matrix = {.offset_shrinkage = 2}});
   KnownEntries left = entries;
   offsets.SubtractFrom(left);
   EXPECT_EQ(offsets.mean, 2);
