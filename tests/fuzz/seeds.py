@@ -35,7 +35,12 @@ SOLVES = [
     "lasso t.csv --target y --lambda 0.2,0.1 --cv 2", "ridge s.svm --lambda 0.1",
     "logistic t.csv --target y --penalty l2 --lambda 0.2,0.1 --missing impute",
     "multinomial t.csv --target y --penalty l1 --lambda 0.1", "lad d.npy --y y.csv",
-    "ridge g.bed --lambda 0.2,0.1"]
+    "ridge g.bed --lambda 0.2,0.1", "svm t.csv --target y --C 1,2", "svm s.svm --kernel rbf",
+    "svm t.csv --target a --kernel poly --standardize", "rank s.svm", "robust-pca d.npy",
+    "complete t.csv --rows a --columns b --values y --lambda 0.1", "complete d.npy --epsilon 0.5",
+    "low-rank d.npy --y y.csv --shape 2,1 --lambda 1", "graphical-lasso d.npy --lambda 0.2,0.1",
+    "denoise d.npy --lambda 0.5", "deblur d.npy --blur gaussian:0.5 --lambda 0.5",
+    "assimilate o.csv --model lorenz96 --background y.csv"]
 
 SPECS = [
     "problem: 'lasso' linear {path: 3 unpenalized: 'a' lower: -1} tuning {cv: 2 cv_group: 'b'}",
@@ -43,9 +48,18 @@ SPECS = [
     "problem: 'multinomial' linear {penalty: 'mcp' lambda: [1, 2]} tuning {cv_folds: 'b'}",
     "problem: 'quantile' data {ignore: 'b' categorical: 'a' missing: 'drop'} linear {tau: 0.2}",
     "problem: 'poisson' data {target: 'y'} solver {algorithm: 'newton' tol: 1 threads: 2}",
-    "problem: 'basis-pursuit' recovery {epsilon: 1}"]
+    "problem: 'basis-pursuit' recovery {epsilon: 1}",
+    "problem: 'svm' svm {kernel: 'poly' c: [1, 2] standardize: true} tuning {cv: 2}",
+    "problem: 'rank' data {query: 'b'}", "problem: 'robust-pca'",
+    "problem: 'complete' data {rows: 'a' columns: 'b' values: 'y'} matrix {rank: 1}",
+    "problem: 'low-rank' linear {lambda: 1} matrix {shape: [2, 1]}",
+    "problem: 'graphical-lasso' data {missing: 'drop' ignore: 'b'}",
+    "problem: 'deblur' imaging {blur: 'k'}",
+    "problem: 'assimilate' assimilation {model: 'lorenz96' background: 'b'}"]
 COLUMNS = """columns {name: 'a' numbers: [1, 2, 3, 4]} columns {name: 'b' text: ['u','u','v','v']}
-             columns {name: 'y' numbers: [0, 1, 1, 0]} response: 'y'"""
+             columns {name: 'y' numbers: [0, 1, 1, 0]} response: 'y'
+             arrays {name: 'blur' shape: [1, 1] values: 1}
+             arrays {name: 'background' shape: [4, 1] values: [1, 2, 3, 4]}"""
 INLINE = ["", "dense {columns: 2 values: [1, 0, 2, nan, 3, 0, 4, 5]}",
           "sparse {columns: 3 row_starts: [0, 1, 1, 3, 3] indices: [0, 1, 2] values: [1, 2, 3]}"]
 CHUNKS = [("genotypes {columns: 1} markers: 'u' alleles: 'A/G'", b"\x2b"),
@@ -60,7 +74,8 @@ def escaped(data: bytes) -> str:
 def models() -> list[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         for name, data in {"t.csv": TABLE, "s.svm": LIBSVM, "d.npy": NPY, "y.csv": b"0\n1\n1\n0\n",
-                           "g.bed": BED, "g.bim": BIM, "g.fam": FAM}.items():
+                           "g.bed": BED, "g.bim": BIM, "g.fam": FAM,
+                           "o.csv": b"step,index,value\n1,0,1\n2,3,0\n"}.items():
             Path(folder, name).write_bytes(data)
         for number, solve in enumerate(SOLVES):
             subprocess.run([ROOT / "build/bin/nadir", "solve", *solve.split(), "--server", "",
@@ -85,7 +100,8 @@ def requests(warm_start: bytes) -> list[bytes]:
 
 def main() -> None:
     saved = models()
-    seeds = {"readers": [b"\0" + file for file in FILES], "model": saved,
+    pictures = [path.read_bytes() for path in sorted(ROOT.glob("tests/client/io/images/*"))]
+    seeds = {"readers": [b"\0" + file for file in FILES + pictures], "model": saved,
              "request": requests(saved[0])}
     for target, inputs in seeds.items():
         folder = Path(sys.argv[1], target)
