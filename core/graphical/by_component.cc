@@ -159,13 +159,12 @@ StepResult ByComponent::Step() {
   return {.objective = Total().objective, .worth_checking = has_checked, .stalled = is_over};
 }
 
-// A run that was stopped gets a moment to check how far it came, and a tenth more of a time limit.
+// Only a check turns an iterate into a model, so a run that was stopped gets time for one: in
+// proportion to the work at stake, and less than a server waits for its worker.
 void ByComponent::Conclude() const {
   const double start = monitor_.Seconds();
-  const InterruptScope::Condition is_late = [&] {
-    const bool is_limit = monitor_.StopReason() == SolveStatus::kLimit;
-    return monitor_.Seconds() > start + std::max(0.6, is_limit ? start / 10 : 0);
-  };
+  const double deadline = start + std::clamp(3 * start, 0.6, 10.0);
+  const InterruptScope::Condition is_late = [&] { return monitor_.Seconds() > deadline; };
   const InterruptScope scope(monitor_.StopReason() ? &is_late : nullptr);
   try {
     if (!HasOptimum()) return;
