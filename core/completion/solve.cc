@@ -55,8 +55,9 @@ void SolvePath(const LowRankInstance& instance, const Posed& problem,
     auto algorithm = problem->MakeAlgorithm(problem.algorithm(), lambda, start);
     if (MayHandOver(model.spec, static_cast<double>(instance.rows * instance.columns))) {
       algorithm = WithHandover(std::move(algorithm), instance.given.entries, *problem, [&] {
-        model.summary.notes.push_back(
-            fmt::format("At lambda {:g} progress was slow, so admm took over.", lambda));
+        model.summary.algorithm = "admm";
+        model.summary.notes.push_back(fmt::format("At lambda {:g} {} was slow, so admm took over.",
+                                                  lambda, problem.algorithm()));
       });
     }
     const Goal goal{lambda, Tolerance(model.spec)};

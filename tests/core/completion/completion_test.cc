@@ -137,6 +137,7 @@ TEST(Completion, ATinyLambdaOnNoiseReachesTheLeastNuclearNormThatFits) {
   Spec tiny = Complete({1e-6});
   tiny.solver.max_iterations = 2000;
   const Model model = Solved(tiny, planted.Data());
+  EXPECT_EQ(model.summary.algorithm, "admm");
   EXPECT_EQ(model.summary.status, SolveStatus::kOptimal);
   EXPECT_NEAR(model.summary.objective / Solved(exact, planted.Data()).summary.objective, 1e-6,
               1e-9);
