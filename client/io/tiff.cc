@@ -1,4 +1,5 @@
 // TIFF, through libtiff: in strips or tiles, with the channels together or in planes.
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -15,6 +16,7 @@ struct TiffSamples {
   bool is_planar = false;
   bool is_inverted = false;
   std::array<uint16_t*, 3> palette{};
+  int palette_shift = 0;
 
   // Those of other than whole bytes are packed from the highest bit on.
   uint32_t At(const unsigned char* row, int64_t index) const {
@@ -56,6 +58,11 @@ absl::Status DescribeTiff(const TiffFile& file, TiffSamples& samples, Raster& ra
   const bool has_palette = model == PHOTOMETRIC_PALETTE && samples.bits <= 8 &&
                            samples.per_pixel == 1 &&
                            TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue) == 1;
+  // A palette should have 16 bits, but some programs write 8.
+  for (const uint16_t* levels : samples.palette) {
+    if (has_palette && std::ranges::max(std::span(levels, size_t{1} << samples.bits)) > 255)
+      samples.palette_shift = 8;
+  }
   const int64_t extras = samples.per_pixel - (model == PHOTOMETRIC_RGB ? 3 : 1);
   if ((model > PHOTOMETRIC_RGB && !has_palette) || extras < 0 || extras > 1) {
     return Invalid(
@@ -94,7 +101,8 @@ void PlacePiece(const TiffSamples& samples, const TiffPiece& piece, const unsign
     auto* to = reinterpret_cast<Sample*>(raster.Row(piece.top + y)) + piece.left * components;
     for (int64_t x = 0; x < piece.width; ++x, to += components) {
       if (samples.palette[0] != nullptr) {
-        for (int c = 0; c < 3; ++c) to[c] = samples.palette[c][samples.At(bytes, x)] >> 8;
+        for (int c = 0; c < 3; ++c)
+          to[c] = samples.palette[c][samples.At(bytes, x)] >> samples.palette_shift;
         continue;
       }
       for (int64_t c = 0; c < stored; ++c) {
@@ -148,6 +156,13 @@ absl::Status ReadPieces(TiffFile& file, const TiffSamples& samples, const Raster
 absl::StatusOr<Raster> DecodeTiff(std::string_view bytes) {
   TiffFile file(bytes);
   if (file.get() == nullptr) return DamagedImage("TIFF", file.error());
+  while ((file.Field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) {
+    if (TIFFReadDirectory(file.get()) == 0) {
+      return Invalid(
+          "shows only a preview, as a camera's raw file does; save the full picture as PNG, TIFF "
+          "or JPEG");
+    }
+  }
   const auto compression = file.Field<uint16_t>(TIFFTAG_COMPRESSION);
   if (TIFFIsCODECConfigured(compression) == 0)
     return Invalid("is a TIFF image with the unknown compression {}; save it as PNG", compression);
