@@ -8,6 +8,15 @@
 namespace nadir::cli {
 namespace {
 
+std::string NoiseInWords(const Model& model) {
+  if (model.spec.imaging.noise) return "as given; lambda is chosen so that the residual matches it";
+  if (model.MainFit().quantities.contains("noise_is_smoothed"))
+    return "estimated at half the image's size, as it is smoothed; lambda follows from it";
+  return model.spec.problem == "deblur"
+             ? "estimated from the image; lambda follows from it"
+             : "estimated from the image; lambda is chosen for the least expected error";
+}
+
 class Images final : public Presentation {
  public:
   std::string InWords(const Model& model) const override {
@@ -26,11 +35,7 @@ class Images final : public Presentation {
       if (const auto found = quantities.find(name); found != quantities.end())
         table.AddRow({name, fmt::format("{:.4g}", found->second), meaning});
     };
-    const bool matches = spec.imaging.noise || spec.problem == "deblur";
-    add("noise",
-        fmt::format("{}; lambda is chosen {}",
-                    spec.imaging.noise ? "as given" : "estimated from the image",
-                    matches ? "so that the residual matches it" : "for the least expected error"));
+    add("noise", NoiseInWords(model));
     add("residual", spec.problem == "deblur"
                         ? "root mean square of the input less the result, blurred again"
                         : "root mean square of the input less the result");

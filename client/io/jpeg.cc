@@ -1,6 +1,7 @@
 // JPEG, through libjpeg-turbo.
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -63,6 +64,14 @@ std::optional<int64_t> JpegOrientation(jpeg_saved_marker_ptr marker) {
   return std::nullopt;
 }
 
+// The mean over the brightness's lowest 4 x 4 frequencies.
+int64_t LowFrequencyStep(const jpeg_decompress_struct& codec) {
+  const JQUANT_TBL* table = codec.comp_info[0].quant_table;
+  int64_t sum = 0;
+  for (int i = 0; i < 16 && table != nullptr; ++i) sum += table->quantval[i / 4 * DCTSIZE + i % 4];
+  return std::clamp<int64_t>((sum + 8) / 16, 1, 255);
+}
+
 }  // namespace
 
 absl::StatusOr<Raster> DecodeJpeg(std::string_view bytes) {
@@ -103,6 +112,7 @@ absl::StatusOr<Raster> DecodeJpeg(std::string_view bytes) {
   errors.is_past_header = true;
   const bool is_whole = RunUntilJump(errors.jump, [&] {
     jpeg_start_decompress(&codec);
+    raster.layout.traits.jpeg_step = LowFrequencyStep(codec);
     while (codec.output_scanline < codec.output_height) {
       JSAMPROW row = raster.Row(codec.output_scanline);
       jpeg_read_scanlines(&codec, &row, 1);

@@ -93,14 +93,15 @@ class Risk {
   Planes<float> nudged_;
 };
 
-// About right for a photograph.
-double UsualLambda(const Restoration& problem, double noise) {
-  const double coupling = std::sqrt(static_cast<double>(problem.shape().channels));
-  const double share = problem.deblurs() ? std::min(3 * noise / problem.spread(), 0.8) : 0.8;
-  return share * coupling * noise * std::abs(problem.gain());
-}
-
 }  // namespace
+
+double UsualLambda(const Restoration& problem, const Noise& noise) {
+  // Smoothing also makes the channels' noise alike, so coupling them gains less.
+  const double coupling = std::pow(problem.shape().channels, noise.is_smoothed ? 0.25 : 0.5);
+  const double share =
+      problem.deblurs() ? std::min(3 * noise.strength / problem.spread(), 0.8) : 0.8;
+  return share * coupling * noise.strength * std::abs(problem.gain());
+}
 
 // Secant steps on log lambda, kept within the values known to lie on either side.
 void MatchResidual(const Restoration& problem, double noise, double& lambda) {
@@ -110,8 +111,9 @@ void MatchResidual(const Restoration& problem, double noise, double& lambda) {
     lambda = (1 + 1e-9) * NormsOf(problem.shape(), problem.Flat(1).field.values).largest;
     return;
   }
-  lambda = UsualLambda(problem, noise);
-  const double least = std::log(1e-3 * lambda);
+  lambda = UsualLambda(problem, {noise});
+  // A residual below the true noise is only had by fitting the noise, which deblurring magnifies.
+  const double least = std::log((problem.deblurs() ? 0.1 : 1e-3) * lambda);
   double below = -kInfinity;
   double above = kInfinity;
   double at = std::log(lambda);
@@ -134,7 +136,7 @@ void MatchResidual(const Restoration& problem, double noise, double& lambda) {
 void MinimizeRisk(const Restoration& problem, double noise, uint64_t seed, double& lambda) {
   constexpr int kFewestSteps = -10;
   constexpr int kMostSteps = 4;
-  const double usual = lambda = UsualLambda(problem, noise);
+  const double usual = lambda = UsualLambda(problem, {noise});
   const auto lambda_at = [&](double step) { return usual * std::pow(1.5, step); };
   const Risk risk(Excerpt(problem, noise), seed);
   std::map<int, double> known;

@@ -5,8 +5,16 @@
 
 namespace nadir::imaging {
 
-// The standard deviation of white noise in f. 0 for an image that shows none.
-double EstimateNoise(const Restoration& problem);
+struct Noise {
+  double strength = 0;  // Its standard deviation. 0 for an image that shows none.
+  bool is_smoothed =
+      false;  // The strength is then that of white noise with its middle frequencies.
+};
+
+Noise EstimateNoise(const Restoration& problem);
+
+// By a rule that is about right for a photograph. The problem's spread is above 0.
+double UsualLambda(const Restoration& problem, const Noise& noise);
 
 // Both may throw Interrupted, and keep their best guess so far in `lambda`. The problem's spread
 // and `noise` are above 0.

@@ -14,18 +14,20 @@ namespace {
 // The fit so far: its lambda, and as "noise" what that was chosen for.
 Fit ChooseLambda(const Restoration& problem, const Spec& spec, const Monitor& monitor) {
   if (!spec.linear.lambda.empty()) return {.lambda = spec.linear.lambda[0]};
-  double noise = spec.imaging.noise ? *spec.imaging.noise : EstimateNoise(problem);
-  // Deblurring needs some lambda, and no picture is cleaner than its rounding.
-  if (problem.deblurs() && !spec.imaging.noise) noise = std::max(noise, 1e-4 * problem.spread());
-  Fit fit{.lambda = problem.deblurs() ? 1.0 : 0.0, .quantities = {{"noise", noise}}};
-  if (noise == 0 || problem.spread() == 0) return fit;
-  noise = std::max(noise, 1e-9 * problem.spread());
+  Noise noise = spec.imaging.noise ? Noise{*spec.imaging.noise} : EstimateNoise(problem);
+  Fit fit{.lambda = problem.deblurs() ? 1.0 : 0.0, .quantities = {{"noise", noise.strength}}};
+  if (noise.is_smoothed) fit.quantities["noise_is_smoothed"] = 1;
+  if (noise.strength == 0 || problem.spread() == 0) return fit;
+  noise.strength = std::max(noise.strength, 1e-9 * problem.spread());
   const InterruptScope scope(monitor.should_stop());
   try {
-    if (problem.deblurs() || spec.imaging.noise) {
-      MatchResidual(problem, noise, fit.lambda);
+    if (spec.imaging.noise) {
+      MatchResidual(problem, noise.strength, fit.lambda);
+    } else if (problem.deblurs() || noise.is_smoothed) {
+      // A deblurred residual hardly moves with lambda, so matching a low estimate ruins the image.
+      fit.lambda = UsualLambda(problem, noise);
     } else {
-      MinimizeRisk(problem, noise, spec.solver.seed.value_or(0), fit.lambda);
+      MinimizeRisk(problem, noise.strength, spec.solver.seed.value_or(0), fit.lambda);
     }
   } catch (const Interrupted&) {
     // The driver meets the same request to stop, and returns the image as it is.

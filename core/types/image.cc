@@ -14,11 +14,12 @@ struct WholeTrait {
   double most;
 };
 
-constexpr std::array<WholeTrait, 4> kWholeTraits = {{
+constexpr std::array<WholeTrait, 5> kWholeTraits = {{
     {"channels", &ImageTraits::channels, kMaxDimension},
     {"depth", &ImageTraits::depth, 32},
     {"white", &ImageTraits::white, 65535},
     {"orientation", &ImageTraits::orientation, 8},
+    {"jpeg_step", &ImageTraits::jpeg_step, 255},
 }};
 
 absl::StatusOr<ImageLayout> CheckedLayout(ImageLayout layout) {

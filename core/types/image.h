@@ -38,6 +38,7 @@ struct ImageTraits {
   std::optional<int64_t> depth;        // The bits of a sample in its file: 8, 16, or 32 for floats.
   std::optional<int64_t> white;        // The number that stands for white, if it is not 1.
   std::optional<int64_t> orientation;  // Exif's code, from 1 to 8. The pixels are as stored.
+  std::optional<int64_t> jpeg_step;    // The levels to which JPEG rounded its low frequencies.
   std::optional<Tensor> alpha;         // Height x width, from 0 to 1.
   std::string color_profile;           // In ICC's format.
   std::vector<std::string> png_chunks;  // Those on colour and resolution: a name, then the data.

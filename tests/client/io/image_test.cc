@@ -66,7 +66,8 @@ TEST_F(ImageFileTest, ReadsWhatOtherProgramsWrite) {
   for (const std::string name :
        {"grey-16.png", "colour-alpha.png", "colour-palette.png", "colour-alpha-16-interlaced.png",
         "grey-progressive.jpg", "colour-palette.tif", "colour-16-tiled-planar-big-endian.tif",
-        "grey-inverted.tif", "grey-float-big.tif", "colour-jpeg.tif", "colour-alpha-lzw.tif"}) {
+        "grey-inverted.tif", "grey-float-big.tif", "colour-jpeg.tif", "colour-narrow-palette.tif",
+        "grey-after-preview.tif", "colour-alpha-lzw.tif"}) {
     SCOPED_TRACE(name);
     const auto says = [&](const char* word) { return name.find(word) != std::string::npos; };
     Open(Save("no-extension", Stored(name)));
@@ -81,6 +82,7 @@ TEST_F(ImageFileTest, ReadsWhatOtherProgramsWrite) {
     for (int64_t i = 0; i < planes_.size(); ++i)
       ASSERT_EQ(planes_[i], Level(i / 21, i % 21, 0) > 0.504 ? 1 : 0);
   }
+  EXPECT_THAT(Read(Stored("raw.tif")), HasSubstr("only a preview"));
   EXPECT_THAT(Read(Stored("cmyk.jpg")), HasSubstr("CMYK"));
   EXPECT_THAT(Read(Stored("signed.tif")), HasSubstr("neither unsigned"));
 }
@@ -128,6 +130,7 @@ TEST_F(ImageFileTest, KeepsOrientationAndProfileAndLosesTheRest) {
       Open(Path(to));
       ExpectLevels({18, 21, 3}, false, 8, true);
       EXPECT_EQ(layout_.traits.orientation, 6);
+      EXPECT_EQ(layout_.traits.jpeg_step.value_or(0), to == "a.jpg" ? 2 : 0);
       EXPECT_EQ(layout_.traits.color_profile, traits.color_profile);
       EXPECT_EQ(layout_.traits.png_chunks.size(), to == "a.png" ? traits.png_chunks.size() : 0U);
     }

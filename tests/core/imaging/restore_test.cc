@@ -142,6 +142,39 @@ TEST(Restore, EstimatesTheNoiseAndComesWithinADecibelOfTheBestLambda) {
   EXPECT_EQ(clean.Solved(clean.spec(std::nullopt)).MainFit().lambda, 0);
 }
 
+Samples WithShotNoise(Samples image, double noise) {
+  const Samples draws = Draws(std::ssize(image), 1);
+  for (size_t i = 0; i < image.size(); ++i) image[i] += noise * std::sqrt(image[i]) * draws[i];
+  return image;
+}
+
+TEST(Restore, FindsNoiseThatIsSmoothedOrGrowsWithTheLight) {
+  const ImageShape shape{128, 128, 1};
+  Samples smoothed = PlainBlur(shape, Round(), Noisy(Samples(shape.samples()), 0.1));
+  std::ranges::transform(smoothed, Scene(shape), smoothed.begin(), std::plus());
+  const Case grainy{shape, {}, 0, smoothed};
+  EXPECT_LT(MeanSquare(Case::ImageOf(grainy.Solved(grainy.spec(std::nullopt))), Scene(shape)),
+            MeanSquare(smoothed, Scene(shape)) / 5);
+
+  const Case shot{shape, {}, 0, WithShotNoise(Scene(shape), 0.1)};
+  const double typical = 0.1 * std::sqrt(0.24);  // At the scene's median.
+  EXPECT_NEAR(shot.Solved(shot.spec(std::nullopt)).MainFit().quantities.at("noise"), typical,
+              0.12 * typical);
+}
+
+TEST(Restore, DeblurringDoesNotMagnifyNoiseThatItMisjudges) {
+  const ImageShape shape{64, 64, 1};
+  const BlurKernel box{5, 5, Samples(25, 0.04)};
+  const Samples blurred = PlainBlur(shape, box, Scene(shape));
+  Samples rounded = blurred;
+  for (double& sample : rounded) sample = std::round(255 * sample) / 255;
+  for (const Samples& observed : {rounded, WithShotNoise(blurred, 0.02)}) {
+    const Case c{shape, box, 0, observed};
+    EXPECT_LT(MeanSquare(Case::ImageOf(c.Solved(c.spec(std::nullopt))), Scene(shape)),
+              MeanSquare(observed, Scene(shape)) / 2);
+  }
+}
+
 TEST(Restore, StopsAtAnyMomentWithASoundModel) {
   for (const Case& c : Cases({20, 20, 1})) {
     for (const char* algorithm : {"auto", "fista", "admm"}) {
