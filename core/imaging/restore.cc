@@ -124,10 +124,13 @@ void AddNotes(const Restoration& problem, const Fit& fit, Model& model) {
   const double residual = fit.quantities.at("residual");
   if (model.spec.imaging.noise && model.summary.status == SolveStatus::kOptimal &&
       std::abs(residual - noise->second) > 0.02 * noise->second) {
-    notes.push_back(
-        fmt::format("No lambda was found that leaves a residual of {:.4g}; the nearest is {:.4g}. "
-                    "--noise is on the scale from 0 to 1, or for an array in its own units.",
-                    noise->second, residual));
+    notes.push_back(fmt::format(
+        "No lambda was found that leaves a residual of {:.4g}; the nearest is {:.4g}. "
+        "{}",
+        noise->second, residual,
+        residual > noise->second
+            ? "The image seems noisier than that; leave out --noise to have it estimated."
+            : "--noise is on the scale from 0 to 1, or for an array in its own units."));
   }
 }
 
