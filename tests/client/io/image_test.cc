@@ -175,6 +175,8 @@ TEST_F(ImageFileTest, RefusesAbsurdSizes) {
     for (int i = 0; i < 4; ++i) png[29 + i] = static_cast<char>(sum >> (24 - 8 * i));
     EXPECT_THAT(Read(png), HasSubstr("claims"));
   }
+  EXPECT_THAT(Read(Stored("grey-16.png").insert(33, "\x61\0\0\0tEXt"s)),
+              HasSubstr("within a chunk"));
   std::string jpeg = Stored("grey-progressive.jpg");
   EXPECT_THAT(Read(jpeg.replace(jpeg.find("\xff\xc2") + 5, 4, "\xfd\xe8\xfd\xe8")),
               HasSubstr("claims 65000 x 65000"));
