@@ -187,11 +187,10 @@ absl::StatusOr<Model> ParseModel(std::string_view bytes) {
   AnnexReader annexes;
   while (!bytes.empty()) {
     NADIR_RETURN_IF_ERROR(ReadRecord(bytes, record));
+    if (!record.has_named() && !annexes.IsBetweenArrays()) return Damaged();
     Annex& annex = model.path.empty() ? model.annex : model.path.back().annex;
     if (record.has_named()) {
       if (!annexes.Add(record.named(), bytes.size(), annex)) return Damaged();
-    } else if (!annexes.IsBetweenArrays()) {
-      return Damaged();
     } else if (record.has_texts()) {
       AddTexts(record.texts(), annex);
     } else if (record.has_fit()) {
