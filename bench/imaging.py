@@ -13,7 +13,7 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 import ours
-from places import BENCH, BIN, DATA, PYTHON, SCRATCH
+from places import BENCH, BIN, CORES, DATA, PYTHON, SCRATCH
 from result import Comparison, Result, seconds
 from workloads import Workload
 
@@ -101,7 +101,9 @@ def baselines() -> ctypes.CDLL:
                    check=True)
     subprocess.run(["gcc", "-fopenmp", "-shared", code, "-lfftw3f_omp", "-lfftw3f", "-lm", "-o",
                     library], check=True)
-    return ctypes.CDLL(str(library))
+    loaded = ctypes.CDLL(str(library))
+    loaded.omp_set_num_threads(CORES)  # The evaluator's limit of one thread would hold here too.
+    return loaded
 
 
 def pointer(array: np.ndarray, kind: type = np.float32) -> object:
