@@ -1,4 +1,4 @@
-// Small datasets and models, written out by hand.
+// Small datasets and models, written out in full.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,4 @@
-// `rank` against sums over listed pairs, and measures that were worked out on paper.
+// `rank` against sums over listed pairs, and worked examples of its measures.
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -1,4 +1,4 @@
-// SVMs from the request to the predictions, against answers by hand and plain loops.
+// SVMs from the request to the predictions, against worked answers and plain loops.
 #include <algorithm>
 #include <cmath>
 #include <random>
