@@ -31,11 +31,12 @@ Counting CompareAlleles(std::string_view learned, std::string_view given) {
 // Finds the markers that have a coefficient. Only their ids are indexed.
 class MarkerFinder {
  public:
-  MarkerFinder(const Encoding& encoding, std::span<const Term> terms, const GenotypeMatrix& matrix)
+  MarkerFinder(const Encoding& encoding, std::span<const ScoreTerm> terms,
+               const GenotypeMatrix& matrix)
       : encoding_(encoding), matrix_(matrix) {
     same_list_ = std::ranges::equal(encoding.markers, matrix.markers);
     if (same_list_) return;
-    for (const Term& term : terms) places_.try_emplace(encoding.markers[term.feature]);
+    for (const ScoreTerm& term : terms) places_.try_emplace(encoding.markers[term.feature]);
     Index(encoding.markers, &Places::learned);
     Index(matrix.markers, &Places::given);
   }
@@ -109,9 +110,9 @@ absl::Status AddGenotypes(ScoreSheet& sheet) {
   const size_t stride = (rows + 3) / 4;
   std::vector<std::string> absent;
   int64_t flipped = 0;
-  for (std::span<const Term> rest = sheet.terms(); !rest.empty();) {
+  for (std::span<const ScoreTerm> rest = sheet.terms(); !rest.empty();) {
     const int64_t feature = rest.front().feature;
-    const std::span<const Term> terms = sheet.TermsOf(feature);
+    const std::span<const ScoreTerm> terms = sheet.TermsOf(feature);
     rest = rest.subspan(terms.size());
     const double mean = encoding.marker_means[feature];
     NADIR_ASSIGN_OR_RETURN(const int64_t column, finder.Find(feature));
@@ -124,7 +125,7 @@ absl::Status AddGenotypes(ScoreSheet& sheet) {
     const bool flip =
         CompareAlleles(encoding.alleles[feature], matrix.alleles[column]) == Counting::kOtherAllele;
     flipped += flip ? 1 : 0;
-    for (const Term& term : terms) {
+    for (const ScoreTerm& term : terms) {
       const double x = term.value;
       AddCalls(matrix.calls.subspan(column * stride, stride),
                {flip ? 0 : 2 * x, mean * x, x, flip ? 2 * x : 0},

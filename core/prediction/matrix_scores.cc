@@ -63,7 +63,7 @@ void AddRows(ScoreSheet& sheet, std::span<const T> cells, int64_t width) {
     for (int64_t output = 0; output < outputs; ++output) total += sheet.Score(row, output);
     if (std::isfinite(total)) continue;
     for (int64_t k = 0; k < outputs; ++k) sheet.Score(row, k) = fit.intercept[k];
-    for (const Term& term : sheet.terms()) {
+    for (const ScoreTerm& term : sheet.terms()) {
       const double cell = cells[row * width + term.feature];
       sheet.Add(row, {&term, 1},
                 std::isfinite(cell) ? cell : sheet.StandIn(row, term.feature, cell));
@@ -91,10 +91,10 @@ void AddSparse(ScoreSheet& sheet, const SparseMatrix& matrix) {
   const bool same_format = encoding.kind == InputKind::kSparse;
   const int64_t shift = same_format ? matrix.first_index - encoding.first_index : 0;
   // The terms of feature j are [starts[j], starts[j + 1]).
-  const std::span<const Term> terms = sheet.TermsOf(0, matrix.columns + shift);
+  const std::span<const ScoreTerm> terms = sheet.TermsOf(0, matrix.columns + shift);
   const int64_t reach = terms.empty() ? 0 : terms.back().feature + 1;
   std::vector<int64_t> starts(reach + 1);
-  for (const Term& term : terms) ++starts[term.feature + 1];
+  for (const ScoreTerm& term : terms) ++starts[term.feature + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
   std::unordered_set<int64_t> unseen;

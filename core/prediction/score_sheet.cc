@@ -19,20 +19,21 @@ ScoreSheet::ScoreSheet(const Model& model, const Fit& fit, const Dataset& datase
   for (size_t k = 0; k < fit.indices.size(); ++k) {
     terms_.push_back({fit.indices[k] % features, fit.indices[k] / features, fit.values[k]});
   }
-  if (fit.intercept.size() > 1) std::ranges::stable_sort(terms_, {}, &Term::feature);
+  if (fit.intercept.size() > 1) std::ranges::stable_sort(terms_, {}, &ScoreTerm::feature);
   scores_.reserve(fit.intercept.size() * dataset.rows);
   for (const double intercept : fit.intercept) {
     scores_.insert(scores_.end(), dataset.rows, intercept);
   }
 }
 
-std::span<const Term> ScoreSheet::TermsOf(int64_t first_feature, int64_t count) const {
-  const auto before = [](const Term& term, int64_t feature) { return term.feature < feature; };
+std::span<const ScoreTerm> ScoreSheet::TermsOf(int64_t first_feature, int64_t count) const {
+  const auto before = [](const ScoreTerm& term, int64_t feature) { return term.feature < feature; };
   const auto first = std::lower_bound(terms_.begin(), terms_.end(), first_feature, before);
   return {first, std::lower_bound(first, terms_.end(), first_feature + count, before)};
 }
 
-void ScoreSheet::AddNumbers(int64_t column, const Values& values, std::span<const Term> terms) {
+void ScoreSheet::AddNumbers(int64_t column, const Values& values,
+                            std::span<const ScoreTerm> terms) {
   if (terms.empty()) return;
   const int64_t rows = dataset_.rows;
   std::visit(
@@ -44,7 +45,7 @@ void ScoreSheet::AddNumbers(int64_t column, const Values& values, std::span<cons
           }
           return;
         }
-        for (const Term term : terms) {
+        for (const ScoreTerm term : terms) {
           double* scores = &Score(0, term.output);
           for (int64_t row = 0; row < rows; ++row) scores[row] += term.value * cells[row];
         }
@@ -53,7 +54,7 @@ void ScoreSheet::AddNumbers(int64_t column, const Values& values, std::span<cons
 }
 
 absl::Status ScoreSheet::AddNumberColumn(int64_t column, const Column& input,
-                                         std::span<const Term> terms) {
+                                         std::span<const ScoreTerm> terms) {
   if (terms.empty()) return absl::OkStatus();
   if (const auto row = FirstNonNumber(input, {})) {
     const Text& text = std::get<Text>(input.cells);

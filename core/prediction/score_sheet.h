@@ -14,7 +14,7 @@
 namespace nadir {
 
 // A non-zero coefficient.
-struct Term {
+struct ScoreTerm {
   int64_t feature = 0;
   int64_t output = 0;
   double value = 0;
@@ -34,19 +34,20 @@ class ScoreSheet {
   void Note(std::string note) { notes_.push_back(std::move(note)); }
 
   // By rising feature.
-  std::span<const Term> terms() const { return terms_; }
-  std::span<const Term> TermsOf(int64_t first_feature, int64_t count = 1) const;
+  std::span<const ScoreTerm> terms() const { return terms_; }
+  std::span<const ScoreTerm> TermsOf(int64_t first_feature, int64_t count = 1) const;
 
   double& Score(int64_t row, int64_t output) { return scores_[output * dataset_.rows + row]; }
-  void Add(int64_t row, std::span<const Term> terms, double value) {
-    for (const Term& term : terms) Score(row, term.output) += term.value * value;
+  void Add(int64_t row, std::span<const ScoreTerm> terms, double value) {
+    for (const ScoreTerm& term : terms) Score(row, term.output) += term.value * value;
   }
 
   // Below, `column` counts the columns of the model's input, not its features.
   // Adds a whole column of numbers, whose feature has these terms.
-  void AddNumbers(int64_t column, const Values& values, std::span<const Term> terms);
+  void AddNumbers(int64_t column, const Values& values, std::span<const ScoreTerm> terms);
   // The same for a column that may be stored as text. Refuses text that is no number.
-  absl::Status AddNumberColumn(int64_t column, const Column& input, std::span<const Term> terms);
+  absl::Status AddNumberColumn(int64_t column, const Column& input,
+                               std::span<const ScoreTerm> terms);
   // Records a cell that is missing or infinite, under the model's --missing rule.
   void ReportGap(int64_t row, int64_t column, bool infinite);
   // The same for a number, returning what stands in for it.
@@ -62,7 +63,7 @@ class ScoreSheet {
   const Fit& fit_;
   const Dataset& dataset_;
   std::vector<std::string>& notes_;
-  std::vector<Term> terms_;
+  std::vector<ScoreTerm> terms_;
   std::vector<double> scores_;
   std::vector<bool> incomplete_;
   int64_t refused_row_ = -1;

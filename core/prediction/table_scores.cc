@@ -14,15 +14,15 @@ namespace nadir {
 namespace {
 
 // The terms of each level of the input. Null for a level that training never saw.
-using LevelTerms = std::vector<std::optional<std::span<const Term>>>;
+using LevelTerms = std::vector<std::optional<std::span<const ScoreTerm>>>;
 
 // The terms that give the training mean of a text column's effect.
-std::vector<Term> MeanEffect(const ScoreSheet& sheet, const ColumnEncoding& learned,
-                             int64_t first_feature) {
-  std::vector<Term> mean(sheet.fit().intercept.size());
+std::vector<ScoreTerm> MeanEffect(const ScoreSheet& sheet, const ColumnEncoding& learned,
+                                  int64_t first_feature) {
+  std::vector<ScoreTerm> mean(sheet.fit().intercept.size());
   for (int64_t output = 0; output < std::ssize(mean); ++output) mean[output].output = output;
   const int64_t first_level = first_feature - (learned.drops_first_level ? 1 : 0);
-  for (const Term& term : sheet.TermsOf(first_feature, learned.FeatureCount())) {
+  for (const ScoreTerm& term : sheet.TermsOf(first_feature, learned.FeatureCount())) {
     mean[term.output].value += term.value * learned.means[term.feature - first_level];
   }
   return mean;
@@ -36,7 +36,7 @@ LevelTerms MatchLevels(const ScoreSheet& sheet, const ColumnEncoding& learned,
     const std::optional<int32_t> level = finder.Find(text.levels[code]);
     if (!level) continue;
     const int64_t offset = *level - (learned.drops_first_level ? 1 : 0);
-    terms[code] = offset < 0 ? std::span<const Term>() : sheet.TermsOf(first_feature + offset);
+    terms[code] = offset < 0 ? std::span<const ScoreTerm>() : sheet.TermsOf(first_feature + offset);
   }
   return terms;
 }
@@ -62,7 +62,7 @@ void AddLevels(ScoreSheet& sheet, int64_t column, int64_t first_feature, const T
   const LevelTerms terms = MatchLevels(sheet, learned, first_feature, text);
   NoteUnseenLevels(sheet, learned.name, text, terms);
   if (sheet.TermsOf(first_feature, learned.FeatureCount()).empty()) return;
-  const std::vector<Term> mean = MeanEffect(sheet, learned, first_feature);
+  const std::vector<ScoreTerm> mean = MeanEffect(sheet, learned, first_feature);
   for (int64_t row = 0; row < std::ssize(text.codes); ++row) {
     const int32_t code = text.codes[row];
     if (code < 0) sheet.ReportGap(row, column, /*infinite=*/false);
