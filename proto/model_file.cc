@@ -23,7 +23,7 @@
 namespace nadir {
 namespace {
 
-constexpr FileMark kMark{kModelMagic, 3, "model"};
+constexpr FileMark kMark{kModelMagic, 4, "model"};
 constexpr size_t kRecordEntries = 1 << 15;
 
 uint32_t Checksum(uint32_t start, std::string_view bytes) {

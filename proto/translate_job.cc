@@ -18,6 +18,7 @@ v1::Progress ToProto(const Progress& progress) {
   message.set_seconds(progress.seconds);
   if (progress.objective) message.set_objective(*progress.objective);
   if (progress.gap) message.set_gap(*progress.gap);
+  if (progress.score) *message.mutable_score() = ToProto(*progress.score);
   return message;
 }
 
@@ -25,6 +26,7 @@ Progress FromProto(const v1::Progress& message) {
   Progress progress{message.stage(), message.fraction(), message.iteration(), message.seconds()};
   if (message.has_objective()) progress.objective = message.objective();
   if (message.has_gap()) progress.gap = message.gap();
+  if (message.has_score()) progress.score = FromProto(message.score());
   return progress;
 }
 

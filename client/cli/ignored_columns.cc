@@ -78,7 +78,8 @@ absl::StatusOr<Dataset> WithoutIgnoredCells(const Spec& asked, Dataset dataset) 
   NADIR_ASSIGN_OR_RETURN(const Spec spec, IgnoringAllButRatings(asked, dataset));
   std::set<std::string> needed = {spec.data.target.value_or(dataset.response)};
   for (const std::string& name : RoleColumns(spec)) needed.insert(name);
-  if (FindProblem(spec.problem)->Takes("query")) needed.insert(spec.data.query.value_or("qid"));
+  if (FindProblem(spec.problem)->Takes("query"))
+    needed.insert(spec.data.query.value_or(kDefaultQueryColumn));
   std::set<std::string> names(spec.data.ignore.begin(), spec.data.ignore.end());
   for (const std::string& name : needed) {
     // A column beside a matrix may have the name of one within it, such as V1.

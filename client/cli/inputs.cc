@@ -40,7 +40,7 @@ std::vector<std::string> TextColumns(const Arguments& arguments, const DataOptio
   add(data.rows, RatingRole::kRows);
   add(data.columns, RatingRole::kColumns);
   if (arguments.problem == "complete") names.emplace_back();
-  if (arguments.problem == "rank") names.push_back(data.query.value_or("qid"));
+  if (arguments.problem == "rank") names.push_back(data.query.value_or(kDefaultQueryColumn));
   return names;
 }
 

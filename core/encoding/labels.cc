@@ -63,7 +63,7 @@ absl::Status CheckClasses(const Spec& spec, const Observations& observations,
         "like classes; use a regression such as least-squares, or insist with --categorical {}",
         Quoted(name), labels.size(), rows, name);
   }
-  if (labels.size() > 2 && FindProblem(spec.problem)->response == ResponseKind::kTwoClasses) {
+  if (labels.size() > 2 && ResponseOf(spec) == ResponseKind::kTwoClasses) {
     return Invalid("the response {} has {} classes: {}; {} takes two, and multinomial takes more",
                    Quoted(name), labels.size(), ListCounts(labels, counts), spec.problem);
   }

@@ -20,7 +20,7 @@ namespace {
 class Observer {
  public:
   Observer(const Spec& spec, const Dataset& dataset)
-      : spec_(spec), dataset_(dataset), kind_(FindProblem(spec.problem)->response) {}
+      : spec_(spec), dataset_(dataset), kind_(ResponseOf(spec)) {}
 
   absl::StatusOr<Observations> Run(MatrixCheck check, const Encoding* known) && {
     result_.known = known;

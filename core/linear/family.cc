@@ -84,7 +84,7 @@ absl::StatusOr<Model> LinearFamily::Solve(const Spec& asked, const Dataset& give
 
 absl::Status LinearFamily::Check(const Model& model) const {
   NADIR_RETURN_IF_ERROR(CheckEncoding(model));
-  const bool many = FindProblem(model.spec.problem)->response == ResponseKind::kManyClasses;
+  const bool many = ResponseOf(model.spec) == ResponseKind::kManyClasses;
   return CheckCoefficients(model, many ? std::ssize(model.encoding.labels) : 1);
 }
 

@@ -15,7 +15,7 @@ double Lambdas(const Spec& spec) {
 }
 
 double Outputs(const Spec& spec, const Dataset& dataset) {
-  if (FindProblem(spec.problem)->response != ResponseKind::kManyClasses) return 1;
+  if (ResponseOf(spec) != ResponseKind::kManyClasses) return 1;
   const double classes = DistinctValues(dataset.Find(spec.data.target.value_or(dataset.response)));
   // More than this is no set of classes, and validation says so better than a lack of memory.
   return classes > 10'000 ? 1 : classes;

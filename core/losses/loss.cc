@@ -81,9 +81,7 @@ std::unique_ptr<Loss> MakeLoss(const Spec& spec, Array response, Array weights, 
   return std::make_unique<SlicedLoss>(std::move(response), std::move(weights), make);
 }
 
-bool IsLocationLoss(const Spec& spec) {
-  return FindProblem(spec.problem)->response == ResponseKind::kNumber;
-}
+bool IsLocationLoss(const Spec& spec) { return ResponseOf(spec) == ResponseKind::kNumber; }
 
 void RowLosses(const Spec& spec, std::span<const double> scores, std::span<const double> response,
                std::span<double> losses) {

@@ -64,7 +64,7 @@ absl::Status CheckEncoding(const Model& model) {
            std::ssize(encoding.marker_means) == features && AreFinite(encoding.marker_means)),
       "a marker lacks its id, alleles or mean"));
   const size_t labels = encoding.labels.size();
-  const ResponseKind response = FindProblem(model.spec.problem)->response;
+  const ResponseKind response = ResponseOf(model.spec);
   return Require(
       response == ResponseKind::kManyClasses || response == ResponseKind::kTwoOrMoreClasses
           ? labels >= 2

@@ -96,7 +96,7 @@ absl::StatusOr<TestResponse> ReadTestResponse(const Model& model, const Dataset&
                    Quoted(column.name));
   }
   const std::vector<std::string>& labels = model.encoding.labels;
-  const bool counts = FindProblem(model.spec.problem)->response == ResponseKind::kCount;
+  const bool counts = ResponseOf(model.spec) == ResponseKind::kCount;
   const NumberRole role = counts ? NumberRole::kCount : NumberRole::kResponse;
   NADIR_ASSIGN_OR_RETURN(std::vector<double> response,
                          labels.empty() ? ReadNumbers(dataset, column, weights, role)

@@ -16,7 +16,7 @@ namespace {
 absl::Status NameQueryColumn(RankingData& data) {
   std::optional<std::string>& query = data.spec.data.query;
   if (query) return absl::OkStatus();
-  const std::string usual = "qid";
+  const std::string usual = kDefaultQueryColumn;
   data.dataset = Respelled(std::move(data.dataset), {&usual, 1});
   if (data.dataset.Find(usual) != nullptr) query = usual;
   // Beside a matrix there is at most the response, so no column can have been meant.

@@ -12,8 +12,7 @@ namespace nadir {
 namespace {
 
 std::string TuningMeasure(const Spec& spec) {
-  if (spec.problem == "rank") return spec.tuning.cv_measure.value_or("ndcg@10");
-  return spec.tuning.cv_measure.value_or(spec.problem == "svm" ? "error" : "deviance");
+  return spec.tuning.cv_measure.value_or(std::string(FindProblem(spec.problem)->cv_measure));
 }
 
 // Sets `best` and `one_standard_error`. Of equals, the more regularised candidate wins.

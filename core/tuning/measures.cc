@@ -171,7 +171,7 @@ std::vector<Score> UsualScores(const Spec& spec, std::string_view source,
                                std::span<const double> scores, std::span<const double> response,
                                std::span<const double> weights) {
   std::vector<Score> usual;
-  const ResponseKind kind = FindProblem(spec.problem)->response;
+  const ResponseKind kind = ResponseOf(spec);
   for (const std::string_view measure : UsualMeasures(kind, scores.size() == response.size())) {
     const double value = MeasureScores(spec, measure, scores, response, weights);
     if (!std::isnan(value)) usual.push_back({std::string(source), std::string(measure), value});

@@ -26,7 +26,7 @@ void Softmax(std::span<double> values, int64_t rows) {
 }  // namespace
 
 std::vector<double> ExpectedValues(const Spec& spec, std::span<const double> scores, int64_t rows) {
-  const ResponseKind kind = FindProblem(spec.problem)->response;
+  const ResponseKind kind = ResponseOf(spec);
   // Of two classes, the first has the score 0.
   std::vector<double> values(scores.size() + (kind == ResponseKind::kTwoClasses ? rows : 0));
   std::copy_backward(scores.begin(), scores.end(), values.end());

@@ -68,7 +68,8 @@ enum class Form {
   kLowRankAndSparse,  // The nuclear norm of one part of a matrix, and the L1 norm of the rest.
   kPrecision,         // A Gaussian likelihood of a precision matrix, and its L1 norm.
   kDenoising,         // The distance from an image, and the total variation.
-  kDeblurring         // The same, through a convolution.
+  kDeblurring,        // The same, through a convolution.
+  kAtomsAndCodes      // Rows as sparse sums of atoms that are learned too.
 };
 
 // What an algorithm asks of the penalty and the bounds. Each includes the one before.
@@ -94,10 +95,19 @@ enum class Family {
   kRobustPca,
   kGraphicalLasso,
   kImaging,
-  kAssimilation
+  kAssimilation,
+  kNetwork,
+  kAutoencoder,
+  kDictionary
 };
-// kTwoOrMoreClasses has one score for two classes, as kTwoClasses does.
-enum class ResponseKind { kNumber, kCount, kTwoClasses, kManyClasses, kTwoOrMoreClasses, kNone };
+enum class ResponseKind {
+  kNumber,
+  kCount,
+  kTwoClasses,
+  kManyClasses,
+  kTwoOrMoreClasses,  // One score for two classes, as with kTwoClasses.
+  kNone
+};
 
 struct ProblemInfo {
   std::string_view name;
@@ -112,6 +122,7 @@ struct ProblemInfo {
   std::vector<std::string_view> algorithms;
 
   double tolerance = kDefaultTolerance;
+  std::string_view cv_measure = "deviance";  // The default.
   std::string_view example;  // The arguments after its name, unless it is a linear model.
   // What its models do: "predict", "transform", and the PredictOptions that they take.
   std::vector<std::string_view> uses = {"predict", "lambda", "score"};
@@ -121,6 +132,10 @@ struct ProblemInfo {
   std::string (*withholds)(const Spec& spec, Form form) = nullptr;
   // Refuses options that contradict each other, or are missing. Each has passed its own rule.
   absl::Status (*check)(const Spec& spec) = nullptr;
+  // In place of `response`, where the options decide it.
+  ResponseKind (*response_for)(const Spec& spec) = nullptr;
+  // The options of the group "method" that it takes with every algorithm, "auto" included.
+  std::vector<std::string_view> own_settings;
 
   bool Takes(std::string_view option) const;
 };
@@ -139,6 +154,9 @@ std::string_view HelpFor(const ProblemInfo* problem, const OptionInfo& option);
 
 // solver.tol, else the default of the spec's problem.
 double Tolerance(const Spec& spec);
+
+// What the response holds. `spec` names a known problem.
+ResponseKind ResponseOf(const Spec& spec);
 
 // The penalty that the spec gives, else its problem's default; "none" if the problem takes none.
 std::string_view PenaltyName(const Spec& spec);

@@ -52,6 +52,8 @@ std::string_view Described(Form form) {
       return "an image to denoise";
     case Form::kDeblurring:
       return "an image to deblur";
+    case Form::kAtomsAndCodes:
+      return "a dictionary and its sparse codes";
   }
   return "";
 }
@@ -101,6 +103,7 @@ std::string RivalOfConvexity(std::string_view name, const MethodOptions& method)
 absl::Status CheckSettings(const Spec& spec, const std::string& name) {
   for (const OptionInfo& option : Options()) {
     if (!option.IsSet(spec) || Applies(option, name)) continue;
+    if (absl::c_linear_search(FindProblem(spec.problem)->own_settings, option.name)) continue;
     std::vector<std::string_view> takers = FindProblem(spec.problem)->algorithms;
     std::erase_if(takers, [&](std::string_view other) { return !Applies(option, other); });
     return OptionError(option.name, fmt::format("{} does not take this option; leave it out, or "

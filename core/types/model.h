@@ -110,7 +110,7 @@ struct CrossValidation {
 };
 
 struct Score {
-  std::string source;   // "training", "cross-validation" or "test".
+  std::string source;   // "training", "validation", "cross-validation" or "test".
   std::string measure;  // "rmse", "mae", "r2", "deviance", "accuracy", "auc", "log-loss", ...
   double value = 0;
 };
@@ -130,6 +130,7 @@ struct Progress {
   double seconds = 0;
   std::optional<double> objective;
   std::optional<double> gap;
+  std::optional<Score> score;  // On rows that are held out.
 };
 
 // Named arrays that a solve needs, besides its coefficients, to go on where it left off. They may

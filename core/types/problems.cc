@@ -53,6 +53,11 @@ double Tolerance(const Spec& spec) {
   return spec.solver.tol.value_or(problem != nullptr ? problem->tolerance : kDefaultTolerance);
 }
 
+ResponseKind ResponseOf(const Spec& spec) {
+  const ProblemInfo& problem = *FindProblem(spec.problem);
+  return problem.response_for != nullptr ? problem.response_for(spec) : problem.response;
+}
+
 const ProblemInfo* FindProblem(std::string_view name) {
   for (const ProblemInfo& problem : Problems()) {
     if (problem.name == name) return &problem;

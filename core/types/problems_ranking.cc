@@ -14,6 +14,7 @@ ProblemInfo RankingProblem() {
           .options = own + SolverOptionNames(),
           .forms = {Form::kSmooth},
           .tolerance = 1e-4,
+          .cv_measure = "ndcg@10",
           .example = "results.csv --target relevance --query search --C 0.01,0.1,1 --cv 5",
           .help = {{"target", "The column of relevance; higher ranks first"},
                    {"c", "The cost of a pair that is out of order (default 1)"},

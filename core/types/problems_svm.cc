@@ -86,6 +86,7 @@ ProblemInfo SvmProblem() {
                     Form::kSmoothFiniteSum, Form::kCoordinates, Form::kSplit, Form::kSmoothSplit,
                     Form::kSaddle, Form::kEquality},
           .tolerance = 1e-4,
+          .cv_measure = "error",
           .example = "mail.svm --C 0.1,1,10 --cv 5",
           .uses = {"predict", "lambda", "score", "threshold"},
           .help = {{"penalty", "|w|^2/2 (l2, the default) or |w|_1 (l1, linear only)"},

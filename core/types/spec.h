@@ -8,6 +8,9 @@
 
 namespace nadir {
 
+// The column that a LIBSVM file's query ids become, and that a ranking takes unless told otherwise.
+inline constexpr const char* kDefaultQueryColumn = "qid";
+
 // Which columns play which part.
 struct DataOptions {
   std::optional<std::string> target;
@@ -97,6 +100,19 @@ struct AssimilationOptions {
   std::optional<std::string> step_matrix;
 };
 
+// Networks, autoencoders and dictionaries.
+struct LearningOptions {
+  std::vector<double> hidden;
+  std::optional<std::string> activation;
+  std::optional<std::string> loss;
+  std::optional<double> learning_rate;
+  std::optional<double> validation;
+  std::optional<int64_t> patience;
+  std::optional<std::string> pretrain;
+  std::optional<int64_t> pretrain_epochs;
+  std::optional<int64_t> atoms;
+};
+
 // Cross-validation.
 struct TuningOptions {
   std::optional<int64_t> cv;
@@ -148,6 +164,7 @@ struct Spec {
   MatrixOptions matrix;
   ImagingOptions imaging;
   AssimilationOptions assimilation;
+  LearningOptions learning;
 };
 
 }  // namespace nadir
