@@ -47,6 +47,8 @@ class Journal {
   Journal(const Monitor& monitor, bool keeps_all);
 
   void SetStage(std::string stage, double fraction);
+  // The score on held-out rows that the next reports carry.
+  void SetScore(std::optional<Score> score) { progress_.score = std::move(score); }
   // A full trace takes more gaps than the driver needs from `measure_gap`, unless that is null. Its
   // clock stops meanwhile.
   void Record(double objective, std::optional<double> gap,

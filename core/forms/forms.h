@@ -8,6 +8,7 @@
 namespace nadir {
 
 class FiniteSum;
+class BlockSum;
 class CoordinateForm;
 class EquationsForm;
 class SmoothForm;
@@ -27,6 +28,8 @@ class Forms {
   virtual Index size() const = 0;
 
   virtual std::shared_ptr<FiniteSum> Sum() const { return nullptr; }
+  // In place of Sum().
+  virtual std::shared_ptr<BlockSum> Blocks() const { return nullptr; }
   virtual std::shared_ptr<SmoothForm> Smooth() const { return nullptr; }
   virtual std::shared_ptr<ProximalForm> Proximal() const { return nullptr; }
   virtual std::shared_ptr<ResidualForm> Residuals() const { return nullptr; }

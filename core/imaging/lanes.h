@@ -1,19 +1,16 @@
 // What the image kernels need of a vector register, beyond arithmetic.
 #pragma once
 
-#if defined(__SSE__)
-#include <immintrin.h>
-#endif
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <utility>
 
-#include "core/linalg/simd.h"
+#include "core/linalg/lane_math.h"
 
 namespace nadir::imaging {
 
+using simd::InverseRoot;
 using simd::kLanes;
 using simd::Pack;
 
@@ -80,44 +77,5 @@ void StoreSome(Pack<Real> pack, int64_t count, Real* values) {
   if (count >= kLanes<Real>) return simd::Store<Real>(pack, values);
   for (int64_t lane = 0; lane < count; ++lane) values[lane] = pack[lane];
 }
-
-// 1 / sqrt(max(x, least)), to a few units of the last place, or if Rough to 14 bits or more.
-template <class Real, bool Rough = false>
-Pack<Real> InverseRoot(Pack<Real> x, Real least) {
-  [[maybe_unused]] const auto refine = [&](Pack<Real> root) {
-    return root * (Real{1.5} - Real{0.5} * x * root * root);
-  };
-#if defined(__AVX512F__)
-  if constexpr (sizeof(Real) == 4) {
-    x = _mm512_maskz_max_ps(0xffff, x, _mm512_set1_ps(least));
-    const Pack<Real> root = _mm512_maskz_rsqrt14_ps(0xffff, x);
-    return Rough ? root : refine(root);
-  } else {
-    x = _mm512_maskz_max_pd(0xff, x, _mm512_set1_pd(least));
-    return refine(refine(_mm512_maskz_rsqrt14_pd(0xff, x)));
-  }
-#elif defined(__AVX2__)
-  if constexpr (sizeof(Real) == 4)
-    return refine(_mm256_rsqrt_ps(x = _mm256_max_ps(x, _mm256_set1_ps(least))));
-#endif
-  for (int lane = 0; lane < kLanes<Real>; ++lane)
-    x[lane] = 1 / std::sqrt(x[lane] > least ? x[lane] : least);
-  return x;
-}
-
-// While one lives, its thread takes subnormal numbers for 0. They arise in black areas, and each
-// would cost a hundred cycles.
-class FlushSubnormals {
-#if defined(__SSE__)
- public:
-  FlushSubnormals() { _mm_setcsr(saved_ | 0x8040); }
-  ~FlushSubnormals() { _mm_setcsr(saved_); }
-  FlushSubnormals(const FlushSubnormals&) = delete;
-  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
-
- private:
-  unsigned saved_ = _mm_getcsr();
-#endif
-};
 
 }  // namespace nadir::imaging

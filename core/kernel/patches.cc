@@ -1,39 +1,16 @@
 #include "core/kernel/patches.h"
 
-#include <array>
 #include <bit>
 #include <cmath>
 #include <numbers>
+
+#include "core/linalg/lane_math.h"
 
 namespace nadir::kernel {
 namespace {
 
 // Up to this gamma (|u|^2 + |v|^2), the expanded |u - v|^2 gives the kernel to about 1e-12.
 constexpr double kSafeSquares = 4096;
-
-// 2^exponent, to a few units of rounding, but never so small that later products are denormal.
-template <class Real>
-[[gnu::always_inline]] inline simd::Pack<Real> Exp2(simd::Pack<Real> exponent) {
-  constexpr bool kSingle = std::is_same_v<Real, float>;
-  using Pack = simd::Pack<Real>;
-  using Bits = simd::Pack<std::conditional_t<kSingle, uint32_t, uint64_t>>;
-  constexpr int kMantissa = std::numeric_limits<Real>::digits - 1;
-  constexpr Real kLeast = kSingle ? -60 : -200;
-  constexpr Real kRounder = Real{3} * (int64_t{1} << (kMantissa - 1));
-  constexpr int kDegree = kSingle ? 6 : 12;
-  constexpr auto kTaylor = [] {
-    std::array<double, kDegree + 1> terms = {1};
-    for (int k = 1; k <= kDegree; ++k) terms[k] = terms[k - 1] * std::numbers::ln2 / k;
-    return terms;
-  }();
-  exponent = exponent > kLeast ? exponent : kLeast;
-  const Pack rounded = exponent + kRounder;
-  const Pack fraction = exponent - (rounded - kRounder);
-  Pack power = Pack{} + static_cast<Real>(kTaylor[kDegree]);
-#pragma GCC unroll 12
-  for (int k = kDegree - 1; k >= 0; --k) power = power * fraction + static_cast<Real>(kTaylor[k]);
-  return Pack(Bits(power) + (Bits(rounded) << kMantissa));
-}
 
 // The same bits come out with target and source exchanged.
 template <class Real>
@@ -45,7 +22,8 @@ void ApplyRbf(const Real* target_squares, const Real* source_squares, Index coun
 #pragma GCC unroll 6
     for (Index i = 0; i < kSide; i += simd::kLanes<Real>) {
       const auto squares = simd::Load<Real>(target_squares + i) + square;
-      simd::Store(Exp2<Real>(scale * (2 * simd::Load<Real>(values + i) - squares)), values + i);
+      simd::Store(simd::Exp2<Real>(scale * (2 * simd::Load<Real>(values + i) - squares)),
+                  values + i);
     }
   }
 }
@@ -68,7 +46,7 @@ void ApplyRbfToLongRows(const Panels<double>& targets, Index target, const Panel
       line[i] = -distance;
     }
     for (Index i = 0; i < kSide; i += simd::kLanes<double>)
-      simd::Store(Exp2<double>(std::numbers::log2e * simd::Load<double>(line + i)), line + i);
+      simd::Store(simd::Exp2<double>(std::numbers::log2e * simd::Load<double>(line + i)), line + i);
   }
 }
 

@@ -13,8 +13,6 @@ constexpr Index kDepth = 256;
 constexpr Index kBlockBytes = 384 << 10;
 constexpr Index kBlockColumns = 1024;
 
-Index RoundUp(Index count, Index unit) { return (count + unit - 1) / unit * unit; }
-
 template <class T>
 void AddTile(const T* tall, const T* wide, Index depth, T alpha, T beta, MatrixRef<T> c) {
   using Shape = Tile<T>;
@@ -45,9 +43,10 @@ void MultiplyPart(Strided<T> a, Strided<T> b, MatrixRef<T> c, T alpha, T beta) {
   constexpr Index kHeight = Tile<T>::kHeight;
   constexpr Index kWidth = Tile<T>::kWidth;
   constexpr Index kBlockRows = kBlockBytes / (kDepth * sizeof(T)) / kHeight * kHeight;
-  const Index most_depth = std::min(a.columns, kDepth);
-  const Buffer<T> tall(most_depth * RoundUp(std::min(a.rows, kBlockRows), kHeight));
-  const Buffer<T> wide(most_depth * RoundUp(std::min(b.rows, kBlockColumns), kWidth));
+  static_assert(kBlockColumns % kWidth == 0);
+  // Kept between calls, so that small products allocate nothing.
+  thread_local const Buffer<T> tall(kDepth * kBlockRows);
+  thread_local const Buffer<T> wide(kDepth * kBlockColumns);
   for (Index left = 0; left < b.rows; left += kBlockColumns) {
     const Index width = std::min(kBlockColumns, b.rows - left);
     for (Index first = 0; first == 0 || first < a.columns; first += kDepth) {

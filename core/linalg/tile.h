@@ -17,26 +17,29 @@ struct MultiplyAdd {
   }
 };
 
-template <class Real, class Operation = MultiplyAdd>
+template <class Real, class Operation = MultiplyAdd, int Packs = 3,
+          int Width = simd::kLanes<double>>
 struct Tile {
   static constexpr int kLanes = simd::kLanes<Real>;
-  static constexpr int kPacks = 3;
+  static constexpr int kPacks = Packs;
   static constexpr Index kHeight = Index{kPacks} * kLanes;
-  static constexpr Index kWidth = simd::kLanes<double>;
+  static constexpr Index kWidth = Width;
 
   // Entry (i, j) is lane i % kLanes of sums[j][i / kLanes].
   simd::Pack<Real> sums[kWidth][kPacks] = {};
 
-  // Adds sum_r tall[r kHeight + i] wide[r wide_step + j].
+  // Adds sum_r tall[r tall_step + i] wide[r wide_step + j column_step].
   [[gnu::always_inline]] void Add(const Real* tall, const Real* wide, Index depth,
-                                  Index wide_step = kWidth) {
+                                  Index wide_step = kWidth, Index tall_step = kHeight,
+                                  Index column_step = 1) {
 #pragma GCC unroll 2
-    for (Index r = 0; r < depth; ++r, tall += kHeight, wide += wide_step) {
+    for (Index r = 0; r < depth; ++r, tall += tall_step, wide += wide_step) {
       simd::Pack<Real> loaded[kPacks];
       for (Index k = 0; k < kPacks; ++k) loaded[k] = simd::Load<Real>(tall + k * kLanes);
 #pragma GCC unroll 8
       for (int j = 0; j < kWidth; ++j) {
-        for (int k = 0; k < kPacks; ++k) Operation::Apply(sums[j][k], loaded[k], wide[j]);
+        for (int k = 0; k < kPacks; ++k)
+          Operation::Apply(sums[j][k], loaded[k], wide[j * column_step]);
       }
     }
   }
