@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
+#include "plot/bitmap.h"
 #include "plot/panel.h"
 #include "plot/style.h"
 
@@ -39,16 +39,8 @@ class Shading {
 
   // From light to dark, or from blue through white to red.
   std::string Color(int shade) const {
-    using Ramp = std::array<std::array<double, 3>, 3>;
-    constexpr Ramp kRising = {{{255, 252, 222}, {62, 172, 186}, {12, 32, 96}}};
-    constexpr Ramp kSigned = {{{0, 96, 168}, {250, 250, 250}, {190, 60, 0}}};
-    const Ramp& ramp = is_difference_ ? kSigned : kRising;
-    const int half = shade > kShades / 2 ? 1 : 0;
-    const double share = 2.0 * shade / (kShades - 1) - half;
-    const auto mix = [&](int k) {
-      return std::lround(std::lerp(ramp[half][k], ramp[half + 1][k], share));
-    };
-    return fmt::format("#{:02x}{:02x}{:02x}", mix(0), mix(1), mix(2));
+    const Rgb color = Along(is_difference_ ? kSignedRamp : kRisingRamp, shade / (kShades - 1.0));
+    return fmt::format("#{:02x}{:02x}{:02x}", color[0], color[1], color[2]);
   }
 
   void AddBar(Svg& svg, const Box& bar) const {

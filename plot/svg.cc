@@ -1,5 +1,6 @@
 #include "plot/svg.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -62,6 +63,13 @@ void Svg::AddCircle(Point center, double radius, std::string_view fill, const St
 
 void Svg::AddBox(const Box& box, std::string_view fill, const Stroke& outline) {
   body_ += fmt::format("<rect {} {}/>\n", Place(box), Paint(fill, outline));
+}
+
+void Svg::AddImage(const Box& box, const std::string& png) {
+  body_ += fmt::format(
+      "<image xmlns:xlink=\"http://www.w3.org/1999/xlink\" {} style=\"image-rendering:pixelated\" "
+      "xlink:href=\"data:image/png;base64,{}\"/>\n",
+      Place(box), absl::Base64Escape(png));
 }
 
 void Svg::AddText(Point at, std::string_view text, const TextStyle& style,

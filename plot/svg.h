@@ -45,8 +45,8 @@ struct TextStyle {
   bool upward = false;  // Turned to read from bottom to top.
 };
 
-// The picture has no script, style sheet, id or link, so it can stand alone or within a page, and
-// any number can share one. Coordinates must be finite.
+// The picture has no script, style sheet, id or outside link, so it can stand alone or within a
+// page, and any number can share one. Coordinates must be finite.
 class Svg {
  public:
   void AddLine(std::span<const Point> points, const Stroke& stroke);
@@ -54,6 +54,8 @@ class Svg {
   void AddPolygon(std::span<const Point> corners, std::string_view fill, const Stroke& outline);
   void AddCircle(Point center, double radius, std::string_view fill, const Stroke& outline);
   void AddBox(const Box& box, std::string_view fill, const Stroke& outline = {kNoColor});
+  // The bytes of a PNG file, which the picture then holds.
+  void AddImage(const Box& box, const std::string& png);
 
   // `at` is level with the middle of the digits. `superscript` follows the text.
   void AddText(Point at, std::string_view text, const TextStyle& style,

@@ -137,7 +137,7 @@ std::vector<Command> JobCommands(Arguments& a) {
 
 std::vector<Command> LocalCommands(Arguments& a) {
   Parameters new_rows = DataFile(a);
-  new_rows.front().required = false;  // --top and --steps need none.
+  new_rows.front().required = false;  // --top, --steps and most pictures need none.
   return {
     {"predict", "Predict new rows, as CSV on standard output",
      "There is a row for each row of INPUT, whose columns are matched by name. Classes are given "
@@ -158,12 +158,17 @@ std::vector<Command> LocalCommands(Arguments& a) {
        {"-o,--output", &a.output, "FILE", "Write the rows to a file"},
        {"--json", &a.json, "", "Print the scores as one JSON object, in place of the rows"}}},
     {"transform", "Write INPUT as a model transforms it",
-     "A model of `complete` fills in the holes of a table.",
-     {"nadir transform survey.nadir survey.csv -o filled.csv"},
+     "A network gives its last hidden layer, an autoencoder its code and a dictionary its sparse "
+     "codes, beside each row's label and ready for `nadir solve`. A model of `complete` fills in "
+     "the holes of a table.",
+     {"nadir transform network.nadir images.npy --y labels.npy -o features.csv",
+      "nadir transform survey.nadir survey.csv -o filled.csv"},
      RunTransform,
      Parameters{ModelFile(a)} + DataFile(a) + Parameters{
        {"--lambda", &a.lambda, "V", "The point of the path to use (default: the chosen one)"},
-       {"-o,--output", &a.output, "FILE", "Write the rows to a file, as CSV or .npy"}}},
+       {"--target", &a.spec.data.target, "NAME",
+        "The label to keep (default: the response, else the one ignored column)"},
+       {"-o,--output", &a.output, "FILE", "Write the rows to a file: CSV, .npy, or .svm for LIBSVM"}}},
     {"show", "Print a saved model's report", "",
      {"nadir show houses.nadir", "nadir show path.nadir --lambda 0.05 --all"},
      RunShow,
@@ -173,11 +178,16 @@ std::vector<Command> LocalCommands(Arguments& a) {
        ReportParameters(a)},
     {"plot", "Draw a model's convergence, coefficient path or cross-validation curve",
      "By default it draws the cross-validation curve if there is one, else the path if there are "
-     "several lambdas, else the convergence. Of a graphical lasso it draws the graph.",
-     {"nadir plot houses.nadir -o houses.svg", "nadir plot houses.nadir --kind path -o path.svg"},
+     "several lambdas, else the convergence. Of a graphical lasso it draws the graph, of a "
+     "network its learning curves, and with INPUT the reconstructions of its first rows.",
+     {"nadir plot houses.nadir -o houses.svg", "nadir plot houses.nadir --kind path -o path.svg",
+      "nadir plot autoencoder.nadir images.npy -o reconstructions.svg"},
      RunPlot,
-     Parameters{ModelFile(a), Required("-o,--output", &a.output, "The picture, or - for standard output", "FILE.svg"),
-      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv", "spectrum", "graph", "analysis", "fields"}},
+     Parameters{ModelFile(a)} + new_rows + Parameters{
+      Required("-o,--output", &a.output, "The picture, or - for standard output", "FILE.svg"),
+      {"--kind", &a.kind, "NAME", "What to draw", {"convergence", "path", "cv", "spectrum", "graph", "analysis", "fields",
+                                                   "learning", "weights", "atoms", "reconstructions"}},
+      {"--shape", &a.spec.matrix.shape, "M,N", "A tile's height and width (default: square); 1,N draws lines"},
       {"--against", &a.against, "NAME", "The x axis of convergence", {"iterations", "time"}},
       Title(a)} + GraphFlags(a)},
     {"export", "Write a model's arrays, a file each",

@@ -87,6 +87,7 @@ absl::StatusOr<Input> Read(const Arguments& arguments, const Source& source,
 absl::StatusOr<Input> ReadFor(const Model& model, const Arguments& arguments) {
   const Encoding& encoding = model.encoding;
   DataOptions data = model.spec.data;
+  if (arguments.spec.data.target) data.target = arguments.spec.data.target;
   for (const ColumnEncoding& column : encoding.columns) {
     if (!column.levels.empty()) data.categorical.push_back(column.name);
   }

@@ -252,7 +252,8 @@ std::string EventJson(const JobEvent& event) {
                {"iteration", progress.iteration},
                {"seconds", progress.seconds},
                {"objective", OrNull(progress.objective)},
-               {"gap", OrNull(progress.gap)}});
+               {"gap", OrNull(progress.gap)},
+               {"score", progress.score ? OfScore(*progress.score) : Json()}});
 }
 
 std::string JobJson(const Job& job) { return Line(OfJob(job)); }

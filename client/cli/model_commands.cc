@@ -1,8 +1,4 @@
 // The commands that use a saved model: predict, transform, show and verify.
-#include <absl/strings/match.h>
-#include <unistd.h>
-
-#include <array>
 #include <cstdio>
 
 #include "client/cli/commands.h"
@@ -11,62 +7,17 @@
 #include "client/cli/json.h"
 #include "client/cli/layout.h"
 #include "client/cli/outputs.h"
+#include "client/cli/row_files.h"
 #include "client/io/atomic_file.h"
-#include "client/io/csv_writer.h"
-#include "client/io/npy_writer.h"
 #include "core/api/predict.h"
 #include "core/api/verify.h"
-#include "core/completion/roles.h"
 #include "core/prediction/path_point.h"
+#include "core/types/catalogue.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
 
 namespace nadir::cli {
 namespace {
-
-// A file or a pipe gets labels exactly as they are, but a terminal would obey their escapes.
-void MakePrintable(Dataset& table) {
-  for (Column& column : table.columns) {
-    column.name = Printable(column.name);
-    if (auto* text = std::get_if<Text>(&column.cells)) {
-      std::vector<std::string> levels;
-      for (const std::string& level : text->levels) levels.push_back(Printable(level));
-      text->levels = table.Own(std::move(levels));
-    }
-  }
-}
-
-// A matrix has no place for text.
-void WriteNumbers(const Dataset& table, std::FILE* stream) {
-  std::vector<Values> columns;
-  std::vector<std::string> left_out;
-  for (const Column& column : table.columns) {
-    if (const auto* values = std::get_if<Values>(&column.cells)) {
-      columns.push_back(*values);
-    } else {
-      left_out.push_back(column.name);
-    }
-  }
-  if (!left_out.empty()) Tell("Note: the .npy file leaves out the columns " + Listed(left_out));
-  WriteNpyHeader(std::array{table.rows, int64_t{std::ssize(columns)}}, stream);
-  std::vector<double> numbers(columns.size());
-  for (int64_t row = 0; row < table.rows && std::ferror(stream) == 0; ++row) {
-    for (size_t j = 0; j < columns.size(); ++j) numbers[j] = At(columns[j], row);
-    WriteNpyValues(numbers, stream);
-  }
-}
-
-absl::Status WriteRows(Dataset table, const std::string& path, bool transform) {
-  NADIR_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
-  if (transform && absl::EndsWithIgnoreCase(path, ".npy")) {
-    WriteNumbers(table, file.stream());
-    return file.Commit();
-  }
-  if (isatty(fileno(file.stream())) != 0) MakePrintable(table);
-  // Commit reports a failure, with the file's name.
-  WriteCsv(table, file.stream(), /*has_header=*/!HasNoHeader(table)).IgnoreError();
-  return file.Commit();
-}
 
 absl::Status CheckLambda(const Arguments& arguments) {
   if (arguments.lambda.value_or(0) < 0) return Invalid("--lambda: must be 0 or more");
@@ -110,6 +61,10 @@ Outcome Apply(const Arguments& arguments, bool transform) {
   NADIR_ASSIGN_OR_RETURN(Model model, LoadModel(*arguments.model));
   NADIR_ASSIGN_OR_RETURN(const std::optional<int64_t> position, AskedPosition(arguments, model));
   if (position) model.chosen = position;
+  const bool makes_features =
+      transform && FindProblem(model.spec.problem)->family != Family::kLowRank;
+  if (arguments.spec.data.target && !makes_features)
+    return Invalid("--target: a model of {} keeps every column; leave it out", model.spec.problem);
   NADIR_RETURN_IF_ERROR(CheckOutputPath(path, NamedInputs(arguments)));
   Input input;
   if (arguments.input) {
@@ -127,8 +82,11 @@ Outcome Apply(const Arguments& arguments, bool transform) {
   NADIR_RETURN_IF_ERROR(Blame(arguments.input ? InputSource(arguments).Name() : *arguments.model,
                               predictions.status()));
   for (const std::string& note : predictions->notes) Tell("Note: " + note);
-  if (path != "-" || !arguments.json)
-    NADIR_RETURN_IF_ERROR(WriteRows(predictions->table, path, transform));
+  if (makes_features) {
+    NADIR_RETURN_IF_ERROR(WriteFeatures(predictions->table, model, input.dataset, arguments, path));
+  } else if (path != "-" || !arguments.json) {
+    NADIR_RETURN_IF_ERROR(WriteTable(predictions->table, path));
+  }
   if (!arguments.score) return ExitCode::kSuccess;
   if (arguments.json) return Succeed(ScoresJson(model, *predictions));
   std::string scores = "Scores\n" + ScoreTable(predictions->scores);

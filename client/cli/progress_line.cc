@@ -39,8 +39,14 @@ int Share(double fraction, int whole) {
 
 std::string Describe(const Progress& progress) {
   std::string text = fmt::format("{:3}%  {}", Share(progress.fraction, 100), progress.stage);
-  if (progress.objective) text += fmt::format("  objective {:.7g}", *progress.objective);
-  if (progress.gap) text += fmt::format("  gap {:.1e}", *progress.gap);
+  if (const std::optional<Score>& score = progress.score) {
+    // A terminal has no room for the gap as well, and it is the score that decides when to stop.
+    if (progress.objective) text += fmt::format("  loss {:.4g}", *progress.objective);
+    text += fmt::format("  {} {} {:.4g}", score->source, score->measure, score->value);
+  } else {
+    if (progress.objective) text += fmt::format("  objective {:.7g}", *progress.objective);
+    if (progress.gap) text += fmt::format("  gap {:.1e}", *progress.gap);
+  }
   if (progress.seconds > 0) text += fmt::format("  {:.1f} s", progress.seconds);
   return Printable(text);
 }

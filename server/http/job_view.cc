@@ -52,6 +52,24 @@ std::vector<TracePoint> TraceOf(const Events& events) {
   return trace;
 }
 
+// Empty unless the job scores rows that it holds out. An attempt that resumes repeats some epochs.
+plot::LearningCurves CurvesOf(const Events& events) {
+  plot::LearningCurves curves;
+  for (const v1::JobEvent& event : events) {
+    const Progress progress = FromProto(event.progress());
+    if (event.state() != v1::JOB_STATE_RUNNING || !progress.objective || !progress.score) continue;
+    const auto epoch = static_cast<double>(progress.iteration);
+    while (!curves.loss.empty() && curves.loss.back().x >= epoch) {
+      curves.loss.pop_back();
+      curves.scores.pop_back();
+    }
+    curves.loss.push_back({epoch, *progress.objective});
+    curves.scores.push_back({epoch, progress.score->value});
+    curves.measure = progress.score->measure;
+  }
+  return curves;
+}
+
 std::vector<TracePoint> TraceOfModel(const Observed& server, const JobRecord& record) {
   if (record.model().empty()) return {};
   const absl::StatusOr<Item> item = server.store.GetItem(record.model());
@@ -101,6 +119,7 @@ absl::StatusOr<JobView> JobView::Load(const Observed& server, const std::string&
   }
   const Events events = feed->events();
   if (!events.empty()) view.latest_ = FromProto(events.rbegin()->progress());
+  view.curves_ = CurvesOf(events);
   view.trace_ = TraceOfModel(server, record);
   if (view.trace_.empty()) view.trace_ = TraceOf(events);
   return view;
@@ -112,6 +131,11 @@ Html JobView::Stage() const {
 }
 
 Html JobView::Plot(const std::string& title) const {
+  if (!curves_.loss.empty()) {
+    plot::Figure figure = plot::LearningFigure(curves_);
+    figure.title = title;
+    return Html::Trusted(plot::RenderSvg(figure));
+  }
   if (trace_.empty()) return {};
   plot::ConvergenceOptions options{.against = plot::Against::kSeconds,
                                    .tolerance = job_.spec.solver.tol};
@@ -142,6 +166,8 @@ Html JobView::Facts() const {
     add("Stage", Stage());
     if (latest_.objective) add("Objective", fmt::format("{:.10g}", *latest_.objective));
     if (latest_.gap) add("Gap", fmt::format("{:.2g}", *latest_.gap));
+    if (const std::optional<Score>& score = latest_.score)
+      add("Score", fmt::format("{} {} {:.4g}", score->source, score->measure, score->value));
     add("Iterations", latest_.iteration);
   }
   add("Key", job_.key);

@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "plot/learning.h"
 #include "server/http/html.h"
 #include "server/http/observed.h"
 
@@ -34,6 +35,7 @@ class JobView {
   std::string dataset_;
   Progress latest_;
   std::vector<TracePoint> trace_;
+  plot::LearningCurves curves_;
 };
 
 }  // namespace nadir
