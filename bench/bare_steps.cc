@@ -5,9 +5,9 @@
 #include <chrono>
 
 #include "client/io/read.h"
+#include "core/algorithms/algorithm_choice.h"
 #include "core/forms/certifier.h"
 #include "core/linalg/parallel.h"
-#include "core/linear/algorithm_choice.h"
 #include "core/linear/instance.h"
 #include "core/types/status.h"
 #include "proto/model_file.h"

@@ -2,7 +2,7 @@
 // penalised columns and A A' = L L', the change of variables x = A' L'^-1 t keeps both the scores
 // and the penalty, so the square matrix L stands in for a wide one.
 #include "core/algorithms/algorithms.h"
-#include "core/direct/weighted_matrix.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/linalg/cholesky.h"
 
 namespace nadir {

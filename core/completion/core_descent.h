@@ -3,7 +3,7 @@
 // squares moves at a rate near 1.
 #pragma once
 
-#include "core/completion/known_entries.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

@@ -1,8 +1,8 @@
 // A solution as the arrays u, s and v of a fit or a point, and its errors.
 #pragma once
 
-#include "core/completion/formulation.h"
-#include "core/completion/known_entries.h"
+#include "core/nuclear/formulation.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

@@ -3,7 +3,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "core/completion/known_entries.h"
+#include "core/nuclear/known_entries.h"
 #include "core/types/dataset.h"
 #include "core/types/spec.h"
 

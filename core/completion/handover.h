@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "core/completion/formulation.h"
-#include "core/completion/known_entries.h"
+#include "core/nuclear/formulation.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

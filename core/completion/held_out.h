@@ -1,9 +1,9 @@
 // Choosing lambda on entries that are held out.
 #pragma once
 
-#include "core/completion/formulation.h"
-#include "core/completion/known_entries.h"
 #include "core/driver/monitor.h"
+#include "core/nuclear/formulation.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

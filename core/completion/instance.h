@@ -3,10 +3,10 @@
 
 #include <absl/status/statusor.h>
 
-#include "core/completion/formulation.h"
 #include "core/completion/given_matrix.h"
 #include "core/completion/penalized.h"
 #include "core/linear/instance.h"
+#include "core/nuclear/formulation.h"
 
 namespace nadir {
 

@@ -1,7 +1,7 @@
 // What is taken out of the entries before they are completed.
 #pragma once
 
-#include "core/completion/known_entries.h"
+#include "core/nuclear/known_entries.h"
 #include "core/types/spec.h"
 #include "core/types/tensor.h"
 

@@ -3,8 +3,8 @@
 // costs entries x height, and is interruptible.
 #pragma once
 
-#include "core/completion/known_entries.h"
 #include "core/linalg/gemm.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

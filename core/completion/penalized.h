@@ -2,8 +2,8 @@
 // entries and 0 elsewhere. The filled matrix is never formed.
 #pragma once
 
-#include "core/completion/formulation.h"
-#include "core/completion/known_entries.h"
+#include "core/nuclear/formulation.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/direct/lanczos.h"
 #include "core/linalg/gram.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/lanczos.h"
 #include "core/linalg/products.h"
 #include "core/linalg/share_out.h"
 #include "core/spectral/norm_bound.h"

@@ -2,7 +2,7 @@
 // order of entries.many().
 #pragma once
 
-#include "core/completion/known_entries.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

@@ -1,7 +1,7 @@
 // The centre and the spread of each column, for tables whose columns have units of their own.
 #pragma once
 
-#include "core/completion/known_entries.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

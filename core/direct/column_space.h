@@ -5,7 +5,7 @@
 // either a new direction of an orthonormal Q = A T, or dependent on the rest up to rounding.
 #pragma once
 
-#include "core/direct/weighted_matrix.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/linalg/cholesky.h"
 
 namespace nadir {

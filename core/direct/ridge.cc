@@ -4,13 +4,13 @@
 
 #include "core/algorithms/algorithms.h"
 #include "core/direct/direct.h"
-#include "core/direct/lanczos.h"
 #include "core/direct/ridge_system.h"
 #include "core/driver/driver.h"
 #include "core/forms/certifier.h"
 #include "core/forms/composite_forms.h"
 #include "core/gradient/gradient_methods.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/lanczos.h"
 
 namespace nadir {
 namespace {

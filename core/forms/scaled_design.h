@@ -4,7 +4,7 @@
 
 #include <list>
 
-#include "core/direct/weighted_matrix.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/linalg/cholesky.h"
 
 namespace nadir {
@@ -20,7 +20,6 @@ class ScaledDesign {
  public:
   ScaledDesign(const Composite& form, Scaling scaling);
 
-  const WeightedMatrix& unscaled() const { return matrix_; }
   // The problem's variable behind each of K's, and what K's is multiplied by to give it.
   const Indices& variables() const { return variables_; }
   const Vector& scales() const { return scales_; }

@@ -2,8 +2,8 @@
 // from its Hessian.
 #pragma once
 
-#include "core/direct/spectrum.h"
 #include "core/gradient/line_search.h"
+#include "core/linalg/spectrum.h"
 #include "core/types/spec.h"
 
 namespace nadir {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/encoding/carried_fit.h"
 #include "core/linear/fold_paths.h"
 #include "core/linear/online.h"
-#include "core/linear/warm_start.h"
 #include "core/prediction/check_coefficients.h"
 #include "core/prediction/linear_predictions.h"
 #include "core/recovery/recovery.h"
@@ -17,8 +17,9 @@ namespace {
 
 absl::StatusOr<std::optional<Point>> StartFrom(const Model* model, const Instance& instance) {
   if (model == nullptr) return std::optional<Point>();
-  NADIR_ASSIGN_OR_RETURN(Point point, WarmStartFrom(*model, instance));
-  return std::optional(std::move(point));
+  NADIR_ASSIGN_OR_RETURN(const Fit fit,
+                         CarriedFit(*model, instance.encoding(), instance.form().outputs()));
+  return std::optional(instance.FromFit(fit));
 }
 
 // What the same algorithm left in the checkpoint or the warm start.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/algorithms/algorithm_choice.h"
 #include "core/driver/best_point.h"
-#include "core/linear/algorithm_choice.h"
 #include "core/tuning/fold_runner.h"
 #include "core/types/catalogue.h"
 #include "core/types/online_state.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/linear/algorithm_choice.h"
+#include "core/algorithms/algorithm_choice.h"
 #include "core/losses/hinge.h"
 #include "core/margin/overlap.h"
 #include "core/stochastic/carry_on.h"

@@ -1,8 +1,8 @@
 // The low-rank problems that are solved on the whole matrix. Each keeps views of its arguments.
 #pragma once
 
-#include "core/completion/formulation.h"
-#include "core/completion/known_entries.h"
+#include "core/nuclear/formulation.h"
+#include "core/nuclear/known_entries.h"
 
 namespace nadir {
 

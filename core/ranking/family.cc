@@ -1,8 +1,8 @@
 #include "core/ranking/family.h"
 
 #include "core/api/claims.h"
+#include "core/encoding/carried_fit.h"
 #include "core/encoding/data_shape.h"
-#include "core/linear/warm_start.h"
 #include "core/prediction/check_coefficients.h"
 #include "core/prediction/linear_predictions.h"
 #include "core/prediction/path_point.h"

@@ -2,8 +2,8 @@
 
 #include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
-#include "core/direct/weighted_matrix.h"
 #include "core/driver/best_point.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/linear/checkpoint.h"
 #include "core/recovery/algorithms.h"
 #include "core/recovery/constrained_forms.h"

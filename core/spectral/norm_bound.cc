@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "core/direct/lanczos.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/lanczos.h"
 #include "core/linalg/products.h"
 #include "core/spectral/svd.h"
 

@@ -7,8 +7,8 @@
 // Lu and Yang). K x and K'u are carried along, so that a step takes one product with each.
 #include <utility>
 
-#include "core/direct/spectrum.h"
 #include "core/forms/splitting.h"
+#include "core/linalg/spectrum.h"
 #include "core/splitting/pacing.h"
 #include "core/splitting/splitting_methods.h"
 

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "core/algorithms/toolbox.h"
-#include "core/direct/spectrum.h"
 #include "core/forms/smooth.h"
+#include "core/linalg/spectrum.h"
 
 namespace nadir {
 namespace {

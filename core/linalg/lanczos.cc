@@ -1,4 +1,4 @@
-#include "core/direct/lanczos.h"
+#include "core/linalg/lanczos.h"
 
 #include "core/linalg/lines.h"
 

@@ -1,12 +1,12 @@
-#include "core/linear/algorithm_choice.h"
+#include "core/algorithms/algorithm_choice.h"
 
 #include <algorithm>
 
 #include "core/algorithms/algorithms.h"
 #include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
-#include "core/direct/weighted_matrix.h"
 #include "core/forms/composite_forms.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/types/catalogue.h"
 
 namespace nadir {

@@ -1,4 +1,4 @@
-// Which algorithm solves a linear model.
+// Which algorithm solves a Composite.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-#include "core/completion/known_entries.h"
+#include "core/nuclear/known_entries.h"
 
 #include <algorithm>
 

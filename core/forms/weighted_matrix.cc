@@ -1,4 +1,4 @@
-#include "core/direct/weighted_matrix.h"
+#include "core/forms/weighted_matrix.h"
 
 #include <algorithm>
 

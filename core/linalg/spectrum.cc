@@ -1,9 +1,9 @@
-#include "core/direct/spectrum.h"
+#include "core/linalg/spectrum.h"
 
 #include <random>
 
-#include "core/direct/lanczos.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/lanczos.h"
 
 namespace nadir {
 namespace {

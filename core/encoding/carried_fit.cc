@@ -1,4 +1,4 @@
-#include "core/linear/warm_start.h"
+#include "core/encoding/carried_fit.h"
 
 #include "core/encoding/known.h"
 #include "core/types/status.h"
@@ -21,18 +21,12 @@ absl::StatusOr<Fit> CarriedFit(const Model& model, const Encoding& to, int64_t o
 
   Fit fit{.intercept = old.intercept};
   for (size_t s = 0; s < old.indices.size(); ++s) {
-    const Index j = places[old.indices[s] % from.features];
+    const int64_t j = places[old.indices[s] % from.features];
     if (j < 0) continue;
     fit.indices.push_back(old.indices[s] / from.features * to.features + j);
     fit.values.push_back(old.values[s]);
   }
   return fit;
-}
-
-absl::StatusOr<Point> WarmStartFrom(const Model& model, const Instance& instance) {
-  NADIR_ASSIGN_OR_RETURN(const Fit fit,
-                         CarriedFit(model, instance.encoding(), instance.form().outputs()));
-  return instance.FromFit(fit);
 }
 
 }  // namespace nadir
