@@ -86,11 +86,7 @@ double EstimateNorm(const BothWays& entries, const Vector& values, double level,
   Lanczos lanczos(multiply, Probe(entries.few().rows));
   double norm = 0;
   for (Index look = 6; look < kMostSteps; look += look / 2) {
-    while (lanczos.steps() < look && !lanczos.IsExhausted()) {
-      CheckInterrupt();
-      lanczos.Step();
-      lanczos.ForgetBasis();
-    }
+    lanczos.RunTo(look);
     const double gain = scale * std::sqrt(lanczos.RitzValue(lanczos.steps() - 1)) - norm;
     norm += gain;
     if (gain <= 0.05 * std::max(norm - level, accuracy * level)) break;

@@ -3,6 +3,7 @@
 
 #include "core/forms/splitting.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/momentum.h"
 
 namespace nadir {
 namespace {
@@ -79,13 +80,13 @@ class Lagrangian final : public EqualityForm {
     SaddleForm::GraphPoint ahead = now_;
     Vector next_u;
     int steps = 0;
-    for (double momentum = 1; steps < kMostSteps; ++steps) {
+    for (Momentum momentum; steps < kMostSteps; ++steps) {
       SaddleForm::GraphPoint next = Descend(ahead, shift, rho, lambda, next_u);
       const double change = (next.x - ahead.x).norm();
-      if ((ahead.x - next.x).dot(next.x - now_.x) > 0) momentum = 1;
-      const double previous = std::exchange(momentum, 0.5 + std::sqrt(0.25 + momentum * momentum));
-      ahead.x = next.x + (previous - 1) / momentum * (next.x - now_.x);
-      ahead.z = next.z + (previous - 1) / momentum * (next.z - now_.z);
+      if ((ahead.x - next.x).dot(next.x - now_.x) > 0) momentum.Restart();
+      const double share = momentum.Next();
+      ahead.x = next.x + share * (next.x - now_.x);
+      ahead.z = next.z + share * (next.z - now_.z);
       now_ = std::move(next);
       if (rho * curvature_ * change <= accuracy * (next_u - u).norm()) break;
       if (change <= kEpsilon * now_.x.norm()) break;

@@ -4,13 +4,13 @@
 //   fista     y = x + b (x - x_before), with Nesterov's b for q = 0 (Beck and Teboulle)
 //   nesterov  the same on a smooth function, with a = 1 / L and q = mu / L
 //
-// Nesterov's sequence is s'^2 = (1 - s') s^2 + q s', and b = s (1 - s) / (s^2 + s'). It starts
-// again from s = 1 whenever the momentum points uphill (O'Donoghue and Candes).
+// The momentum starts again whenever it points uphill (O'Donoghue and Candes).
 #include "core/algorithms/headway.h"
 #include "core/gradient/curvatures.h"
 #include "core/gradient/gradient_methods.h"
 #include "core/gradient/settling.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/momentum.h"
 
 namespace nadir {
 namespace {
@@ -58,7 +58,7 @@ class Accelerated final : public Algorithm {
     if (smooth_) form_ = std::make_shared<Unpenalized>(*smooth_, lambda_);
     settling_ = Settling(goals[0].tolerance);
     curvatures_ = Curvatures(method_);
-    share_ = 1;
+    momentum_.Restart();
     ahead_.reset();
   }
 
@@ -67,7 +67,7 @@ class Accelerated final : public Algorithm {
     Iterate base{*ahead_};
     base.value = form_->SmoothValueAt(base.site, &base.gradient);
     if (!std::isfinite(base.value) && !MayDiverge()) {
-      share_ = 1;
+      momentum_.Restart();
       base.value = form_->SmoothValueAt(base.site = x_, &base.gradient);
     }
     ChooseStep(base);
@@ -76,8 +76,10 @@ class Accelerated final : public Algorithm {
 
     const Vector& x = next->site.x;
     const bool is_fixed = x == x_.x && base.site.x == x_.x;
-    if (!method_.no_restart && (base.site.x - x).dot(x - x_.x) > 0) share_ = 1;
-    ahead_ = has_momentum_ ? next->site.Beyond(x_, NextMomentum()) : next->site;
+    if (!method_.no_restart && (base.site.x - x).dot(x - x_.x) > 0) momentum_.Restart();
+    ahead_ = has_momentum_
+                 ? next->site.Beyond(x_, momentum_.Next(smooth_ ? curvatures_.Ratio() : 0))
+                 : next->site;
     x_ = next->site;
     StepResult result = settling_.After(next->value + form_->PenaltyValue(x, lambda_));
     // At a kink the gap follows the point, which settles long after the objective.
@@ -132,15 +134,6 @@ class Accelerated final : public Algorithm {
     return std::nullopt;
   }
 
-  double NextMomentum() {
-    const double square = share_ * share_;
-    const double pull = (smooth_ ? curvatures_.Ratio() : 0) - square;
-    const double next = (pull + std::sqrt(pull * pull + 4 * square)) / 2;
-    const double momentum = share_ * (1 - share_) / (square + next);
-    share_ = next;
-    return momentum;
-  }
-
   std::shared_ptr<const SmoothForm> smooth_;
   std::shared_ptr<const ProximalForm> form_;
   MethodOptions method_;
@@ -151,7 +144,7 @@ class Accelerated final : public Algorithm {
   Site x_;
   std::optional<Site> ahead_;
   double lambda_ = 0;
-  double share_ = 1;
+  Momentum momentum_;
   double step_;  // 0 until it is chosen.
 };
 

@@ -1,5 +1,6 @@
 #include "core/linalg/lanczos.h"
 
+#include "core/linalg/interrupt.h"
 #include "core/linalg/lines.h"
 
 namespace nadir {
@@ -20,8 +21,12 @@ void Lanczos::Step() {
   basis_.push_back(std::move(vector));
 }
 
-void Lanczos::ForgetBasis() {
-  for (Index k = steps() - 2; k >= 0 && basis_[k].size() > 0; --k) basis_[k] = Vector();
+void Lanczos::RunTo(Index count) {
+  while (steps() < count && !IsExhausted()) {
+    CheckInterrupt();
+    Step();
+    basis_[steps() - 2] = Vector();
+  }
 }
 
 bool Lanczos::IsExhausted() const {

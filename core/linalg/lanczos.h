@@ -25,8 +25,9 @@ class Lanczos {
   // In O(steps).
   Estimate At(double shift) const;
   Vector Combine(const Vector& coordinates) const;
-  // Frees all but the newest vector, which ends the use of Combine.
-  void ForgetBasis();
+  // Steps until there are this many or IsExhausted, and keeps only the newest vector, which ends
+  // the use of Combine. Interruptible.
+  void RunTo(Index count);
 
   // Whether H maps the space so far into itself, so that another step would follow only rounding.
   bool IsExhausted() const;

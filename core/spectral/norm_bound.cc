@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/linalg/interrupt.h"
 #include "core/linalg/lanczos.h"
 #include "core/linalg/products.h"
 #include "core/spectral/svd.h"
@@ -17,11 +16,7 @@ double EstimateLargest(const Block& gram, double slack) {
                   Probe(gram.rows()));
   double largest = 0;
   for (Index look = 8; look < kMostSteps; look += look / 2) {
-    while (lanczos.steps() < look && !lanczos.IsExhausted()) {
-      CheckInterrupt();
-      lanczos.Step();
-      lanczos.ForgetBasis();
-    }
+    lanczos.RunTo(look);
     const double gain = lanczos.RitzValue(lanczos.steps() - 1) - largest;
     largest += gain;
     if (gain <= slack * largest / 2) break;
