@@ -76,7 +76,7 @@ class Analysis {
     PathRecorder recorder(monitor_, model_);
     Start start = recorder.StartAt({});
     // A longer memory saves many steps, and costs little while it fits the cache.
-    if (model_.spec.solver.algorithm.value_or("auto") == "auto")
+    if (!NamesAlgorithm(model_.spec))
       start.method.history = std::clamp<Index>(60'000 / cost_->size(), 10, 100);
     Descent descent(model_.summary.algorithm, *cost_, *judge_, plan_.horizons, start, monitor_);
     const Goal goal{0, Tolerance(model_.spec)};
@@ -97,7 +97,7 @@ class Analysis {
 
   // A checkpoint's, else the warm start's, else the background's.
   Vector FirstControl() {
-    const Model* old = monitor_.resume() ? monitor_.resume() : monitor_.hooks().warm_start;
+    const Model* old = monitor_.earlier();
     if (old != nullptr) {
       const Annex& arrays = old->MainFit().annex;
       const Tensor& states = *arrays.Find(arrays.Find(kTrajectory) ? kTrajectory : kState);
@@ -204,8 +204,7 @@ absl::StatusOr<Model> AssimilationSolver::Solve(const Spec& spec, const Dataset&
 
   Summary& summary = model.summary;
   const bool is_linear = window.dynamics().IsLinear();
-  summary.algorithm = spec.solver.algorithm.value_or("auto");
-  if (summary.algorithm == "auto") summary.algorithm = is_linear ? "conjugate-gradient" : "lbfgs";
+  summary.algorithm = AlgorithmOr(spec, is_linear ? "conjugate-gradient" : "lbfgs");
   summary.certificate = is_linear ? CertificateKind::kDualityGap : CertificateKind::kStationarity;
   summary.rows = std::ssize(window.readings.rows);
   summary.notes = window.readings.notes;

@@ -9,6 +9,7 @@
 #include "core/completion/offsets.h"
 #include "core/completion/spreads.h"
 #include "core/driver/driver.h"
+#include "core/tuning/cross_validation.h"
 #include "core/types/status.h"
 
 namespace nadir {
@@ -35,14 +36,7 @@ std::array<KnownEntries, 2> Split(const KnownEntries& entries, Index count, uint
   return parts;
 }
 
-std::vector<double> Candidates(const Spec& spec, double largest) {
-  if (!spec.linear.lambda.empty()) return LambdasOf(spec);
-  std::vector<double> lambdas(CountCandidates(spec), largest);
-  const double steps = static_cast<double>(lambdas.size()) - 1;
-  const double ratio = std::pow(spec.linear.lambda_min_ratio.value_or(1e-4), 1 / steps);
-  for (size_t k = 1; k < lambdas.size(); ++k) lambdas[k] = ratio * lambdas[k - 1];
-  return lambdas;
-}
+constexpr int64_t kDefaultCandidates = 40;
 
 // Below the noise's own singular values the rank soars, and the time with it, for little gain.
 Index AffordableRank(Index entries) { return std::clamp<Index>(250'000'000 / entries, 64, 400); }
@@ -133,10 +127,7 @@ class RoughPath {
 
 }  // namespace
 
-int64_t CountCandidates(const Spec& spec) {
-  return spec.linear.lambda.empty() ? spec.linear.path.value_or(40)
-                                    : std::ssize(spec.linear.lambda);
-}
+int64_t CountCandidates(const Spec& spec) { return CountLambdas(spec, kDefaultCandidates); }
 
 Choice ChooseLambda(const KnownEntries& entries, const Monitor& monitor, Model& model) {
   const Spec& spec = model.spec;
@@ -162,7 +153,7 @@ Choice ChooseLambda(const KnownEntries& entries, const Monitor& monitor, Model& 
   const double to_kept = std::sqrt(static_cast<double>(kept.size()) / size);
   double largest = is_own_path ? path.LargestLambda() / to_kept : 0;
   if (largest == 0) largest = std::max(entries.values.norm(), 1.0);  // The offsets fit exactly.
-  const std::vector<double> lambdas = Candidates(spec, largest);
+  const std::vector<double> lambdas = LambdaPath(spec, largest, kDefaultCandidates, 1e-4);
 
   Choice choice{lambdas.front(), path.solution()};
   Curve curve;

@@ -5,7 +5,9 @@
 #include "core/completion/handover.h"
 #include "core/completion/roles.h"
 #include "core/completion/spreads.h"
+#include "core/driver/driver.h"
 #include "core/nuclear/formulations.h"
+#include "core/tuning/cross_validation.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 
@@ -81,14 +83,13 @@ absl::Status ReadMap(const Dataset& dataset, LowRankInstance& instance) {
 }  // namespace
 
 bool KeepsFactors(const Spec& spec) {
-  const std::string name = spec.solver.algorithm.value_or("auto");
   return IsCompletion(spec) && !IsBounded(spec) &&
-         (name == "auto" || name == kAlternatingLeastSquares);
+         AlgorithmOr(spec, kAlternatingLeastSquares) == kAlternatingLeastSquares;
 }
 
 bool MayHandOver(const Spec& spec, double cells) {
-  return KeepsFactors(spec) && spec.solver.algorithm.value_or("auto") == "auto" &&
-         !spec.matrix.rank && cells <= kMostCellsToHandOver;
+  return KeepsFactors(spec) && !NamesAlgorithm(spec) && !spec.matrix.rank &&
+         cells <= kMostCellsToHandOver;
 }
 
 Index MostRank(const Spec& spec, Index rows, Index columns) {
@@ -99,11 +100,7 @@ Index MostRank(const Spec& spec, Index rows, Index columns) {
 }
 
 std::vector<double> LambdasOf(const Spec& spec) {
-  if (IsBounded(spec)) return {0};
-  std::vector<double> lambdas = spec.linear.lambda;
-  absl::c_sort(lambdas, std::greater());
-  lambdas.erase(std::unique(lambdas.begin(), lambdas.end()), lambdas.end());
-  return lambdas;
+  return IsBounded(spec) ? std::vector{0.0} : LambdaPath(spec, 0, /*count=*/0, 0);
 }
 
 Posed::Posed(const Spec& spec, const KnownEntries& entries, const Vector& tolerances,
@@ -130,8 +127,7 @@ Posed::Posed(const Spec& spec, const Instance& map, double tolerance)
 }
 
 void Posed::NameAlgorithm(const Spec& spec) {
-  algorithm_ = spec.solver.algorithm.value_or("auto");
-  if (algorithm_ == "auto") algorithm_ = main_->FastestAlgorithm();
+  algorithm_ = AlgorithmOr(spec, main_->FastestAlgorithm());
 }
 
 absl::StatusOr<LowRankInstance> LowRankInstance::Read(const Spec& spec, const Dataset& dataset) {

@@ -42,10 +42,7 @@ void SolvePath(const LowRankInstance& instance, const Posed& problem,
   const Model* warm_start = monitor.hooks().warm_start;
   for (size_t k = model.path.size(); k < lambdas.size(); ++k) {
     const double lambda = lambdas[k];
-    if (lambdas.size() > 1) {
-      recorder.journal().SetStage(fmt::format("lambda {}/{}", k + 1, lambdas.size()),
-                                  static_cast<double>(k) / static_cast<double>(lambdas.size()));
-    }
+    recorder.journal().SetPlace(model.spec, "lambda", k, lambdas.size());
     if (recorder.unfinished() != nullptr) solution = LoadFactors(recorder.unfinished()->annex);
     Start start = recorder.StartAt(problem->PointOf(solution));
     if (k == 0 && monitor.resume() == nullptr && warm_start != nullptr &&

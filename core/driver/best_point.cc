@@ -33,6 +33,14 @@ void KeepBetter(Point point, const Certificate& certificate, double tolerance, O
   best.certificate = certificate;
 }
 
+void KeepIfLower(Point point, double objective, Certify certify, double tolerance, Outcome& best) {
+  if (!(objective < best.certificate.objective)) return;
+  const Certificate certificate = certify(point);
+  // A point that meets its constraints wins by its objective, whatever its gap.
+  if (certificate.violation && *certificate.violation <= 0) best.certificate = {};
+  KeepBetter(std::move(point), certificate, tolerance, best);
+}
+
 void DivergenceWatch::Follow(const Algorithm& algorithm, double objective, int64_t iteration) {
   is_alarmed_ = alarm_level_ > 0 && objective > alarm_level_;
   if (is_alarmed_ || alarm_level_ == 0) alarm_level_ = std::sqrt(kBlowUp) * std::abs(objective);
@@ -58,10 +66,7 @@ bool DivergenceWatch::HasDiverged(const Certificate& certificate, int64_t iterat
 }
 
 void DivergenceWatch::Offer(Certify certify, double tolerance, Outcome& best) {
-  if (lowest_ && lowest_objective_ < best.certificate.objective) {
-    const Certificate certificate = certify(*lowest_);
-    KeepBetter(*std::move(lowest_), certificate, tolerance, best);
-  }
+  if (lowest_) KeepIfLower(*std::move(lowest_), lowest_objective_, certify, tolerance, best);
   if (best.IsSettled()) return;
   const Certificate certificate = OfStart(certify);
   KeepBetter(std::move(start_), certificate, tolerance, best);

@@ -9,6 +9,10 @@ namespace nadir {
 // wins.
 void KeepBetter(Point point, const Certificate& certificate, double tolerance, Outcome& best);
 
+// Holds a run that is not settled to a point where it has been, such as its start. `objective` is
+// that point's, which is certified only if it is the lower.
+void KeepIfLower(Point point, double objective, Certify certify, double tolerance, Outcome& best);
+
 // For an algorithm that may diverge between two checks.
 class DivergenceWatch {
  public:

@@ -9,6 +9,14 @@
 
 namespace nadir {
 
+inline bool NamesAlgorithm(const Spec& spec) {
+  return spec.solver.algorithm.value_or("auto") != "auto";
+}
+// The spec's algorithm, or `fastest` for "auto".
+inline std::string AlgorithmOr(const Spec& spec, std::string_view fastest) {
+  return NamesAlgorithm(spec) ? *spec.solver.algorithm : std::string(fastest);
+}
+
 // For each lambda: the spec's limit or epochs, else the default of its algorithm.
 int64_t MaxIterations(const Spec& spec);
 

@@ -1,5 +1,7 @@
 #include "core/driver/monitor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/linalg/parallel.h"
@@ -46,6 +48,12 @@ void Journal::SetStage(std::string stage, double fraction) {
   progress_.fraction = fraction;
   stage_start_ = progress_.iteration;
   if (progress_.iteration == 0) monitor_.Report(progress_);
+}
+
+void Journal::SetPlace(const Spec& spec, std::string_view noun, size_t done, size_t count) {
+  const double share = spec.tuning.cv || spec.tuning.cv_folds ? kMainPathShare : 1;
+  SetStage(count == 1 ? "solving" : fmt::format("{} {}/{}", noun, done + 1, count),
+           share * static_cast<double>(done) / static_cast<double>(count));
 }
 
 void Journal::Record(double objective, std::optional<double> gap,

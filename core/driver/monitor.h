@@ -29,6 +29,8 @@ class Monitor {
   void Checkpoint(Model model) const { hooks_.on_checkpoint(std::move(model)); }
   // The checkpoint that the solve goes on from, or null.
   const Model* resume() const { return hooks_.resume; }
+  // The model that it starts from: that checkpoint, else the warm start, or null.
+  const Model* earlier() const { return hooks_.resume ? hooks_.resume : hooks_.warm_start; }
   const SolveHooks& hooks() const { return hooks_; }
 
  private:
@@ -40,6 +42,9 @@ class Monitor {
   mutable std::mutex report_mutex_;
 };
 
+// The share of a cross-validated solve's progress that comes before its folds.
+inline constexpr double kMainPathShare = 0.15;
+
 // The iterations of the model that a solve returns: reported as progress, and kept as its trace.
 class Journal {
  public:
@@ -49,6 +54,8 @@ class Journal {
   void SetStage(std::string stage, double fraction);
   // The score on held-out rows that the next reports carry.
   void SetScore(std::optional<Score> score) { progress_.score = std::move(score); }
+  // The stage of a path with `done` of its `count` fits behind it: "lambda 3/100", or "solving".
+  void SetPlace(const Spec& spec, std::string_view noun, size_t done, size_t count);
   // A full trace takes more gaps than the driver needs from `measure_gap`, unless that is null. Its
   // clock stops meanwhile.
   void Record(double objective, std::optional<double> gap,

@@ -28,7 +28,8 @@ Start PathRecorder::StartAt(Point point) const {
           .seed = static_cast<uint64_t>(model_.spec.solver.seed.value_or(0))};
 }
 
-Outcome PathRecorder::Reach(Algorithm& algorithm, Certify certify, ToFit to_fit) {
+Outcome PathRecorder::Reach(Algorithm& algorithm, Certify certify, ToFit to_fit,
+                            const Amend& amend) {
   const std::function<double()> measure_gap = [&] { return certify(algorithm.point()).gap; };
   const auto record = [&](double objective, std::optional<double> gap) {
     ++iterations_;
@@ -43,6 +44,7 @@ Outcome PathRecorder::Reach(Algorithm& algorithm, Certify certify, ToFit to_fit)
   };
   Outcome outcome = Drive(algorithm, certify, Tolerance(model_.spec),
                           MaxIterations(model_.spec) - iterations_, monitor_, record);
+  if (amend) amend(outcome);
   Append(outcome, to_fit, model_);
   unfinished_ = nullptr;
   iterations_ = 0;

@@ -11,6 +11,9 @@ class PathRecorder {
   // The lambda and the arrays. The recorder adds the objective, the gap and the iterations.
   using ToFit = absl::FunctionRef<Fit(const Point&)>;
 
+  // Has the last word on an outcome, before it becomes a fit and a status.
+  using Amend = std::function<void(Outcome&)>;
+
   // By the first Reach, `model` has all that a checkpoint needs to pass CheckModel, but its path.
   // If the monitor resumes, the path starts with the fits that were finished.
   PathRecorder(const Monitor& monitor, Model& model);
@@ -23,7 +26,7 @@ class PathRecorder {
 
   // Drives `algorithm`, which has begun its goal, and appends its fit. The model gets the status of
   // the gravest ending so far. A path should end after one of kStopped or kNoOptimum.
-  Outcome Reach(Algorithm& algorithm, Certify certify, ToFit to_fit);
+  Outcome Reach(Algorithm& algorithm, Certify certify, ToFit to_fit, const Amend& amend = nullptr);
 
  private:
   void Append(const Outcome& outcome, ToFit to_fit, Model& model) const;

@@ -39,10 +39,7 @@ struct ByComponent::Part {
   }
 };
 
-std::string AlgorithmName(const Spec& spec) {
-  const std::string asked = spec.solver.algorithm.value_or("auto");
-  return asked == "auto" ? std::string(kBlockDescent) : asked;
-}
+std::string AlgorithmName(const Spec& spec) { return AlgorithmOr(spec, kBlockDescent); }
 
 ByComponent::ByComponent(const Problem& problem, const Spec& spec, const Monitor& monitor)
     : problem_(problem), spec_(spec), monitor_(monitor) {}

@@ -1,7 +1,6 @@
 #include "core/graphical/family.h"
 
 #include "core/api/claims.h"
-#include "core/driver/path_recorder.h"
 #include "core/encoding/data_shape.h"
 #include "core/graphical/by_component.h"
 #include "core/graphical/certificate.h"
@@ -95,14 +94,7 @@ absl::StatusOr<Ending> SolveMainPath(Prepared& prepared, const Monitor& monitor,
 }
 
 absl::Status Tune(const FoldProblem& fold_problem, const Monitor& monitor, Model& model) {
-  const auto save = [&](const SolverState& finished) {
-    Model checkpoint = model;
-    checkpoint.state = finished;
-    checkpoint.summary.status = SolveStatus::kLimit;
-    AddUp(monitor, checkpoint);
-    monitor.Checkpoint(std::move(checkpoint));
-  };
-  NADIR_RETURN_IF_ERROR(CrossValidate(fold_problem.folds, fold_problem, monitor, save, model));
+  NADIR_RETURN_IF_ERROR(CrossValidate(fold_problem.folds, fold_problem, monitor, model));
   if (const auto& curve = model.cross_validation) {
     model.scores.push_back({"cross-validation", curve->measure, curve->mean[*model.chosen]});
     if (curve->best > 0 && curve->best + 1 == std::ssize(model.path) &&
@@ -128,7 +120,8 @@ class Solver final : public FamilySolver {
     const FoldProblem fold_problem{spec, dataset, prepared.observations, prepared.folds};
     if (monitor.hooks().fold_task != nullptr)
       return SolveFoldTask(spec, prepared.folds, fold_problem, monitor);
-    Model model{.spec = spec, .encoding = prepared.encoding()};
+    Model model{.spec = spec};
+    model.encoding = prepared.encoding();
     model.summary = {.algorithm = AlgorithmName(spec),
                      .rows = prepared.rows ? prepared.rows->count() : 0,
                      .notes = prepared.Notes(VariableNames(model))};
@@ -186,9 +179,7 @@ class Solver final : public FamilySolver {
   }
 
   double CountFits(const Spec& spec) const override {
-    const std::vector<double>& given = spec.linear.lambda;
-    return static_cast<double>(given.empty() ? spec.linear.path.value_or(kDefaultLambdas)
-                                             : std::ssize(given));
+    return static_cast<double>(CountLambdas(spec, kDefaultLambdas));
   }
 
   // In squares of doubles: S, the method's and a check's. A path's edges are guessed at.

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "core/driver/path_recorder.h"
 #include "core/graphical/by_component.h"
-#include "core/tuning/fold_runner.h"
+#include "core/tuning/cross_validation.h"
 #include "core/types/catalogue.h"
 
 namespace nadir::graphical {
@@ -14,15 +12,9 @@ namespace {
 
 // Falling. The default path starts where the graph has no edge.
 std::vector<double> Lambdas(const Spec& spec, const Problem& problem, int64_t rows) {
-  std::set<double, std::greater<>> lambdas(spec.linear.lambda.begin(), spec.linear.lambda.end());
-  const int64_t count = lambdas.empty() ? spec.linear.path.value_or(kDefaultLambdas) : 0;
   const bool is_wide = spec.matrix.covariance ? problem.is_singular : rows <= problem.size();
-  const double ratio = spec.linear.lambda_min_ratio.value_or(is_wide ? 0.05 : 0.01);
   const double largest = problem.largest.maxCoeff() > 0 ? problem.largest.maxCoeff() : 1;
-  const auto last = static_cast<double>(std::max<int64_t>(count - 1, 1));
-  for (int64_t k = 0; k < count; ++k)
-    lambdas.insert(largest * std::pow(ratio, static_cast<double>(k) / last));
-  return {lambdas.begin(), lambdas.end()};
+  return LambdaPath(spec, largest, kDefaultLambdas, is_wide ? 0.05 : 0.01);
 }
 
 Fit FitOf(Graph x, double lambda, const Array& scales) {
@@ -63,17 +55,12 @@ Ending SolvePath(const Problem& problem, const Array& scales, const Monitor& mon
     const Fit& main = warm->MainFit();
     algorithm.StartFrom(Rescaled(GraphOf(main.annex), scales), main.lambda, 0);
   }
-  const double share = spec.tuning.cv || spec.tuning.cv_folds ? kMainPathShare : 1;
   Ending ending = Ending::kConverged;
   for (size_t k = model.path.size(); k < lambdas.size() && ending < Ending::kStopped; ++k) {
     // A checkpoint's lambda stands, though another number of threads may round S otherwise.
     const Goal goal{recorder.unfinished() ? recorder.unfinished()->lambda : lambdas[k],
                     Tolerance(spec)};
-    if (lambdas.size() > 1) {
-      recorder.journal().SetStage(
-          fmt::format("lambda {}/{}", k + 1, lambdas.size()),
-          share * static_cast<double>(k) / static_cast<double>(lambdas.size()));
-    }
+    recorder.journal().SetPlace(spec, "lambda", k, lambdas.size());
     algorithm.Begin({&goal, 1});
     const auto to_fit = [&](const Point& point) {
       return FitOf(GraphOf(point.parts), goal.lambda, scales);

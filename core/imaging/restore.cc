@@ -138,9 +138,7 @@ void AddNotes(const Restoration& problem, const Fit& fit, Model& model) {
 
 void Restore(const Restoration& problem, const Monitor& monitor, Model& model) {
   const Spec& spec = model.spec;
-  model.summary.algorithm = spec.solver.algorithm.value_or("auto");
-  if (model.summary.algorithm == "auto")
-    model.summary.algorithm = problem.deblurs() ? kCosineAdmm : kFusedSweep;
+  model.summary.algorithm = AlgorithmOr(spec, problem.deblurs() ? kCosineAdmm : kFusedSweep);
   model.summary.rows = problem.shape().height;
   model.chosen = 0;
   PathRecorder recorder(monitor, model);
@@ -153,9 +151,8 @@ void Restore(const Restoration& problem, const Monitor& monitor, Model& model) {
                          : ChooseLambda(problem, spec, monitor);
   recorder.journal().SetStage("solving", 0);
 
-  const Model* earlier = unfinished != nullptr ? monitor.resume() : monitor.hooks().warm_start;
   const auto algorithm =
-      AlgorithmChoice(problem, chosen.lambda, model).Make(earlier, recorder.StartAt({}));
+      AlgorithmChoice(problem, chosen.lambda, model).Make(monitor.earlier(), recorder.StartAt({}));
   const Goal goal{chosen.lambda, Tolerance(spec)};
   algorithm->Begin({&goal, 1});
   const auto certify = [&](const Point& point) {

@@ -116,6 +116,12 @@ std::vector<std::string> Instance::Notes() const {
   return notes;
 }
 
+Encoding Instance::CopyEncoding() const {
+  Encoding copy = encoding();
+  copy.marker_means = design_.storage().Imputed();
+  return copy;
+}
+
 Encoding Instance::TakeEncoding() {
   encoded_.encoding.marker_means = design_.storage().Imputed();
   return std::move(encoded_.encoding);

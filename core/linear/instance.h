@@ -32,7 +32,8 @@ class Instance {
   // The encoder's notes, and those on constant columns.
   std::vector<std::string> Notes() const;
   const Encoding& encoding() const { return encoded_.encoding; }
-  // Ends the use of Notes and encoding.
+  // Both are complete, as a model needs it. The second ends the use of Notes and encoding.
+  Encoding CopyEncoding() const;
   Encoding TakeEncoding();
   void StoreScaling(SolverState& state) const;
 

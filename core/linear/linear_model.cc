@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/direct/direct.h"
+#include "core/driver/path_recorder.h"
 #include "core/forms/certifier.h"
-#include "core/linear/checkpoint.h"
 #include "core/linear/fold_paths.h"
 #include "core/linear/huber_delta.h"
 #include "core/linear/main_path.h"
@@ -21,14 +21,13 @@ absl::Status ChooseLambda(const Dataset& dataset, const Prepared& prepared, cons
                           Ending of_path, const Monitor& monitor, Model& model) {
   std::vector<double> lambdas;
   for (const Fit& fit : model.path) lambdas.push_back(fit.lambda);
-  const auto save = [&](const SolverState& finished_folds) {
-    Model copy = model;
-    copy.state.insert(finished_folds.begin(), finished_folds.end());
+  const auto save = [&](Model copy) {
     NotePosition({lambdas.size(), of_path}, lambdas, copy.state);
-    SaveCheckpoint(std::move(copy), *prepared.instance, monitor);
+    copy.encoding = prepared.instance->CopyEncoding();
+    SaveCheckpoint(std::move(copy), monitor);
   };
-  return CrossValidate(folds, LinearFolds{model.spec, dataset, prepared, folds}, monitor, save,
-                       model);
+  return CrossValidate(folds, LinearFolds{model.spec, dataset, prepared, folds}, monitor, model,
+                       save);
 }
 
 void AddScores(const Dataset& dataset, const Prepared& prepared, Model& model) {
@@ -63,14 +62,14 @@ absl::Status SolveLinearModel(const Dataset& dataset, Prepared& prepared,
   NADIR_RETURN_IF_ERROR(CheckDirectFits(spec, instance.form()));
   NADIR_ASSIGN_OR_RETURN(const Folds folds, AssignFolds(spec, dataset, prepared.observations));
   summary.notes.insert(summary.notes.end(), folds.notes.begin(), folds.notes.end());
-  if (monitor.resume() != nullptr && spec.problem == "huber") {
+  const bool has_delta = FindProblem(spec.problem)->Takes("delta");
+  if (monitor.resume() != nullptr && has_delta) {
     spec.linear.delta = monitor.resume()->spec.linear.delta;
     instance.SetLoss(spec);
-  } else if (spec.problem == "huber" && !spec.linear.delta) {
+  } else if (has_delta && !spec.linear.delta) {
     Point fitted = ChooseHuberDelta(spec, instance, monitor);
     // A named algorithm does its own work.
-    if (!warm_start && PenaltyName(spec) == "none" &&
-        spec.solver.algorithm.value_or("auto") == "auto")
+    if (!warm_start && PenaltyName(spec) == "none" && !NamesAlgorithm(spec))
       warm_start = std::move(fitted);
   }
 

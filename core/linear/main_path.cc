@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/direct/least_norm.h"
+#include "core/driver/path_recorder.h"
 #include "core/forms/certifier.h"
-#include "core/linear/checkpoint.h"
 #include "core/types/catalogue.h"
 #include "core/types/online_state.h"
 #include "core/types/wording.h"
@@ -14,6 +14,15 @@ namespace {
 
 constexpr const char* kLambdas = "checkpoint.lambdas";
 constexpr const char* kPosition = "checkpoint.position";
+
+Fit FitOf(const Outcome& outcome, double lambda, const Instance& instance) {
+  Fit fit = instance.ToFit(outcome.point);
+  fit.lambda = lambda;
+  fit.objective = outcome.certificate.objective;
+  fit.gap = outcome.certificate.gap;
+  fit.iterations = outcome.iterations;
+  return fit;
+}
 
 std::string UnboundedNote(const Spec& spec, const Encoding& encoding, Indices features) {
   constexpr size_t kMostNamed = 6;
@@ -27,7 +36,8 @@ std::string UnboundedNote(const Spec& spec, const Encoding& encoding, Indices fe
   return fmt::format(
       "No best model exists, because {} can {}: coefficients grow without limit. {}",
       names.empty() ? "the columns" : Listed(names),
-      spec.problem == "poisson" ? "single out rows whose counts are all 0" : "separate the classes",
+      ResponseOf(spec) == ResponseKind::kCount ? "single out rows whose counts are all 0"
+                                               : "separate the classes",
       PenaltyName(spec) == "none" ? "Add a penalty, such as --penalty l2 --cv 10."
                                   : "Put every column under the penalty, with a lambda above 0.");
 }
@@ -103,13 +113,14 @@ Ending SolvePath(const Instance& instance, std::optional<Point> warm_start, cons
     copy.path.push_back(FitOf(position.next, lambdas[position.solved], instance));
     take_state(copy);
     NotePosition(position, lambdas, copy.state);
-    SaveCheckpoint(std::move(copy), instance, monitor);
+    copy.encoding = instance.CopyEncoding();
+    SaveCheckpoint(std::move(copy), monitor);
   });
   // What these rows leave open, other batches may have settled.
   const bool is_online = spec.method.epochs || model.state.contains(kStepCount);
   // A factorisation allows for rounding itself.
-  const std::string asked = spec.solver.algorithm.value_or("auto");
-  const bool is_iterative = asked != "auto" && asked != "direct" && asked != "lanczos";
+  const bool is_iterative =
+      NamesAlgorithm(spec) && path.algorithm() != "direct" && path.algorithm() != "lanczos";
   LeastNorm least_norm(spec, instance.form(), path.algorithm(), monitor);
   bool is_unproven = false;
   Outcome gravest = path.Run(lambdas, &journal, [&](Outcome outcome) {

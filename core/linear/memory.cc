@@ -4,14 +4,15 @@
 
 #include "core/encoding/data_shape.h"
 #include "core/linear/family.h"
+#include "core/linear/path.h"
+#include "core/tuning/cross_validation.h"
 #include "core/types/catalogue.h"
 
 namespace nadir {
 namespace {
 
 double Lambdas(const Spec& spec) {
-  if (!spec.linear.lambda.empty()) return static_cast<double>(spec.linear.lambda.size());
-  return PenaltyName(spec) == "none" ? 1 : static_cast<double>(spec.linear.path.value_or(100));
+  return PenaltyName(spec) == "none" ? 1 : static_cast<double>(CountLambdas(spec, kDefaultLambdas));
 }
 
 double Outputs(const Spec& spec, const Dataset& dataset) {

@@ -6,20 +6,19 @@
 
 #include "core/algorithms/algorithm_choice.h"
 #include "core/driver/best_point.h"
-#include "core/tuning/fold_runner.h"
+#include "core/tuning/cross_validation.h"
 #include "core/types/catalogue.h"
 #include "core/types/online_state.h"
 
 namespace nadir {
 namespace {
 
-constexpr int64_t kDefaultLambdas = 100;
-
 // The model with every penalised variable held at 0.
 Point NullModel(const Spec& spec, const Composite& form, const Monitor& monitor) {
   Point empty = form.EmptyPoint();
   Penalty pinned = form.penalty;
-  bool is_exact = spec.problem != "huber" && form.loss.IsSmooth();
+  // Of the losses of y - z, only the square is sure to have its minimum at BestConstant.
+  bool is_exact = form.loss.IsQuadratic() || !IsLocationLoss(spec);
   for (Index j = 0; j < form.design.ones(); ++j) {
     if (pinned.IsPenalized(j)) pinned.Pin(j);
     is_exact &= pinned.IsPinned(j) && pinned.At(j, 0).lower == 0;
@@ -82,18 +81,7 @@ double Path::DefaultRatio() const { return is_wide_ ? 1e-2 : 1e-4; }
 
 std::vector<double> Path::Lambdas() const {
   if (PenaltyName(spec_) == "none") return {0};
-  std::vector<double> lambdas = spec_.linear.lambda;
-  if (lambdas.empty()) {
-    const int64_t count = spec_.linear.path.value_or(kDefaultLambdas);
-    const double ratio = spec_.linear.lambda_min_ratio.value_or(DefaultRatio());
-    const auto last = static_cast<double>(std::max<int64_t>(count - 1, 1));
-    for (int64_t k = 0; k < count; ++k) {
-      lambdas.push_back(largest_lambda_ * std::pow(ratio, static_cast<double>(k) / last));
-    }
-  }
-  std::sort(lambdas.begin(), lambdas.end(), std::greater());
-  lambdas.erase(std::unique(lambdas.begin(), lambdas.end()), lambdas.end());
-  return lambdas;
+  return LambdaPath(spec_, largest_lambda_, kDefaultLambdas, DefaultRatio());
 }
 
 void Path::WarmStart(Point point, double lambda) {
@@ -135,8 +123,7 @@ std::vector<Goal> Path::Waypoints(double from, double to) const {
 // labour over that, or let the column in by rounding.
 std::optional<Outcome> Path::SettledStart(std::span<const double> lambdas,
                                           Certifier& certifier) const {
-  const bool is_named = spec_.solver.algorithm.value_or("auto") != "auto";
-  if (!is_named || is_warm_ || lambdas.size() < 2 || lambdas[0] != largest_lambda_)
+  if (!NamesAlgorithm(spec_) || is_warm_ || lambdas.size() < 2 || lambdas[0] != largest_lambda_)
     return std::nullopt;
   const Certificate certificate = certifier.Certify(start_.point, lambdas[0]);
   if (!certificate.Meets(tolerance_)) return std::nullopt;
@@ -212,20 +199,15 @@ Outcome Path::Run(std::span<const double> lambdas, Journal* journal,
   start_.seed = spec_.solver.seed.value_or(0);
   Point before = start_.point;
   algorithm_ = MakeAlgorithm(name_, form_, std::move(start_), goals);
-  const double share = spec_.tuning.cv || spec_.tuning.cv_folds ? kMainPathShare : 1;
 
   std::span<const Goal> left = goals;
   for (; k < lambdas.size() && gravest.ending < Ending::kDiverged; ++k) {
-    if (journal != nullptr) {
-      journal->SetStage(
-          lambdas.size() == 1 ? "solving" : fmt::format("lambda {}/{}", k + 1, lambdas.size()),
-          share * static_cast<double>(k) / static_cast<double>(lambdas.size()));
-    }
+    if (journal != nullptr) journal->SetPlace(spec_, "lambda", k, lambdas.size());
     Outcome outcome = Reach(lambdas[k], left, certifier, journal);
     // Momentum and splitting methods may be cut short on a swing above where they began.
-    if (!outcome.IsSettled() && !spec_.method.epochs &&
-        form_.Objective(before, lambdas[k]) < outcome.certificate.objective) {
-      KeepBetter(before, certifier.Certify(before, lambdas[k]), tolerance_, outcome);
+    if (!outcome.IsSettled() && !spec_.method.epochs) {
+      const auto certify = [&](const Point& point) { return certifier.Certify(point, lambdas[k]); };
+      KeepIfLower(before, form_.Objective(before, lambdas[k]), certify, tolerance_, outcome);
     }
     before = outcome.point;
     if (outcome.ending > gravest.ending) gravest = {{}, outcome.certificate, outcome.ending};

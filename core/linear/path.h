@@ -6,6 +6,8 @@
 
 namespace nadir {
 
+inline constexpr int64_t kDefaultLambdas = 100;
+
 // One run of the fastest algorithm for this form, whatever the user named, and with no trace.
 Outcome SolveQuietly(const Spec& spec, const Composite& form, Start start, Goal goal,
                      int64_t max_iterations, const Monitor& monitor);

@@ -63,8 +63,7 @@ class Ranking final : public FamilySolver {
   absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset,
                               const Monitor& monitor) const override {
     Posed posed;
-    const Model* earlier = monitor.resume() ? monitor.resume() : monitor.hooks().warm_start;
-    NADIR_RETURN_IF_ERROR(posed.Read(spec, dataset, earlier));
+    NADIR_RETURN_IF_ERROR(posed.Read(spec, dataset, monitor.earlier()));
     return SolveRanking(posed.data, *posed.ranker, posed.start, monitor);
   }
 

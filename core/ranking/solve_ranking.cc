@@ -10,10 +10,7 @@
 namespace nadir {
 namespace {
 
-std::string AlgorithmOf(const Spec& spec) {
-  const std::string name = spec.solver.algorithm.value_or("auto");
-  return name == "auto" ? "newton-cg" : name;
-}
+std::string AlgorithmOf(const Spec& spec) { return AlgorithmOr(spec, "newton-cg"); }
 
 // One C after another, each from the w of the last.
 class CostPath {
@@ -74,13 +71,11 @@ absl::StatusOr<FoldPath> SolveOneFold(const RankingData& data, const FoldRequest
 // False if it was stopped.
 bool SolveCosts(const Ranker& ranker, Vector w, const Monitor& monitor, Model& model) {
   const std::vector<double> costs = RisingCosts(model.spec);
-  const double share = model.spec.tuning.cv || model.spec.tuning.cv_folds ? kMainPathShare : 1;
   PathRecorder recorder(monitor, model);
   if (recorder.unfinished() != nullptr) w = ranker.FromFit(*recorder.unfinished());
   CostPath path(model.spec, ranker);
   for (size_t k = model.path.size(); k < costs.size(); ++k) {
-    recorder.journal().SetStage(fmt::format("C {}/{}", k + 1, costs.size()),
-                                share * static_cast<double>(k) / static_cast<double>(costs.size()));
+    recorder.journal().SetPlace(model.spec, "C", k, costs.size());
     const Outcome outcome = recorder.Reach(path.Begin(costs[k], w), path, [&](const Point& point) {
       return ranker.ToFit(path.WeightsAt(point), costs[k]);
     });
@@ -99,7 +94,8 @@ absl::StatusOr<Model> SolveRanking(const RankingData& data, const Ranker& ranker
     return SolveFoldTask(data.spec, data.folds, solve_fold, monitor);
 
   const Observations& observations = data.observations;
-  Model model{.spec = data.spec, .encoding = ranker.encoded().encoding};
+  Model model{.spec = data.spec};
+  model.encoding = ranker.encoded().encoding;
   model.summary = {.algorithm = AlgorithmOf(data.spec),
                    .rows = (AsVector(observations.weights).array() > 0).count(),
                    .notes = observations.notes};
@@ -107,12 +103,7 @@ absl::StatusOr<Model> SolveRanking(const RankingData& data, const Ranker& ranker
   model.summary.notes.insert(model.summary.notes.end(), notes.begin(), notes.end());
   const bool is_whole = SolveCosts(ranker, std::move(start), monitor, model);
   if (is_whole && data.folds.count > 0) {
-    const auto save = [&](const SolverState& state) {
-      Model checkpoint = model;
-      checkpoint.state = state;
-      SaveCheckpoint(std::move(checkpoint), monitor);
-    };
-    NADIR_RETURN_IF_ERROR(CrossValidate(data.folds, solve_fold, monitor, save, model));
+    NADIR_RETURN_IF_ERROR(CrossValidate(data.folds, solve_fold, monitor, model));
   } else if (RisingCosts(data.spec).size() == 1) {
     model.chosen = 0;
   }

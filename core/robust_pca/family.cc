@@ -45,15 +45,13 @@ class RobustPca final : public FamilySolver {
     NADIR_ASSIGN_OR_RETURN(ObservedMatrix matrix, ObserveMatrix(spec, dataset));
     Model model{.spec = spec, .chosen = 0};
     Summary& summary = model.summary;
-    summary.algorithm = spec.solver.algorithm.value_or("auto");
-    if (summary.algorithm == "auto") summary.algorithm = kSubspaceAdmm;
+    summary.algorithm = AlgorithmOr(spec, kSubspaceAdmm);
     summary.rows = dataset.rows;
     summary.notes = std::move(matrix.notes);
     if (!matrix.columns.empty()) model.annex.texts["columns"] = std::move(matrix.columns);
     const LowRankAndSparse problem(spec, std::move(matrix));
     model.spec.linear.lambda = {problem.lambda()};
-    const Model* earlier =
-        monitor.resume() != nullptr ? monitor.resume() : monitor.hooks().warm_start;
+    const Model* earlier = monitor.earlier();
     NADIR_RETURN_IF_ERROR(CheckWarmStart(earlier, problem));
 
     PathRecorder recorder(monitor, model);

@@ -59,7 +59,7 @@ class MainPath {
         journal_(monitor, spec_.solver.full_trace) {}
 
   // Returns the gravest ending.
-  Ending Run(const Starts& starts, double share_of_progress) {
+  Ending Run(const Starts& starts) {
     const std::vector<double> costs = CostsOf(spec_);
     const std::vector<double> gammas = RisingGammas(spec_, training_.features.columns);
     const std::vector<Goal> goals = GoalsOf(spec_);
@@ -72,10 +72,7 @@ class MainPath {
       Tournament tournament(spec_, training_, SettingsOf(spec_, gammas[g], rows), monitor_);
       tournament.StartFrom(starts.points, starts.states);
       for (size_t k = 0; k < costs.size() && gravest_ < Ending::kStopped; ++k) {
-        const size_t done = model_.path.size();
-        journal_.SetStage(
-            count == 1 ? "solving" : fmt::format("fit {}/{}", done + 1, count),
-            share_of_progress * static_cast<double>(done) / static_cast<double>(count));
+        journal_.SetPlace(spec_, "fit", model_.path.size(), count);
         Reach(tournament, {costs[k], gammas[g]}, std::span(goals).subspan(k), count == 1);
       }
     }
@@ -87,11 +84,9 @@ class MainPath {
 
   // `model` is a copy of the one so far.
   void SaveCheckpoint(Model model) const {
-    model.summary.status = SolveStatus::kLimit;
     model.trace = journal_.trace();
     if (HasKernel(spec_)) StoreSupport(training_, model);
-    AddUp(monitor_, model);
-    monitor_.Checkpoint(std::move(model));
+    nadir::SaveCheckpoint(std::move(model), monitor_);
   }
 
   // The class that the main fit predicts for each row of positive weight. Interruptible.
@@ -155,16 +150,12 @@ class MainPath {
 absl::Status SolvePath(const Dataset& dataset, const Examples& examples, const Folds& folds,
                        const Starts& starts, const Monitor& monitor, Model& model) {
   MainPath path(examples.training, monitor, model);
-  const Ending gravest = path.Run(starts, folds.count > 0 ? kMainPathShare : 1);
+  const Ending gravest = path.Run(starts);
   if (gravest == Ending::kStopped) NADIR_RETURN_IF_ERROR(CheckStartWasKept(starts, monitor, model));
   if (folds.count > 0 && gravest < Ending::kDiverged) {
-    const auto save = [&](const SolverState& finished_folds) {
-      Model copy = model;
-      copy.state.insert(finished_folds.begin(), finished_folds.end());
-      path.SaveCheckpoint(std::move(copy));
-    };
+    const auto save = [&](Model copy) { path.SaveCheckpoint(std::move(copy)); };
     NADIR_RETURN_IF_ERROR(
-        CrossValidate(folds, SvmFolds{model.spec, dataset, examples, folds}, monitor, save, model));
+        CrossValidate(folds, SvmFolds{model.spec, dataset, examples, folds}, monitor, model, save));
   }
   if (HasKernel(model.spec)) StoreSupport(examples.training, model);
   if (gravest == Ending::kNoOptimum) return absl::OkStatus();

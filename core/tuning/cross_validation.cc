@@ -35,6 +35,21 @@ std::string_view TunedName(const Spec& spec) {
   return FindProblem(spec.problem)->Takes("c") ? "C" : "lambda";
 }
 
+std::vector<double> LambdaPath(const Spec& spec, double largest, int64_t count, double ratio) {
+  std::set<double, std::greater<>> lambdas(spec.linear.lambda.begin(), spec.linear.lambda.end());
+  count = lambdas.empty() ? CountLambdas(spec, count) : 0;
+  ratio = spec.linear.lambda_min_ratio.value_or(ratio);
+  const auto last = static_cast<double>(std::max<int64_t>(count - 1, 1));
+  for (int64_t k = 0; k < count; ++k)
+    lambdas.insert(largest * std::pow(ratio, static_cast<double>(k) / last));
+  return {lambdas.begin(), lambdas.end()};
+}
+
+int64_t CountLambdas(const Spec& spec, int64_t count) {
+  const std::vector<double>& given = spec.linear.lambda;
+  return given.empty() ? spec.linear.path.value_or(count) : std::ssize(given);
+}
+
 std::vector<double> RisingCosts(const Spec& spec) {
   const std::set<double> costs(spec.svm.c.begin(), spec.svm.c.end());
   return costs.empty() ? std::vector{1.0} : std::vector(costs.begin(), costs.end());

@@ -20,6 +20,12 @@ std::string_view TunedName(const Spec& spec);
 // the quantity "C".
 std::vector<double> RisingCosts(const Spec& spec);
 
+// The spec's lambdas, falling and distinct or, if it gives none, a geometric path down from
+// `largest`. linear.path and linear.lambda_min_ratio take the place of `count` and `ratio`.
+std::vector<double> LambdaPath(const Spec& spec, double largest, int64_t count, double ratio);
+// The most lambdas on that path.
+int64_t CountLambdas(const Spec& spec, int64_t count);
+
 struct Folds {
   int64_t count = 0;            // 0 when the spec asks for no cross-validation.
   std::vector<int32_t> of_row;  // -1 for a row of weight 0.

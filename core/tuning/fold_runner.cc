@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/api/fold_board.h"
+#include "core/driver/path_recorder.h"
 #include "core/linalg/parallel.h"
 #include "core/types/status.h"
 
@@ -122,12 +123,17 @@ bool EndedWell(const Spec& spec, Ending ending) {
 }
 
 absl::Status CrossValidate(const Folds& folds, SolveFold solve, const Monitor& monitor,
-                           absl::FunctionRef<void(const SolverState&)> save, Model& model) {
+                           Model& model, const std::function<void(Model)>& save) {
   std::vector<double> lambdas;
   lambdas.reserve(model.path.size());
   for (const Fit& fit : model.path) lambdas.push_back(fit.lambda);
+  const auto checkpoint = [&](const SolverState& finished_folds) {
+    Model copy = model;
+    copy.state.insert(finished_folds.begin(), finished_folds.end());
+    save ? save(std::move(copy)) : SaveCheckpoint(std::move(copy), monitor);
+  };
   NADIR_ASSIGN_OR_RETURN(const FoldPaths paths,
-                         SolveFolds(model.spec, folds, lambdas, solve, monitor, save));
+                         SolveFolds(model.spec, folds, lambdas, solve, monitor, checkpoint));
   std::vector<std::string>& notes = model.summary.notes;
   if (std::any_of(paths.results.begin(), paths.results.end(), [&](const FoldResult& result) {
         return result.measures.size() < lambdas.size();

@@ -9,9 +9,6 @@
 
 namespace nadir {
 
-// The share of a cross-validated solve's progress that comes before its folds.
-inline constexpr double kMainPathShare = 0.15;
-
 struct FoldPath {
   FoldResult result;  // A measure for each fit of the path, or fewer if it was cut short.
   bool converged = true;
@@ -31,10 +28,10 @@ struct FoldRequest {
 using SolveFold = absl::FunctionRef<absl::StatusOr<FoldPath>(const FoldRequest&)>;
 
 // The model's path is complete. Sets its curve and its chosen fit or, if the folds are cut short,
-// its status and a note. When the monitor wants a checkpoint, `save` gets the state that stands for
-// the finished folds, to add to that of a copy of the model.
+// its status and a note. When the monitor wants a checkpoint, `save` gets a copy of the model
+// with the finished folds in its state, in place of SaveCheckpoint, unless it is null.
 absl::Status CrossValidate(const Folds& folds, SolveFold solve, const Monitor& monitor,
-                           absl::FunctionRef<void(const SolverState&)> save, Model& model);
+                           Model& model, const std::function<void(Model)>& save = nullptr);
 
 // What Solve returns for the monitor's fold_task.
 absl::StatusOr<Model> SolveFoldTask(const Spec& spec, const Folds& folds, SolveFold solve,
