@@ -2,31 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "core/driver/batches.h"
 #include "core/encoding/known.h"
 #include "core/types/catalogue.h"
-#include "core/types/wording.h"
 
 namespace nadir {
 namespace {
 
-constexpr const char* kHistory = "batches/history";
-
-// What is kept about the rows so far.
-struct History {
-  double batches = 0;
-  double rows = 0;
-  double first_weight = 0;  // The mean over the first batch.
-  double mark = 0;          // Of the last batch.
-};
-
-std::optional<History> HistoryOf(const Model& model) {
-  const std::span<const double> stored = StoredArray(model.state, kHistory, 4);
-  if (stored.empty() || !(stored[1] >= 1 && stored[1] < 0x1p62 && stored[2] > 0) ||
-      StoredArray(model.state, kCenters, model.encoding.features).empty() ||
-      StoredArray(model.state, kScales, model.encoding.features).empty()) {
-    return std::nullopt;
-  }
-  return History{stored[0], stored[1], stored[2], stored[3]};
+bool HasScaling(const Model& model) {
+  return !StoredArray(model.state, kCenters, model.encoding.features).empty() &&
+         !StoredArray(model.state, kScales, model.encoding.features).empty();
 }
 
 double MeanWeight(const Prepared& prepared) {
@@ -44,10 +29,6 @@ double Mark(const Prepared& prepared) {
          form.design.norms().mean() + static_cast<double>(form.design.rows());
 }
 
-bool IsSameBatch(const History& history, double mark) {
-  return std::abs(history.mark - mark) <= 1e-12 * mark;
-}
-
 bool HasOneLambda(const Spec& spec) {
   return !spec.tuning.cv && !spec.tuning.cv_folds && !spec.linear.path &&
          !spec.linear.lambda_min_ratio && spec.linear.lambda.size() <= 1;
@@ -56,17 +37,12 @@ bool HasOneLambda(const Spec& spec) {
 }  // namespace
 
 const Model* ModelToContinue(const Spec& spec, const Model* warm_start) {
-  if (warm_start == nullptr || !HistoryOf(*warm_start)) return nullptr;
-  const Spec& old = warm_start->spec;
-  const bool is_alike = spec.solver.algorithm == warm_start->summary.algorithm &&
-                        spec.problem == old.problem && PenaltyName(spec) == PenaltyName(old) &&
-                        spec.linear.no_intercept == old.linear.no_intercept &&
-                        spec.linear.no_standardize == old.linear.no_standardize;
-  return is_alike && HasOneLambda(spec) ? warm_start : nullptr;
+  return CarriesOn(spec, warm_start) && HasScaling(*warm_start) && HasOneLambda(spec) ? warm_start
+                                                                                      : nullptr;
 }
 
 const Model* IfContinued(const Model& model) {
-  return HistoryOf(model).value_or(History()).batches > 1 ? &model : nullptr;
+  return BatchHistory::Of(model).batches > 1 && HasScaling(model) ? &model : nullptr;
 }
 
 Spec ContinuedSpec(Spec spec, const Model* earlier) {
@@ -83,18 +59,10 @@ SolverState CarriedState(const Model& earlier, const Instance& instance) {
 }
 
 void BeginBatch(const Model& earlier, const Prepared& prepared, Model& model) {
-  const History history = HistoryOf(earlier).value_or(History());
-  model.state[kBatchWeight] = {MeanWeight(prepared) / history.first_weight};
-  const bool is_new = !IsSameBatch(history, Mark(prepared));
-  const SolverOptions& solver = model.spec.solver;
-  if (is_new && !model.spec.method.epochs && !solver.max_iterations && !solver.tol)
-    model.spec.method.epochs = 1;
-  if (!is_new && history.batches == 1) return;
-  const int64_t rows = prepared.instance->used_rows();
-  model.summary.notes.push_back(fmt::format(
-      "Carried on from a model that has seen {}. The objective, the gap and the training scores "
-      "are those of this batch of {} alone, with the columns scaled as they were at first.",
-      Counted(static_cast<int64_t>(history.rows), "row"), Counted(rows, "row")));
+  const BatchHistory history = BatchHistory::Of(earlier);
+  model.state[kBatchWeight] = {MeanWeight(prepared) / history.weight};
+  AnnounceBatch(history, Mark(prepared), " alone, with the columns scaled as they were at first",
+                model);
 }
 
 void EndBatch(const Model* earlier, const Prepared& prepared, Model& model) {
@@ -103,14 +71,15 @@ void EndBatch(const Model* earlier, const Prepared& prepared, Model& model) {
   model.state.erase(kBatchWeight);
   if (earlier != nullptr) model.encoding.marker_means = earlier->encoding.marker_means;
   prepared.instance->StoreScaling(model.state);
-  History history = earlier != nullptr ? HistoryOf(*earlier).value_or(History())
-                                       : History{.first_weight = MeanWeight(prepared)};
+  BatchHistory history = earlier != nullptr ? BatchHistory::Of(*earlier)
+                                            : BatchHistory{.weight = MeanWeight(prepared)};
   const double mark = Mark(prepared);
-  if (!IsSameBatch(history, mark)) {
+  if (!history.IsLast(mark)) {
     ++history.batches;
     history.rows += static_cast<double>(prepared.instance->used_rows());
   }
-  model.state[kHistory] = {history.batches, history.rows, history.first_weight, mark};
+  history.mark = mark;
+  history.StoreIn(model.state);
 }
 
 }  // namespace nadir

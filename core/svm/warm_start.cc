@@ -3,30 +3,14 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/driver/batches.h"
 #include "core/encoding/known.h"
 #include "core/types/catalogue.h"
 #include "core/types/online_state.h"
 #include "core/types/status.h"
-#include "core/types/wording.h"
 
 namespace nadir::svm {
 namespace {
-
-constexpr const char* kHistory = "batches/history";
-
-// What is kept about the rows so far.
-struct History {
-  double batches = 0;
-  double rows = 0;
-  double weight = 0;
-  double mark = 0;  // Of the last batch.
-};
-
-History HistoryOf(const Model& model) {
-  const std::span<const double> stored = StoredArray(model.state, kHistory, 4);
-  if (stored.empty() || !(stored[1] >= 1 && stored[1] < 0x1p62 && stored[2] > 0)) return {};
-  return {stored[0], stored[1], stored[2], stored[3]};
-}
 
 // A number that other rows are most unlikely to share.
 double MarkOf(const Training& training) {
@@ -114,44 +98,26 @@ bool LearnsOnline(const Spec& spec, const Duels& duels) {
 }
 
 const Model* ModelToContinue(const Spec& spec, const Model* warm_start) {
-  if (warm_start == nullptr || warm_start->spec.problem != spec.problem ||
-      HistoryOf(*warm_start).batches == 0) {
-    return nullptr;
-  }
-  const Spec& old = warm_start->spec;
-  const bool is_alike = spec.solver.algorithm == warm_start->summary.algorithm &&
-                        PenaltyName(spec) == PenaltyName(old) &&
-                        spec.svm.squared == old.svm.squared &&
-                        spec.linear.no_intercept == old.linear.no_intercept &&
-                        spec.svm.standardize == old.svm.standardize;
+  if (!CarriesOn(spec, warm_start)) return nullptr;
   const Duels duels(spec, std::ssize(warm_start->encoding.labels));
-  return is_alike && LearnsOnline(spec, duels) ? warm_start : nullptr;
+  return LearnsOnline(spec, duels) ? warm_start : nullptr;
 }
 
 const Model* IfContinued(const Model& model) {
-  return HistoryOf(model).batches > 1 ? &model : nullptr;
+  return BatchHistory::Of(model).batches > 1 ? &model : nullptr;
 }
 
 std::vector<SolverState> BeginBatch(const Model* earlier, const Training& training, Model& model) {
-  const History before = earlier != nullptr ? HistoryOf(*earlier) : History();
+  const BatchHistory before = earlier != nullptr ? BatchHistory::Of(*earlier) : BatchHistory();
   const double mark = MarkOf(training);
-  const bool is_new = std::abs(before.mark - mark) > 1e-12 * mark || earlier == nullptr;
   const auto rows = static_cast<double>(training.rows.size());
-  const History now = is_new ? History{before.batches + 1, before.rows + rows,
-                                       before.weight + AsVector(training.weights).sum(), mark}
-                             : before;
-  model.state[kHistory] = {now.batches, now.rows, now.weight, now.mark};
+  const BatchHistory now =
+      before.IsLast(mark) ? before
+                          : BatchHistory{before.batches + 1, before.rows + rows,
+                                         before.weight + AsVector(training.weights).sum(), mark};
+  now.StoreIn(model.state);
   if (earlier == nullptr) return {};
-
-  const SolverOptions& solver = model.spec.solver;
-  if (is_new && !model.spec.method.epochs && !solver.max_iterations && !solver.tol)
-    model.spec.method.epochs = 1;
-  if (now.batches > 1) {
-    model.summary.notes.push_back(fmt::format(
-        "Carried on from a model that has seen {}. The objective, the gap and the training scores "
-        "are those of this batch of {}, weighted to stand for all the rows so far.",
-        Counted(static_cast<int64_t>(before.rows), "row"), Counted(model.summary.rows, "row")));
-  }
+  AnnounceBatch(before, mark, ", weighted to stand for all the rows so far", model);
   std::vector<SolverState> states = UnpackStates(earlier->state, training.duels.size());
   for (SolverState& state : states) {
     state = MovedState(state, earlier->encoding, training.encoding, /*outputs=*/1);
@@ -162,7 +128,7 @@ std::vector<SolverState> BeginBatch(const Model* earlier, const Training& traini
 
 void WeighBatch(const Model& model, Training& training) {
   if (IfContinued(model) == nullptr) return;
-  const double factor = HistoryOf(model).weight / AsVector(training.weights).sum();
+  const double factor = BatchHistory::Of(model).weight / AsVector(training.weights).sum();
   for (double& weight : training.weights) weight *= factor;
 }
 
