@@ -90,6 +90,10 @@ class GraphicalPresentation final : public Presentation {
         Counted(model.encoding.features, "variable"));
   }
 
+  std::string_view GapInWords(const Model& /*model*/) const override {
+    return "duality gap per variable";
+  }
+
   std::vector<std::string> Sections(const Model& model,
                                     const ReportOptions& options) const override {
     return {EdgeSection(model, ShownFit(model, options), options.all),

@@ -69,9 +69,6 @@ std::string ProblemExample(const Command& command, const std::string& path,
                            const ProblemInfo& problem) {
   std::string example = fmt::format("{} {} ", path, problem.name);
   if (!problem.example.empty()) return example.append(problem.example);
-  if (problem.family == Family::kRecovery) {
-    return example + "a.npy --y y.npy" + (problem.Takes("radius") ? " --radius 10" : "");
-  }
   example += "data.csv --target y";
   if (problem.penalties.front() == "none") example += " --penalty l1";
   return example + (command.run == RunCompare ? " --lambda 0.01 --plot race.svg" : " --cv 10");

@@ -62,7 +62,7 @@ void Blank(const std::vector<int64_t>& /*columns*/, std::monostate /*table*/,
 
 // A table of ratings needs its columns of ids and values, and no other.
 absl::StatusOr<Spec> IgnoringAllButRatings(const Spec& asked, const Dataset& dataset) {
-  if (asked.problem != "complete") return asked;
+  if (!FindProblem(asked.problem)->Takes("rows")) return asked;
   NADIR_ASSIGN_OR_RETURN(Spec spec, WithRoles(asked, dataset));
   if (!IsRatings(spec)) return spec;
   for (const Column& column : dataset.columns) spec.data.ignore.push_back(column.name);

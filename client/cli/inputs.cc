@@ -28,19 +28,22 @@ bool IsPlainNumber(const std::string& label) {
 }
 
 // Ids keep their spelling and all their digits. The empty name keeps a column of row names.
-std::vector<std::string> TextColumns(const Arguments& arguments, const DataOptions& data) {
+std::vector<std::string> TextColumns(const ProblemInfo* problem, const DataOptions& data) {
+  const auto takes = [&](const char* option) {
+    return problem != nullptr && problem->Takes(option);
+  };
   std::vector<std::string> names = data.categorical;
   const auto add = [&](const std::optional<std::string>& name, RatingRole role) {
     if (name) {
       names.push_back(*name);
-    } else if (arguments.problem == "complete") {
+    } else if (takes("rows")) {
       names.insert(names.end(), WellKnownNames(role).begin(), WellKnownNames(role).end());
     }
   };
   add(data.rows, RatingRole::kRows);
   add(data.columns, RatingRole::kColumns);
-  if (arguments.problem == "complete") names.emplace_back();
-  if (arguments.problem == "rank") names.push_back(data.query.value_or(kDefaultQueryColumn));
+  if (takes("rows")) names.emplace_back();
+  if (takes("query")) names.push_back(data.query.value_or(kDefaultQueryColumn));
   return names;
 }
 
@@ -69,11 +72,11 @@ absl::StatusOr<Input> Read(const Arguments& arguments, const Source& source,
   if (std::count(named.begin(), named.end(), "-") > 1) {
     return Invalid("standard input can be read only once; give - for one file alone");
   }
+  const ProblemInfo* problem = FindProblem(arguments.problem.value_or(""));
   ReadOptions options{.format = arguments.format,
-                      .text_columns = TextColumns(arguments, data),
+                      .text_columns = TextColumns(problem, data),
                       .response_path = source.response_path,
                       .target = data.target};
-  const ProblemInfo* problem = FindProblem(arguments.problem.value_or(""));
   options.allows_channels = problem == nullptr || problem->family == Family::kImaging;
   if (arguments.header || arguments.no_header) options.header = arguments.header;
   if (arguments.decimal) {

@@ -21,6 +21,13 @@ std::string Presentation::InWords(const Model& model) const {
   return title;
 }
 
+std::string_view Presentation::GapInWords(const Model& model) const {
+  const CertificateKind kind = model.summary.certificate;
+  if (kind == CertificateKind::kDualityGap) return "relative duality gap";
+  return kind == CertificateKind::kEstimatedGap ? "relative gap, estimated and not proven"
+                                                : "relative first-order residual";
+}
+
 std::vector<std::string> Presentation::Sections(const Model& model,
                                                 const ReportOptions& options) const {
   return {CoefficientSection(model, ShownFit(model, options), options.all),

@@ -16,6 +16,8 @@ class Presentation {
 
   // "lasso, 442 rows, 10 features, response 'Y'"
   virtual std::string InWords(const Model& model) const;
+  // "relative duality gap"
+  virtual std::string_view GapInWords(const Model& model) const;
   // Those of the report between its heading and its scores. Empty ones are left out.
   virtual std::vector<std::string> Sections(const Model& model, const ReportOptions& options) const;
 

@@ -38,15 +38,6 @@ std::string_view Meaning(const Summary& summary) {
   return "the solve did not finish";
 }
 
-std::string_view GapInWords(const Model& model) {
-  const CertificateKind kind = model.summary.certificate;
-  if (FindProblem(model.spec.problem)->family == Family::kGraphicalLasso)
-    return "duality gap per variable";
-  if (kind == CertificateKind::kDualityGap) return "relative duality gap";
-  return kind == CertificateKind::kEstimatedGap ? "relative gap, estimated and not proven"
-                                                : "relative first-order residual";
-}
-
 // The main fit's place on the path, and why it is that one.
 std::string ChoiceInWords(const Model& model) {
   const bool by_lambda = IsPenalized(model);
@@ -80,7 +71,7 @@ std::string Heading(const Model& model) {
   add("Problem", PresentationOf(model).InWords(model));
   add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(summary)));
   add("Objective", fmt::format("{:.10g}", summary.objective));
-  add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, GapInWords(model),
+  add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, PresentationOf(model).GapInWords(model),
                          model.path.size() > 1 ? ", the worst on the path" : ""));
   if (summary.violation) {
     add("Violation",

@@ -91,6 +91,11 @@ std::string ManyLevelsRemark(std::string_view name, const TextCensus& census) {
       Quoted(name), census.levels, census.cells, name);
 }
 
+std::string TooLargeRemark(std::string_view name) {
+  return fmt::format("column {} has values too large to square; divide it by a power of ten",
+                     Quoted(name));
+}
+
 std::string IdRemark(std::string_view name) {
   return fmt::format("column {} looks like an id; if it is one, leave it out with --ignore {}",
                      Quoted(name), name);

@@ -36,6 +36,7 @@ bool LooksLikeId(std::string_view name, std::span<const double> values,
 std::string StrayTextRemark(const Dataset& dataset, const Column& column, int64_t row);
 std::string AllDistinctRemark(std::string_view name);
 std::string IdRemark(std::string_view name);
+std::string TooLargeRemark(std::string_view name);
 std::string ManyLevelsRemark(std::string_view name, const TextCensus& census);
 
 }  // namespace nadir

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/encoding/known.h"
+#include "core/encoding/remarks.h"
 #include "core/losses/weighted_quantile.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
@@ -53,8 +54,7 @@ absl::StatusOr<std::unique_ptr<Instance>> Instance::Make(const Spec& spec, const
       new Instance(spec, observations, std::move(encoded), std::move(scaled), how));
   if (const std::optional<Index> column = instance->design_.FirstNotFinite()) {
     if (check == MatrixCheck::kAssumeFinite) return absl::OutOfRangeError("not finite");
-    return Invalid("column {} has values too large to square; divide it by a power of ten",
-                   Quoted(instance->encoding().FeatureName(*column)));
+    return Invalid("{}", TooLargeRemark(instance->encoding().FeatureName(*column)));
   }
   if (!std::isfinite(instance->response_.square().sum())) {
     return Invalid("the response has values too large to square; divide it by a power of ten");

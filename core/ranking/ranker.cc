@@ -1,9 +1,9 @@
 #include "core/ranking/ranker.h"
 
+#include "core/encoding/remarks.h"
 #include "core/linalg/interrupt.h"
 #include "core/ranking/pair_loss.h"
 #include "core/types/status.h"
-#include "core/types/wording.h"
 
 namespace nadir {
 
@@ -19,8 +19,7 @@ absl::StatusOr<std::unique_ptr<Ranker>> Ranker::Make(const Spec& spec, const Dat
                                             Queries(groups, observations.response, weights),
                                             row_weights, spec.svm.standardize));
   if (const std::optional<Index> column = ranker->design_->FirstNotFinite()) {
-    return Invalid("column {} has values too large to square; divide it by a power of ten",
-                   Quoted(ranker->encoded_.encoding.FeatureName(*column)));
+    return Invalid("{}", TooLargeRemark(ranker->encoded_.encoding.FeatureName(*column)));
   }
   ranker->CenterQueries(row_weights);
   return ranker;

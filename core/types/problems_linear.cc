@@ -56,14 +56,15 @@ std::vector<ProblemInfo> LinearProblems() {
       {"l1-ball", "Least squares within a budget on the L1 norm",
        "|Ax - y|^2/2 subject to |x|_1 <= T",
        Family::kRecovery, kNumber, {}, common + Names{"radius"},
-       split + Forms{Form::kSparseRecovery, Form::kProximal, Form::kSmoothSplit}},
+       split + Forms{Form::kSparseRecovery, Form::kProximal, Form::kSmoothSplit},
+       {}, kDefaultTolerance, "", "a.npy --y y.npy --radius 10"},
       {"basis-pursuit", "The solution of least L1 norm, exact or within a noise level",
        "|x|_1 subject to |Ax - y| <= E",
        Family::kRecovery, kNumber, {}, common + Names{"epsilon"},
-       split + Forms{Form::kSparseRecovery}},
+       split + Forms{Form::kSparseRecovery}, {}, kDefaultTolerance, "", "a.npy --y y.npy"},
       {"linear-system", "The solution of least norm", "|x|^2/2 subject to Ax = y",
        Family::kRecovery, kNumber, {}, common,
-       split + Forms{Form::kLinearSystem}},
+       split + Forms{Form::kLinearSystem}, {}, kDefaultTolerance, "", "a.npy --y y.npy"},
   };
   // clang-format on
 }
