@@ -33,6 +33,10 @@ def fashion(part: str = "train") -> Data:
     return read("images-idx3", 16).reshape(-1, 784) / 255, read("labels-idx1", 8)
 
 
+def in_floats(data: Data) -> Data:
+    return data[0].astype(np.float32), data[1]
+
+
 def fashion_wide() -> Data:
     return fashion()[0].T, fashion("t10k")[0][0]
 
@@ -202,6 +206,8 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "fashion-shirts.npy": lambda path: classification(path, fashion_shirts()),
     "classes-tall.npy": lambda path: save(path, *two_classes(table(200_000, 50))),
     "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
+    "pixels.npy": lambda path: save(path, *in_floats(fashion())),
+    "pixels-test.npy": lambda path: save(path, *in_floats(fashion("t10k"))),
     "shirt-pixels.npy": lambda path: save(path, *fashion_shirts()),
     "shirt-reals.npy": lambda path: save(path, *jittered(fashion_shirts())),
     "curved.npy": lambda path: save(path, *curved(30_000)),

@@ -3,6 +3,7 @@
 #include "client/cli/graph_presentation.h"
 #include "client/cli/image_presentation.h"
 #include "client/cli/low_rank_presentation.h"
+#include "client/cli/network_presentation.h"
 #include "client/cli/presentation.h"
 #include "client/cli/robust_pca_presentation.h"
 #include "client/cli/svm_presentation.h"
@@ -14,6 +15,7 @@ const Presentation& PresentationOf(const Model& model) {
   static const Presentation kCoefficients;
   static const std::map<Family, const Presentation*> kOthers = {
       {Family::kSvm, &SvmPresentation()},
+      {Family::kNetwork, &NetworkPresentation()},
       {Family::kAssimilation, &AssimilationPresentation()},
       {Family::kRobustPca, &RobustPcaPresentation()},
       {Family::kImaging, &ImagePresentation()},

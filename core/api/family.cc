@@ -7,6 +7,7 @@
 #include "core/graphical/family.h"
 #include "core/imaging/family.h"
 #include "core/linear/family.h"
+#include "core/network/family.h"
 #include "core/ranking/family.h"
 #include "core/robust_pca/family.h"
 #include "core/svm/family.h"
@@ -39,6 +40,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kRecovery, &RecoverySolver()},
       {Family::kSvm, &SvmSolver()},
       {Family::kLowRank, &LowRankSolver()},
+      {Family::kNetwork, &NetworkSolver()},
       {Family::kRanking, &RankingSolver()},
       {Family::kAssimilation, &BuiltInAssimilationSolver()},
       {Family::kRobustPca, &RobustPcaSolver()},

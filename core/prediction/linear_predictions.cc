@@ -69,16 +69,22 @@ absl::StatusOr<std::vector<double>> LinearScores(const Model& model, const Fit& 
   return std::move(sheet).Finish();
 }
 
-absl::StatusOr<Predictions> LinearPredictions(const Model& model, const Dataset& dataset,
-                                              const PredictOptions& options) {
+absl::Status AddLinearPredictions(const Model& model, const Dataset& dataset,
+                                  std::span<const double> scores, const PredictOptions& options,
+                                  Predictions& result) {
   if (const double threshold = options.threshold.value_or(0); threshold < 0 || threshold > 1)
     return Invalid("--threshold: is a probability, so it must be from 0 to 1, not {}", threshold);
+  result.table = PredictionTable(model, scores, dataset.rows, options.threshold);
+  return options.score ? AddTestScores(model, dataset, scores, result) : absl::OkStatus();
+}
+
+absl::StatusOr<Predictions> LinearPredictions(const Model& model, const Dataset& dataset,
+                                              const PredictOptions& options) {
   Predictions result;
   NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes));
   NADIR_ASSIGN_OR_RETURN(const std::vector<double> scores,
                          LinearScores(model, fit, dataset, result.notes));
-  result.table = PredictionTable(model, scores, dataset.rows, options.threshold);
-  if (options.score) NADIR_RETURN_IF_ERROR(AddTestScores(model, dataset, scores, result));
+  NADIR_RETURN_IF_ERROR(AddLinearPredictions(model, dataset, scores, options, result));
   return result;
 }
 

@@ -14,4 +14,9 @@ absl::StatusOr<std::vector<double>> LinearScores(const Model& model, const Fit& 
 absl::StatusOr<Predictions> LinearPredictions(const Model& model, const Dataset& dataset,
                                               const PredictOptions& options);
 
+// The same from such scores, wherever they come from.
+absl::Status AddLinearPredictions(const Model& model, const Dataset& dataset,
+                                  std::span<const double> scores, const PredictOptions& options,
+                                  Predictions& result);
+
 }  // namespace nadir

@@ -5,6 +5,7 @@
 #include "core/linalg/interrupt.h"
 #include "core/linalg/lock_free.h"
 #include "core/stochastic/batch_rules.h"
+#include "core/stochastic/block_method.h"
 #include "core/stochastic/pass_method.h"
 #include "core/stochastic/row_survey.h"
 #include "core/stochastic/stochastic_methods.h"
@@ -116,15 +117,14 @@ class BatchMethod final : public PassMethod {
     for (Index s = 0; s < steps; ++s) {
       CheckInterrupt();
       const auto step = Measure(0, visits, terms, s, x_, gradient);
-      const auto momentum = static_cast<Real>(momentum_);
       if (rule_ == BatchRule::kAdam) {
-        rules_->Adam(step, momentum, floors_, moments_, x_);
+        rules_->Adam(step, gradient, floors_, moments_, x_);
       } else if (rule_ == BatchRule::kDualAveraging) {
-        rules_->DualAverage(step, moments_, x_);
-      } else if (momentum > 0) {
-        rules_->Roll(step, momentum, moments_, x_);
+        rules_->DualAverage(step, gradient, moments_, x_);
+      } else if (momentum_ > 0) {
+        rules_->Roll(step, gradient, moments_, x_);
       } else {
-        rules_->Descend(step, x_);
+        rules_->Descend(step, gradient, x_);
       }
       Average(visits, s * batch_, std::min((s + 1) * batch_, std::ssize(terms)));
     }
@@ -144,7 +144,8 @@ class BatchMethod final : public PassMethod {
         auto& [seen, moved, gradient] = spaces[thread];
         for (Index s = first + piece.begin; s < first + piece.end; ++s) {
           for (Index j = 0; j < seen.size(); ++j) seen[j] = std::atomic_ref(x_[j]).load(kRelaxed);
-          rules_->Descend(Measure(thread, visits, terms, s, seen, gradient), moved = seen);
+          rules_->Descend(Measure(thread, visits, terms, s, seen, gradient), gradient,
+                          moved = seen);
           for (Index j = 0; j < seen.size(); ++j) {
             const std::atomic_ref shared(x_[j]);
             shared.store(shared.load(kRelaxed) + (moved[j] - seen[j]), kRelaxed);
@@ -165,8 +166,9 @@ class BatchMethod final : public PassMethod {
     double share = 0;
     for (const int32_t i : batch) share += shares()[i];
     const double now = visits + static_cast<double>(s * batch_);
-    return {gradient, static_cast<Real>(schedule_.At(now) * length_factor_),
-            static_cast<Real>(share / schedule_.batch), now / schedule_.batch + 1};
+    return {static_cast<Real>(schedule_.At(now) * length_factor_),
+            static_cast<Real>(share / schedule_.batch), now / schedule_.batch + 1,
+            static_cast<Real>(momentum_)};
   }
 
   // Lets x stand for the iterates of the visits from `begin` to `end` of the pass.
@@ -206,6 +208,7 @@ std::unique_ptr<Algorithm> MakeBatchMethod(BatchRule rule, std::shared_ptr<const
 }
 
 std::unique_ptr<Algorithm> MakeAdam(const Forms& forms, const Start& start) {
+  if (forms.Blocks()) return MakeBlockMethod(BatchRule::kAdam, forms, start);
   return MakeBatchMethod(BatchRule::kAdam, forms.Sum(), start, forms.size());
 }
 

@@ -4,10 +4,9 @@
 
 #include "core/algorithms/algorithm.h"
 #include "core/forms/finite_sum.h"
+#include "core/stochastic/batch_step.h"
 
 namespace nadir {
-
-enum class BatchRule { kMomentum, kLockFree, kAdam, kDualAveraging };
 
 std::unique_ptr<Algorithm> MakeBatchMethod(BatchRule rule, std::shared_ptr<const FiniteSum> form,
                                            const Start& start, Index size);

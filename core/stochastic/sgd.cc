@@ -3,6 +3,7 @@
 // The mean of the iterates costs nothing for the variables that a row lacks: with W the weight of
 // the iterates so far, it is x - (the sum of W times each change) / W.
 #include "core/stochastic/batch_method.h"
+#include "core/stochastic/block_method.h"
 #include "core/stochastic/row_method.h"
 #include "core/stochastic/stochastic_methods.h"
 #include "core/stochastic/twins.h"
@@ -133,6 +134,7 @@ class RowSgd final : public RowMethod {
 }  // namespace
 
 std::unique_ptr<Algorithm> MakeSgd(const Forms& forms, const Start& start) {
+  if (forms.Blocks()) return MakeBlockMethod(BatchRule::kMomentum, forms, start);
   std::shared_ptr<const FiniteSum> form = forms.Sum();
   const LinearTerms* linear = form->Linear();
   if (linear != nullptr && start.method.momentum.value_or(0) == 0 &&
@@ -143,6 +145,7 @@ std::unique_ptr<Algorithm> MakeSgd(const Forms& forms, const Start& start) {
 }
 
 std::unique_ptr<Algorithm> MakeHogwild(const Forms& forms, const Start& start) {
+  if (forms.Blocks()) return MakeBlockMethod(BatchRule::kLockFree, forms, start);
   std::shared_ptr<const FiniteSum> form = forms.Sum();
   if (form->Linear() != nullptr && form->Linear()->rows.IsSparse())
     return std::make_unique<RowSgd>(std::move(form), start, forms.size(), /*is_lock_free=*/true);

@@ -2,6 +2,7 @@
 #include <absl/algorithm/container.h>
 
 #include "core/types/problem_lists.h"
+#include "core/types/problems_network.h"
 
 namespace nadir {
 namespace {
@@ -15,11 +16,12 @@ std::vector<ProblemInfo> ListProblems() {
   all.insert(all.end(), {DenoiseProblem(), DeblurProblem()});
   all.push_back(GraphicalLassoProblem());
   all = all + LowRankProblems();
+  all.push_back(NetworkProblem());
   return all;
 }
 
-// Gives each problem the algorithms that take one of its forms, unless it names its own, and their
-// settings.
+// Gives each problem the algorithms that take one of its forms, and their settings, unless it names
+// its own.
 std::vector<ProblemInfo> WithAlgorithms(std::vector<ProblemInfo> problems) {
   for (ProblemInfo& problem : problems) {
     const bool names_own = !problem.algorithms.empty();
@@ -28,6 +30,10 @@ std::vector<ProblemInfo> WithAlgorithms(std::vector<ProblemInfo> problems) {
           absl::c_find_first_of(problem.forms, algorithm.forms) != problem.forms.end())
         problem.algorithms.push_back(algorithm.name);
     }
+    const auto is_setting = [](std::string_view name) {
+      return FindOption(name)->group == "method";
+    };
+    if (absl::c_any_of(problem.options, is_setting)) continue;
     for (const OptionInfo& option : Options()) {
       const auto takes = [&](std::string_view name) { return Applies(option, name); };
       if (option.group == "method" && absl::c_any_of(problem.algorithms, takes))

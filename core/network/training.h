@@ -1,0 +1,32 @@
+// Training a perceptron under the driver, and checking the result.
+//
+// The gap is the norm of the objective's least subgradient over all training rows, in scaled units.
+#pragma once
+
+#include "core/api/verify.h"
+#include "core/driver/monitor.h"
+#include "core/network/objective.h"
+
+namespace nadir::network {
+
+struct Trained {
+  Model model;  // Complete but for its scores.
+  // The rows that were measured: all, unless the solve had to stop at once.
+  RowSplit rows;
+  // Their mean losses in the targets' units, without the penalty.
+  double training_loss = 0;
+  std::optional<double> validation_loss;
+};
+
+// The model to go on from: the monitor's checkpoint, else its warm start, else null.
+const Model* EarlierModel(const Monitor& monitor);
+
+// `examples` have passed FillSettings. If there is an earlier model, `start` is its perceptron.
+// `sink` is last called, for each measured row, with the outputs of the weights that are returned.
+absl::StatusOr<Trained> Train(const Examples& examples, const Perceptron& start,
+                              const Monitor& monitor, const OutputSink& sink = nullptr);
+
+// For a model that has passed CheckPerceptron and has the outputs that its targets need.
+absl::StatusOr<Verification> VerifyTraining(const Model& model, const Dataset& dataset);
+
+}  // namespace nadir::network
