@@ -12,6 +12,7 @@ function(nadir_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(architecture)
 add_subdirectory(plot)
 add_subdirectory(proto)
 add_subdirectory(server)
