@@ -36,6 +36,7 @@ BORROWS = {
     "margin": {"svm"},
     "kernel": {"svm"},
     "completion": {"linear"},
+    "network": {"svm"},
     "autoencoder": {"network"},
     "dictionary": {"graphical", "svm"},
 }
