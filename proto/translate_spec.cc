@@ -73,6 +73,7 @@ void Describe(const ProblemInfo& problem, v1::Problem& message) {
   message.set_name(std::string(problem.name));
   message.set_summary(std::string(problem.summary));
   message.set_objective(std::string(problem.objective));
+  message.set_takes_image(problem.family == Family::kImaging);
   for (std::string_view penalty : problem.penalties) message.add_penalties(std::string(penalty));
   for (const OptionInfo& option : Options()) {
     if (problem.Takes(option.name)) Describe(problem, option, *message.add_options());

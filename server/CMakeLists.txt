@@ -3,7 +3,7 @@ target_link_libraries(nadir_log PUBLIC absl::status PRIVATE absl::time nlohmann_
 target_compile_options(nadir_log PRIVATE -O1)
 
 # The service apart from its transport, and the embedded server.
-nadir_library(nadir_server embedded.cc local_server.cc resources.cc flag.cc
+nadir_library(nadir_server embedded.cc local_server.cc resources.cc flag.cc model_replies.cc
   access/*.cc jobs/*.cc store/*.cc workers/*.cc)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/store/records.proto)
 nadir_generate(nadir_server ${PROJECT_SOURCE_DIR} server/workers/messages.proto)

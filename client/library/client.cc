@@ -59,6 +59,8 @@ v1::PredictRequest PredictRequest(const std::string& job_id, const PredictOption
   if (options.top) request.set_top(*options.top);
   if (options.steps) request.set_steps(*options.steps);
   request.set_transform(options.transform);
+  if (options.gamma) request.set_gamma(*options.gamma);
+  request.set_decision(options.decision);
   return request;
 }
 

@@ -189,7 +189,12 @@ class RemoteConnection final : public Connection {
       return stream->Finish();
     }));
     NADIR_ASSIGN_OR_RETURN(Dataset table, TakeTable(whole));
-    return Predictions{std::move(table), EachFromProto(whole.scores()), ToVector(whole.notes())};
+    Predictions result{std::move(table), EachFromProto(whole.scores()), ToVector(whole.notes())};
+    for (const v1::InlineArray& array : whole.arrays()) {
+      result.annex.arrays[array.name()] =
+          Tensor::Of(ToVector(array.values()), ToVector(array.shape()));
+    }
+    return result;
   }
 
   absl::StatusOr<v1::Dataset> Upload(const Dataset& dataset, const UploadOptions& options,

@@ -38,7 +38,8 @@ absl::Status CheckOptions(const Model& model, const Dataset& dataset,
       {"predict", !options.transform},        {"transform", options.transform},
       {"lambda", options.lambda.has_value()}, {"score", options.score},
       {"top", options.top.has_value()},       {"threshold", options.threshold.has_value()},
-      {"steps", options.steps.has_value()}};
+      {"steps", options.steps.has_value()},   {"gamma", options.gamma.has_value()},
+      {"decision", options.decision}};
   for (const auto& [use, is_asked] : uses) {
     if (is_asked) NADIR_RETURN_IF_ERROR(CheckUse(model, use));
   }

@@ -26,6 +26,10 @@ struct PredictOptions {
   std::optional<int64_t> steps;
   // The dataset as the model transforms it, in place of predictions.
   bool transform = false;
+  // The fit with this gamma of a kernel, along with `lambda` if the model has several Cs.
+  std::optional<double> gamma;
+  // A linear classifier's scores a.x + c, in place of its probabilities.
+  bool decision = false;
 };
 
 struct Predictions {
@@ -35,7 +39,7 @@ struct Predictions {
   Dataset table;
   std::vector<Score> scores;
   std::vector<std::string> notes;  // Unseen levels, ignored features and the like.
-  Annex annex;  // Of a scoring, for the report: a confusion matrix. It stays in this process.
+  Annex annex;                     // Of a scoring, for the report: a confusion matrix.
 };
 
 absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& dataset,

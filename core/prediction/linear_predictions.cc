@@ -41,7 +41,8 @@ absl::Status AddFeatures(ScoreSheet& sheet) {
 }
 
 Dataset PredictionTable(const Model& model, std::span<const double> scores, int64_t rows,
-                        std::optional<double> threshold) {
+                        const PredictOptions& options) {
+  const std::optional<double> threshold = options.threshold;
   Dataset table{.rows = rows};
   const std::span<const double> expected = table.Own(ExpectedValues(model.spec, scores, rows));
   const std::vector<std::string>& labels = model.encoding.labels;
@@ -53,6 +54,14 @@ Dataset PredictionTable(const Model& model, std::span<const double> scores, int6
                                            : FavouredClasses(scores, rows);
   const Text predicted{table.Own(std::move(classes)), table.Own(labels)};
   table.columns.push_back({"prediction", predicted});
+  if (options.decision) {
+    const std::span<const double> kept = table.Own(std::vector(scores.begin(), scores.end()));
+    for (int64_t k = 0; k * rows < std::ssize(kept); ++k) {
+      table.columns.push_back({std::ssize(kept) == rows ? "score" : "score_" + labels[k],
+                               Values(kept.subspan(k * rows, rows))});
+    }
+    return table;
+  }
   for (size_t k = 0; k < labels.size(); ++k) {
     table.columns.push_back({"probability_" + labels[k], Values(expected.subspan(k * rows, rows))});
   }
@@ -74,7 +83,7 @@ absl::Status AddLinearPredictions(const Model& model, const Dataset& dataset,
                                   Predictions& result) {
   if (const double threshold = options.threshold.value_or(0); threshold < 0 || threshold > 1)
     return Invalid("--threshold: is a probability, so it must be from 0 to 1, not {}", threshold);
-  result.table = PredictionTable(model, scores, dataset.rows, options.threshold);
+  result.table = PredictionTable(model, scores, dataset.rows, options);
   return options.score ? AddTestScores(model, dataset, scores, result) : absl::OkStatus();
 }
 

@@ -89,12 +89,12 @@ absl::StatusOr<int64_t> PositionOf(const Model& model, std::optional<double> c,
 }
 
 absl::StatusOr<Fit> FitAt(const Model& model, std::optional<double> lambda,
-                          std::vector<std::string>& notes) {
+                          std::vector<std::string>& notes, std::optional<double> gamma) {
   const std::vector<Fit>& path = model.path;
-  if (!lambda && (model.chosen || path.size() == 1)) return model.MainFit();
+  if (!lambda && !gamma && (model.chosen || path.size() == 1)) return model.MainFit();
   if (TunedName(model.spec) == "C") {
     const auto c = lambda ? std::optional(1 / *lambda) : std::nullopt;
-    NADIR_ASSIGN_OR_RETURN(const int64_t position, PositionOf(model, c, std::nullopt));
+    NADIR_ASSIGN_OR_RETURN(const int64_t position, PositionOf(model, c, gamma));
     return path[position];
   }
   if (!lambda) {

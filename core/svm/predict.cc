@@ -35,7 +35,7 @@ absl::StatusOr<Predictions> SvmFamily::Predict(const Model& model, const Dataset
   if (options.threshold && labels.size() > 2)
     return Invalid("--threshold: needs two classes, and the model has {}", labels.size());
   Predictions result;
-  NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes));
+  NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes, options.gamma));
   svm::RowReader reader(model, dataset, result.notes);
   NADIR_ASSIGN_OR_RETURN(std::vector<double> decisions, svm::ClassScores(model, fit, reader));
   NADIR_RETURN_IF_ERROR(reader.MarkDropped(decisions));

@@ -88,7 +88,7 @@ ProblemInfo SvmProblem() {
           .tolerance = 1e-4,
           .cv_measure = "error",
           .example = "mail.svm --C 0.1,1,10 --cv 5",
-          .uses = {"predict", "lambda", "score", "threshold"},
+          .uses = {"predict", "lambda", "score", "threshold", "gamma"},
           .help = {{"penalty", "|w|^2/2 (l2, the default) or |w|_1 (l1, linear only)"},
                    {"weights", "The column of row weights, each of which multiplies its row's C"},
                    {"cv", "Choose C and gamma by K-fold cross-validation"},

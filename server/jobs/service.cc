@@ -13,12 +13,12 @@
 #include "proto/wire.h"
 #include "server/jobs/fingerprint.h"
 #include "server/jobs/requests.h"
+#include "server/model_replies.h"
 
 namespace nadir {
 namespace {
 
 constexpr int64_t kLargeJobBytes = int64_t{1} << 30;
-constexpr int64_t kLargePredictionBytes = 16 << 20;
 constexpr int kMaxPageSize = 1000;
 
 absl::StatusOr<PageRequest> ReadPage(const v1::ListRequest& request) {
@@ -68,17 +68,6 @@ JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& data
                                                       : "job:" + job.id());
   if (!dataset.sha256().empty()) record.set_fingerprint(Fingerprint(request, dataset));
   return record;
-}
-
-// Null for a prediction that is too small to matter, which therefore never waits behind a job.
-absl::StatusOr<std::unique_ptr<Admission::Seat>> AdmitPrediction(Admission* admission,
-                                                                 int64_t bytes,
-                                                                 Feed::KeepGoing keep_going) {
-  if (admission == nullptr || bytes < kLargePredictionBytes) return nullptr;
-  if (bytes <= admission->capacity()) return admission->Enter(bytes, keep_going);
-  return OverLimit(fmt::format("the prediction needs about {} of memory", SizeText(bytes)),
-                   SizeText(admission->capacity()), "--memory",
-                   "send fewer rows at a time, or download the model and predict with that");
 }
 
 }  // namespace
@@ -178,6 +167,21 @@ absl::StatusOr<std::shared_ptr<Model>> Service::LoadModel(Owner owner, const std
   return shelf_.LoadModel(item);
 }
 
+absl::StatusOr<std::unique_ptr<Admission::Seat>> Service::AdmitPrediction(
+    int64_t bytes, Feed::KeepGoing keep_going) const {
+  Admission* admission = options_.admission;
+  if (admission == nullptr || bytes < kLargePredictionBytes) return nullptr;
+  if (bytes <= admission->capacity()) return admission->Enter(bytes, keep_going);
+  return OverLimit(fmt::format("the prediction needs about {} of memory", SizeText(bytes)),
+                   SizeText(admission->capacity()), "--memory",
+                   "send fewer rows at a time, or download the model and use the command on it");
+}
+
+absl::StatusOr<Item> Service::FindDataset(Owner owner, const std::string& id) {
+  NADIR_RETURN_IF_ERROR(GetDataset(owner, id).status());
+  return store_.GetItem(DatasetName(id));
+}
+
 absl::StatusOr<Predictions> Service::Predict(Owner owner, const v1::PredictRequest& request,
                                              const StagedDataset* own_data,
                                              Feed::KeepGoing keep_going) {
@@ -187,21 +191,16 @@ absl::StatusOr<Predictions> Service::Predict(Owner owner, const v1::PredictReque
     if (own_data == nullptr) NADIR_RETURN_IF_ERROR(GetDataset(owner, request.dataset()).status());
     NADIR_ASSIGN_OR_RETURN(dataset, LoadDataset(request.dataset(), own_data));
   }
-  PredictOptions options{.score = request.score(), .transform = request.transform()};
-  if (request.has_lambda()) options.lambda = request.lambda();
-  if (request.has_threshold()) options.threshold = request.threshold();
-  if (request.has_top()) options.top = request.top();
-  if (request.has_steps()) options.steps = request.steps();
+  const PredictOptions options = OptionsOf(request);
   const int64_t model_bytes = 2 * item.bytes();  // A coefficient's 9 bytes become 16.
-  NADIR_ASSIGN_OR_RETURN(auto seat, AdmitPrediction(options_.admission, model_bytes, keep_going));
+  NADIR_ASSIGN_OR_RETURN(auto seat, AdmitPrediction(model_bytes, keep_going));
   NADIR_ASSIGN_OR_RETURN(std::shared_ptr<Model> model, shelf_.LoadModel(item));
   const int64_t work_bytes = EstimatePredictionMemory(*model, dataset, options);
   if (work_bytes >= kLargePredictionBytes) {
     // Only the model tells how large the work is. Whoever waits for memory must hold none.
     model.reset();
     seat.reset();
-    NADIR_ASSIGN_OR_RETURN(
-        seat, AdmitPrediction(options_.admission, model_bytes + work_bytes, keep_going));
+    NADIR_ASSIGN_OR_RETURN(seat, AdmitPrediction(model_bytes + work_bytes, keep_going));
     NADIR_ASSIGN_OR_RETURN(model, shelf_.LoadModel(item));
   }
   SetThreads(seat ? seat->cores() : options_.cores);

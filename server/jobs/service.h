@@ -21,6 +21,8 @@ class Service {
  public:
   using Owner = const std::string&;
 
+  static constexpr int64_t kLargePredictionBytes = 16 << 20;
+
   struct Options {
     Solver solver;
     Limits limits;
@@ -50,6 +52,10 @@ class Service {
 
   absl::StatusOr<Item> FindModel(Owner owner, const std::string& job_id);
   absl::StatusOr<std::shared_ptr<Model>> LoadModel(Owner owner, const std::string& job_id);
+  absl::StatusOr<Item> FindDataset(Owner owner, const std::string& id);
+  // Null for a prediction that is too small to matter, which therefore never waits behind a job.
+  absl::StatusOr<std::unique_ptr<Admission::Seat>> AdmitPrediction(
+      int64_t bytes, Feed::KeepGoing keep_going) const;
   // The data is as in Submit. A large prediction waits for memory, as a job does.
   absl::StatusOr<Predictions> Predict(Owner owner, const v1::PredictRequest& request,
                                       const StagedDataset* own_data, Feed::KeepGoing keep_going);

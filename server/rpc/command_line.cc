@@ -39,6 +39,8 @@ std::vector<Flag> ServerFlags(ServerOptions& options) {
          NADIR_ASSIGN_OR_RETURN(options.listen, Address::Parse(value));
          return absl::OkStatus();
        }},
+      SwitchFlag("private", "Serve this user alone, keep nothing, and end with standard input",
+                 options.is_private),
       {"workers", "N", "The most jobs to run at once (default: --cores)",
        [&](const std::string& value) { return SetCount(value, options.scheduler.workers); }},
       {"cores", "N", "The cores that running jobs share (default: all)",
@@ -90,6 +92,11 @@ std::vector<std::string> HideUrls(int argc, char** argv) {
   return words;
 }
 
+bool IsForSharing(std::string_view flag) {
+  return flag == "listen" || flag == "store" || flag == "tokens" || flag == "drain" ||
+         flag.starts_with("http") || flag.starts_with("tls");
+}
+
 int Fail(const absl::Status& status, int code) {
   fmt::print(stderr, "nadir-server: {}\n", std::string(status.message()));
   return code;
@@ -105,6 +112,7 @@ int ServerMain(int argc, char** argv, Solver solver) {
   const std::vector<std::string> words = HideUrls(argc, argv);
   const std::vector<Flag> flags = ServerFlags(options);
   const std::vector<option> known = LongOptions(flags);
+  const char* shared_flag = nullptr;
   for (int found = 0; (found = getopt_long(argc, argv, "+h", known.data(), nullptr)) != -1;) {
     if (found == '?') return Fail(Invalid("see --help"), kBadUsage);
     if (found == 'h' || found == 'v') {
@@ -112,12 +120,17 @@ int ServerMain(int argc, char** argv, Solver solver) {
       return 0;
     }
     const Flag& flag = flags[found - kFirstFlag];
+    if (IsForSharing(flag.name)) shared_flag = flag.name;
     const char* value = optarg ? words[optind - 1].c_str() + (optarg - argv[optind - 1]) : "";
     if (const absl::Status set = flag.set(value); !set.ok()) {
       return Fail(Invalid("--{}: {}", flag.name, std::string(set.message())), kBadUsage);
     }
   }
   if (optind < argc) return Fail(Invalid("unexpected '{}'; see --help", argv[optind]), kBadUsage);
+  if (options.is_private && shared_flag != nullptr) {
+    return Fail(Invalid("--{}: does not go with --private; give only one", shared_flag), kBadUsage);
+  }
+  if (options.is_private) options.scheduler.run.drain = {};
   if (options.scheduler.workers == 0) options.scheduler.workers = options.scheduler.cores;
   const absl::Status served = Serve(options, solver);
   return served.ok() ? 0 : Fail(served, absl::IsInvalidArgument(served) ? kBadUsage : kFailure);

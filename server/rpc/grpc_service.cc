@@ -11,6 +11,8 @@
 #include "server/jobs/requests.h"
 #include "server/rpc/caller.h"
 #include "server/rpc/chunk_stream.h"
+#include "server/rpc/model_stream.h"
+#include "server/rpc/questions.h"
 #include "server/rpc/replies.h"
 #include "server/rpc/watchers.h"
 
@@ -49,6 +51,7 @@ class NadirService final : public GrpcService, private Methods {
         info_(std::move(info)),
         closing_(closing),
         uploads_(service, shelf),
+        questions_(service, shelf, info_.workers(), info_.cores()),
         watchers_(MakeWatchService(service, tokens, closing)) {}
 
   void RegisterWith(grpc::ServerBuilder& builder) override {
@@ -135,7 +138,7 @@ class NadirService final : public GrpcService, private Methods {
       grpc::ServerReaderWriter<v1::PredictResponse, v1::PredictRequest>* stream) override {
     v1::PredictRequest first;
     return Handle(context, stream, first, [&](Owner owner) -> absl::Status {
-      NADIR_RETURN_IF_ERROR(service_.FindModel(owner, first.job()).status());
+      NADIR_ASSIGN_OR_RETURN(const CalledModel model, FindModel(owner, *context, *stream, first));
       std::unique_ptr<Upload> upload;
       if (first.has_data()) {
         NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, first.data()));
@@ -148,11 +151,28 @@ class NadirService final : public GrpcService, private Methods {
       }
       const auto keep_going = [&] { return KeepGoing(*context, owner); };
       NADIR_RETURN_IF_ERROR(keep_going());
-      NADIR_ASSIGN_OR_RETURN(
-          const Predictions predictions,
-          service_.Predict(owner, first, upload ? &upload->data() : nullptr, keep_going));
+      const StagedDataset* own_data = upload ? &upload->data() : nullptr;
+      if (model.upload) {
+        return questions_.Predict(owner, model, first, own_data, keep_going, WritingTo(stream));
+      }
+      NADIR_ASSIGN_OR_RETURN(const Predictions predictions,
+                             service_.Predict(owner, first, own_data, keep_going));
       upload.reset();
-      return SendPredictions(predictions, WritingTo(stream));
+      return SendPredictions(predictions, first.raw(), WritingTo(stream));
+    });
+  }
+
+  grpc::Status ExportModel(
+      Context* context,
+      grpc::ServerReaderWriter<v1::ExportModelResponse, v1::ExportModelRequest>* stream) override {
+    v1::ExportModelRequest first;
+    return Handle(context, stream, first, [&](Owner owner) -> absl::Status {
+      NADIR_ASSIGN_OR_RETURN(const CalledModel model, FindModel(owner, *context, *stream, first));
+      if (v1::ExportModelRequest more; stream->Read(&more)) {
+        return Invalid("model: no message may follow the one that completes it");
+      }
+      const auto keep_going = [&] { return KeepGoing(*context, owner); };
+      return questions_.Export(model, first, keep_going, WritingTo(stream));
     });
   }
 
@@ -215,6 +235,23 @@ class NadirService final : public GrpcService, private Methods {
     return {grpc::UNIMPLEMENTED, ""};
   }
 
+  // The job's model, or else the one that starts in `first`, from which it is taken.
+  template <class Stream, class Request>
+  absl::StatusOr<CalledModel> FindModel(Owner owner, Context& context, Stream& stream,
+                                        Request& first) {
+    CalledModel model;
+    if (!first.has_model()) {
+      NADIR_ASSIGN_OR_RETURN(model.item, service_.FindModel(owner, first.job()));
+      return model;
+    }
+    if (!first.job().empty()) return Invalid("job: leave it out, since the call brings a model");
+    model.sent_bytes = first.model().total_bytes();
+    ModelStream pieces(context, stream, first);
+    NADIR_ASSIGN_OR_RETURN(model.upload, uploads_.Receive(owner, "", pieces));
+    model.item = model.upload->data().item();
+    return model;
+  }
+
   // Every call goes through here. It reads the first message into `request`, and runs `body`.
   template <class Stream, class Request>
   grpc::Status Handle(const Context* context, Stream* stream, Request& request,
@@ -267,6 +304,7 @@ class NadirService final : public GrpcService, private Methods {
   const std::atomic<bool>& closing_;
   Tally calls_;
   Uploads uploads_;
+  Questions questions_;
   const std::unique_ptr<grpc::CallbackGenericService> watchers_;
 };
 

@@ -1,5 +1,6 @@
 #include "server/rpc/listen.h"
 
+#include <absl/strings/str_replace.h>
 #include <absl/synchronization/mutex.h>
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
@@ -69,7 +70,8 @@ void Configure(grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
+absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const std::string& socket,
+                                                     const AccessOptions& access,
                                                      const Tokens& tokens, GrpcService& service) {
   NADIR_ASSIGN_OR_RETURN(const auto credentials, Credentials(access));
   // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
@@ -83,7 +85,9 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const Acc
   Configure(builder);
   if (tokens.required()) ReadNothingFromStrangers(builder, tokens);
   int port = 0;
-  builder.AddListeningPort(address.ToString(), credentials, &port);
+  const std::string place =
+      socket.empty() ? address.ToString() : "unix:" + absl::StrReplaceAll(socket, {{"%", "%25"}});
+  builder.AddListeningPort(place, credentials, &port);
   service.RegisterWith(builder);
   gpr_set_log_function([](gpr_log_func_args*) {});  // A taken port is a screenful in gRPC's log.
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
@@ -94,8 +98,7 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const Acc
   });
   if (server == nullptr) {
     return absl::UnavailableError(fmt::format(
-        "cannot listen on {}: it is in use, or not this machine's; give another --listen",
-        address.ToString()));
+        "cannot listen on {}: it is in use, or not this machine's; give another --listen", place));
   }
   address.port = port;
   server->GetHealthCheckService()->SetServingStatus("nadir.v1.Nadir", true);

@@ -16,8 +16,10 @@ namespace nadir {
 
 class GrpcService;
 
-// Fills in the port, if it was 0.
-absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const AccessOptions& access,
+// Listens on the Unix socket at the path `socket`, or if that is empty on `address`, whose port it
+// fills in if that was 0.
+absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const std::string& socket,
+                                                     const AccessOptions& access,
                                                      const Tokens& tokens, GrpcService& service);
 
 }  // namespace nadir

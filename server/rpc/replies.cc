@@ -1,7 +1,6 @@
 #include "server/rpc/replies.h"
 
 #include "core/types/status.h"
-#include "proto/dataset.h"
 #include "proto/translate.h"
 #include "proto/wire.h"
 
@@ -49,19 +48,6 @@ absl::Status SendCoefficients(const Model& model, const v1::GetCoefficientsReque
     bytes += entry.ByteSizeLong();
   }
   return reply(message);
-}
-
-absl::Status SendPredictions(const Predictions& predictions, Reply<v1::PredictResponse> reply) {
-  v1::PredictResponse response;
-  for (const Score& score : predictions.scores) *response.add_scores() = ToProto(score);
-  for (const std::string& note : predictions.notes) response.add_notes(FitMessage(note));
-  int64_t row = 0;
-  do {  // A table without rows still has its names and notes.
-    row = CopyRows(predictions.table, row, *response.mutable_columns());
-    NADIR_RETURN_IF_ERROR(reply(response));
-    response.Clear();
-  } while (row < predictions.table.rows);
-  return absl::OkStatus();
 }
 
 }  // namespace nadir

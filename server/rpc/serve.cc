@@ -7,13 +7,16 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "core/types/status.h"
+#include "proto/token.h"
 #include "server/http/site.h"
 #include "server/jobs/scheduler.h"
 #include "server/log.h"
 #include "server/rpc/grpc_service.h"
 #include "server/rpc/listen.h"
+#include "server/rpc/private_folder.h"
 
 namespace nadir {
 namespace {
@@ -45,12 +48,19 @@ v1::ServerInfo DescribeServer(const ServerOptions& options) {
 
 absl::Status Serve(const ServerOptions& options, Solver solver) {
   const sigset_t stop_signals = PrepareProcess();
+  std::unique_ptr<PrivateFolder> own;
+  if (options.is_private) {
+    NADIR_ASSIGN_OR_RETURN(own, PrivateFolder::Create());
+    unsetenv(kTokenVariable);
+    solver.validate = nullptr;  // The solve would read the data a second time.
+  }
   NADIR_ASSIGN_OR_RETURN(const auto tokens, Tokens::Load(options.access.tokens_file));
   NADIR_RETURN_IF_ERROR(CheckExposure("--listen", options.listen, options.access, *tokens));
   if (const std::optional<Address>& http = options.site.address) {
     NADIR_RETURN_IF_ERROR(CheckExposure("--http", *http, options.access, *tokens));
   }
-  NADIR_ASSIGN_OR_RETURN(const OpenedStore opened, OpenStore(options.store));
+  NADIR_ASSIGN_OR_RETURN(const OpenedStore opened,
+                         own ? own->OpenStore() : OpenStore(options.store));
   FolderShelf& shelf = *opened.shelf;
   const std::unique_ptr<JobStore>& store = opened.store;
   JobQueue queue(*store, options.store.ForQueue());
@@ -70,20 +80,23 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   const auto grpc_service =
       MakeGrpcService(service, shelf, *tokens, DescribeServer(options), closing);
   Address address = options.listen;
+  const std::string socket = own ? own->socket() : "";
   NADIR_ASSIGN_OR_RETURN(const auto server,
-                         Listen(address, options.access, *tokens, *grpc_service));
+                         Listen(address, socket, options.access, *tokens, *grpc_service));
+  const std::string place = own ? "unix:" + socket : address.ToString();
   NADIR_RETURN_IF_ERROR(site.Listen(options.access));
   LogInfo("server_started", {{"version", NADIR_VERSION},
-                             {"address", address.ToString()},
+                             {"address", place},
                              {"store", opened.description},
                              {"workers", options.scheduler.workers},
                              {"cores", cores},
                              {"memory", options.scheduler.memory}});
   scheduler.Start([&] { return MakeProcessWorker(shelf.folder()); });
-  std::printf("nadir-server is listening on %s\n", address.ToString().c_str());
+  std::printf("nadir-server is listening on %s\n", place.c_str());
   if (options.site.address) std::printf("its status page is at %s\n", site.url().c_str());
   std::fflush(stdout);
 
+  if (own) StopWhenInputEnds();
   int signal = 0;
   sigwait(&stop_signals, &signal);
   LogInfo("server_stopping");

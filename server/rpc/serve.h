@@ -18,6 +18,7 @@ struct ServerOptions {
   Scheduler::Options scheduler;
   AccessOptions access;
   SiteOptions site;
+  bool is_private = false;  // In place of `listen` and `store`.
 };
 
 // Serves until SIGINT or SIGTERM. Call it before the process has other threads.

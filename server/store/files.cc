@@ -34,6 +34,7 @@ absl::Status ItemWriter::Write(std::string_view bytes) {
   if (stream_ == nullptr) {
     stream_.reset(std::fopen(path_.c_str(), "wbxe"));
     if (stream_ == nullptr) return FileError("create", path_);
+    if (access((path_.parent_path() / kThrowawayMark).c_str(), F_OK) == 0) durable_ = false;
     NADIR_RETURN_IF_ERROR(Append(small_));
   }
   return Append(bytes);
@@ -42,7 +43,7 @@ absl::Status ItemWriter::Write(std::string_view bytes) {
 absl::Status ItemWriter::Append(std::string_view bytes) {
   const size_t count = std::fwrite(bytes.data(), 1, bytes.size(), stream_.get());
   // The disk starts on a large file while the rest is still coming, so the final sync is short.
-  if (constexpr int64_t kStride = 8 << 20; written_ % kStride < std::ssize(bytes)) {
+  if (constexpr int64_t kStride = 8 << 20; durable_ && written_ % kStride < std::ssize(bytes)) {
     sync_file_range(fileno(stream_.get()), 0, 0, SYNC_FILE_RANGE_WRITE);
   }
   return count == bytes.size() ? absl::OkStatus() : FileError("write", path_);
@@ -50,10 +51,10 @@ absl::Status ItemWriter::Append(std::string_view bytes) {
 
 absl::StatusOr<Item> ItemWriter::Finish() {
   if (stream_ == nullptr) return InnerItem(path_.filename(), std::move(small_));
-  if (std::fflush(stream_.get()) != 0 || fsync(fileno(stream_.get())) != 0) {
+  if (std::fflush(stream_.get()) != 0 || (durable_ && fsync(fileno(stream_.get())) != 0)) {
     return FileError("write", path_);
   }
-  NADIR_RETURN_IF_ERROR(SyncFolder(path_.parent_path()));
+  if (durable_) NADIR_RETURN_IF_ERROR(SyncFolder(path_.parent_path()));
   return OuterItem(path_.filename(), written_);
 }
 

@@ -15,6 +15,9 @@ namespace nadir {
 inline constexpr const char* kFullDiskMessage =
     "the server's disk is full; delete jobs or datasets, or free some room on it";
 
+// A folder with a file of this name ends with its server, so nothing in it is synced.
+inline constexpr const char* kThrowawayMark = "nadir.throwaway";
+
 bool MeansFullDisk(int error_number);
 
 // From errno: "cannot ACTION PATH: reason". A full disk is RESOURCE_EXHAUSTED, and the rest
@@ -41,6 +44,7 @@ class ItemWriter {
 
   std::filesystem::path path_;
   int64_t written_ = 0;
+  bool durable_ = true;
   std::string small_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, std::fclose};
 };

@@ -11,6 +11,7 @@
 #include "core/types/status.h"
 #include "proto/model_file.h"
 #include "proto/translate.h"
+#include "server/workers/answer.h"
 #include "server/workers/checkpoint_timer.h"
 #include "server/workers/fold_desk.h"
 #include "server/workers/worker.h"
@@ -80,7 +81,8 @@ class ThreadWorker final : public Worker {
       lock.unlock();
       absl::StatusOr<SavedModel> saved;
       try {
-        saved = SolveAndSave();
+        saved = assignment_.has_question() ? Answer(assignment_, cores_, solver_, shelf_)
+                                           : SolveAndSave();
       } catch (const std::bad_alloc&) {
         saved = absl::ResourceExhaustedError("the solve ran out of memory");
       }
