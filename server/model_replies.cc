@@ -14,6 +14,9 @@ namespace {
 
 using ExportReply = Reply<v1::ExportModelResponse>;
 
+// The one array of a prediction's annex that travels, since it is always small.
+constexpr const char* kTestConfusion = "test_confusion";
+
 struct ExportedList {
   std::string name;
   int64_t size;
@@ -104,11 +107,11 @@ absl::Status SendPredictions(const Predictions& predictions, bool raw,
   v1::PredictResponse response;
   for (const Score& score : predictions.scores) *response.add_scores() = ToProto(score);
   for (const std::string& note : predictions.notes) response.add_notes(FitMessage(note));
-  for (const auto& [name, array] : predictions.annex.arrays) {
+  if (const Tensor* confusion = predictions.annex.Find(kTestConfusion)) {
     v1::InlineArray& entry = *response.add_arrays();
-    entry.set_name(name);
-    Assign(array.shape, entry.mutable_shape());
-    for (int64_t k = 0; k < array.size(); ++k) entry.add_values(array[k]);
+    entry.set_name(kTestConfusion);
+    Assign(confusion->shape, entry.mutable_shape());
+    Assign(confusion->As<double>(), entry.mutable_values());
   }
   absl::Status status;
   const auto flush = [&] {

@@ -20,6 +20,7 @@ add_subdirectory(server/http)
 add_subdirectory(client/io)
 add_subdirectory(client/library)
 add_subdirectory(client/cli)
+add_subdirectory(client/python)
 
 # Never built: it gives the linter the fuzzers' flags.
 add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz/model.cc fuzz/readers.cc fuzz/request.cc)
