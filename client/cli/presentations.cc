@@ -1,5 +1,6 @@
 // The presentation of each family.
 #include "client/cli/assimilation_presentation.h"
+#include "client/cli/autoencoder_presentation.h"
 #include "client/cli/graph_presentation.h"
 #include "client/cli/image_presentation.h"
 #include "client/cli/low_rank_presentation.h"
@@ -16,6 +17,7 @@ const Presentation& PresentationOf(const Model& model) {
   static const std::map<Family, const Presentation*> kOthers = {
       {Family::kSvm, &SvmPresentation()},
       {Family::kNetwork, &NetworkPresentation()},
+      {Family::kAutoencoder, &AutoencoderPresentation()},
       {Family::kAssimilation, &AssimilationPresentation()},
       {Family::kRobustPca, &RobustPcaPresentation()},
       {Family::kImaging, &ImagePresentation()},

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/assimilation/family.h"
+#include "core/autoencoder/family.h"
 #include "core/completion/family.h"
 #include "core/graphical/family.h"
 #include "core/imaging/family.h"
@@ -41,6 +42,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kSvm, &SvmSolver()},
       {Family::kLowRank, &LowRankSolver()},
       {Family::kNetwork, &NetworkSolver()},
+      {Family::kAutoencoder, &AutoencoderSolver()},
       {Family::kRanking, &RankingSolver()},
       {Family::kAssimilation, &BuiltInAssimilationSolver()},
       {Family::kRobustPca, &RobustPcaSolver()},

@@ -12,34 +12,6 @@
 namespace nadir::network {
 namespace {
 
-absl::Status Inherit(const Model& earlier, Spec& spec) {
-  if (earlier.spec.problem != spec.problem) {
-    return Invalid("warm_start: that is a model of {}; give one of {}", earlier.spec.problem,
-                   spec.problem);
-  }
-  const Architecture architecture = ArchitectureOf(earlier);
-  std::vector<double> hidden;
-  for (const Layer& layer : architecture.layers().subspan(1)) hidden.push_back(layer.inputs);
-  const std::string activation(Name(architecture.layers()[0].activation));
-  const std::string loss = earlier.encoding.labels.empty() ? "squared" : "cross-entropy";
-  LearningOptions& learning = spec.learning;
-  if ((!learning.hidden.empty() && learning.hidden != hidden) ||
-      learning.activation.value_or(activation) != activation ||
-      learning.loss.value_or(loss) != loss) {
-    return Invalid(
-        "warm_start: that model has --hidden {} --activation {} --loss {}; give the same, or leave "
-        "these options out",
-        fmt::join(hidden, ","), activation, loss);
-  }
-  learning.hidden = hidden;
-  learning.activation = activation;
-  learning.loss = loss;
-  // The same rows are then held out, and none that the model has seen.
-  if (!learning.validation) learning.validation = earlier.spec.learning.validation;
-  if (!spec.solver.seed) spec.solver.seed = earlier.spec.solver.seed;
-  return CheckSpec(spec);
-}
-
 absl::StatusOr<Scaling> InputScaling(const Examples& examples) {
   constexpr double kLargest = 1e12;
   const ColumnMoments& moments = examples.moments;
@@ -78,6 +50,36 @@ void StartAtClassShares(const Examples& examples, Perceptron& perceptron) {
 }
 
 }  // namespace
+
+absl::Status Inherit(const Model& earlier, Spec& spec) {
+  if (earlier.spec.problem != spec.problem) {
+    return Invalid("warm_start: that is a model of {}; give one of {}", earlier.spec.problem,
+                   spec.problem);
+  }
+  const Architecture architecture = ArchitectureOf(earlier);
+  std::vector<double> hidden;
+  for (const Layer& layer : architecture.layers().subspan(1)) hidden.push_back(layer.inputs);
+  const bool is_mirrored = ResponseOf(spec) == ResponseKind::kNone;
+  if (is_mirrored) hidden.resize((hidden.size() + 1) / 2);
+  const std::string activation(Name(architecture.layers()[0].activation));
+  const std::string loss = earlier.encoding.labels.empty() ? "squared" : "cross-entropy";
+  LearningOptions& learning = spec.learning;
+  if ((!learning.hidden.empty() && learning.hidden != hidden) ||
+      learning.activation.value_or(activation) != activation ||
+      learning.loss.value_or(loss) != loss) {
+    return Invalid(
+        "warm_start: that model has --hidden {} --activation {}{}; give the same, or leave "
+        "these options out",
+        fmt::join(hidden, ","), activation, is_mirrored ? "" : " --loss " + loss);
+  }
+  learning.hidden = hidden;
+  if (activation != "linear") learning.activation = activation;
+  if (!is_mirrored) learning.loss = loss;
+  // The same rows are then held out, and none that the model has seen.
+  if (!learning.validation) learning.validation = earlier.spec.learning.validation;
+  if (!spec.solver.seed) spec.solver.seed = earlier.spec.solver.seed;
+  return CheckSpec(spec);
+}
 
 std::vector<double> HiddenWidths(const Spec& spec, double features) {
   if (!spec.learning.hidden.empty()) return spec.learning.hidden;

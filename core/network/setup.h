@@ -13,6 +13,9 @@ struct Setup {
 // The spec's widths, else those that suit so many features.
 std::vector<double> HiddenWidths(const Spec& spec, double features);
 
+// Gives the spec the layers, the loss and the held-out rows of a model to go on from, or refuses.
+absl::Status Inherit(const Model& earlier, Spec& spec);
+
 // `earlier` may be null. Otherwise it gives the layers and the loss, and the spec may only agree.
 absl::StatusOr<Setup> SetUp(Spec spec, const Dataset& dataset, const Model* earlier);
 

@@ -17,6 +17,7 @@ std::vector<ProblemInfo> ListProblems() {
   all.push_back(GraphicalLassoProblem());
   all = all + LowRankProblems();
   all.push_back(NetworkProblem());
+  all.push_back(AutoencoderProblem());
   return all;
 }
 

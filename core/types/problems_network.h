@@ -6,6 +6,7 @@
 namespace nadir {
 
 ProblemInfo NetworkProblem();
+ProblemInfo AutoencoderProblem();
 
 // Adds the options, forms, algorithms and help of training. Help that is there already stays.
 ProblemInfo WithTraining(ProblemInfo problem);

@@ -67,6 +67,15 @@ TEST_F(Remote, AJobLivesFromSubmitToDelete) {
   }
 }
 
+TEST_F(Remote, WatchShowsTheValidationScore) {
+  WriteNoisy(200, 4);
+  const std::string job = Submit("autoencoder noisy.csv --epochs 1000000000");
+  const std::unique_ptr<Process> watch = Start("watch --json " + job);
+  EXPECT_EQ(watch->Await(R"re("score":\{"source":"validation","measure":"(\w+)","value":\d)re"),
+            "mse");
+  Output("cancel " + job);
+}
+
 TEST_F(Remote, WatchResumesAfterASequence) {
   const std::string watch = "watch --json " + Submit(kLasso);
   const std::vector<std::string> lines = Lines(Output(watch));

@@ -78,6 +78,12 @@ class SiteTest(ServedTest):
             other = self.get(f"/?job={job}", BOB)
             self.assertEqual((other.status, other.text), (404, unknown.text.replace("0" * 16, job)))
 
+    def test_a_job_in_training_shows_its_score_and_learning_curves(self):
+        self.start()
+        job = self.submit("network", "--epochs", "1000000000")
+        eventually(lambda: "<dd>validation rmse " in self.get(f"/?job={job}").text)
+        self.assertIn(">Validation rmse<", self.get(f"/?job={job}").text)
+
     def test_pages_list_every_job_once(self):
         self.start("--workers", "1")
         jobs = [self.submit("lasso", "--lambda", "0.1") for _ in range(52)]
