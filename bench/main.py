@@ -26,6 +26,7 @@ import ours
 import overheads
 import page
 import portable
+import python_client
 import race
 import ranking
 import robust_pca
@@ -36,6 +37,8 @@ from workloads import WORKLOADS, Workload
 
 KINDS: dict[str, Callable[[Workload], Result]] = {
     "upload": front_door.upload, "watchers": front_door.watchers,
+    "python-lasso": python_client.lasso_path, "python-logistic": python_client.sparse_logistic,
+    "python-svm": python_client.rbf_svm, "python-latency": python_client.latency,
     "driver": driver_cost.measure,
     "linear-svm": linear_svm.measure,
     "completion": completion.race, "completion-scale": completion.scale,

@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/synchronization/mutex.h>
 #include <google/protobuf/stubs/logging.h>
+#include <grpc/grpc.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -78,6 +79,8 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const std
   if (address.host == "localhost") address.host = "127.0.0.1";
   // Otherwise each request with text that is not UTF-8 puts a line, and no JSON, in the log.
   google::protobuf::SetLogHandler(nullptr);
+  // Never undone: after a large response, gRPC's last shutdown waits up to 10 s for a poller.
+  grpc_init();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::health::v1::HealthCheckRequest::descriptor();  // Lets reflection describe health checks.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

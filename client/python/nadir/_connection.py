@@ -1,5 +1,6 @@
 """Calls to one server, which outlast its restart and raise Nadir's exceptions."""
 
+import functools
 import os
 import threading
 import time
@@ -50,9 +51,9 @@ class Connection:
             self.closed = True
             self._disconnect()
 
-    def ask(self, method: str, request: Message, timeout: float | None = None) -> Message:
+    def ask(self, method: str, request: Message) -> Message:
         """A call with one message each way."""
-        return self.persist(lambda: self.send(method, [request.SerializeToString()], timeout))
+        return self.persist(functools.partial(self.send, method, [request.SerializeToString()]))
 
     def send(self, method: str, requests: Iterable[bytes], timeout: float | None = None) -> Message:
         """One attempt at a call with one response."""

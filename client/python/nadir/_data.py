@@ -116,7 +116,7 @@ class Upload:
         self._set_shape(array.shape)
         if array.ndim == 3:
             self.attach("channels", array.shape[2])
-        if is_image and array.dtype in (np.uint8, np.uint16):
+        if array.dtype.kind == "u" and array.itemsize <= 2:
             self.attach("depth", 8 * array.itemsize)
             self.attach("white", np.iinfo(array.dtype).max)
         by_column = array.ndim == 2 and 1 not in array.shape and (

@@ -80,7 +80,7 @@ class Options:
         if option is None:
             raise unknown(f"{self.spec.problem} has no option", name, self._taken)
         _, group_name, field_name = option.field.split(".")
-        group = getattr(self.spec, group_name, None)
+        group: Message = getattr(self.spec, group_name, None)
         if not hasattr(group, field_name):
             raise InvalidArgument(f"{name}: is newer than this package; install the server's")
         field = group.DESCRIPTOR.fields_by_name[field_name]

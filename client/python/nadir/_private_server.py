@@ -24,13 +24,14 @@ class PrivateServer:
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                          stderr=subprocess.STDOUT, start_new_session=True)
         _running.add(self)
-        assert self._process.stdout is not None
+        assert self._process.stdin is not None and self._process.stdout is not None
         with self._process.stdout as output:
             said = []
             while (line := output.readline()) and not line.startswith(_READY):
                 said.append(line.decode(errors="replace").strip())
         if not line:
-            _stop(self._process, "")
+            self._process.stdin.close()
+            self._process.wait()
             raise Unavailable(f"{command[0]} did not start: {' '.join(said)}")
         self.socket = os.fsdecode(line.removeprefix(_READY).removesuffix(b"\n"))
         self._owner = os.getpid()

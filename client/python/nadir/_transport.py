@@ -110,7 +110,8 @@ def relay() -> None:
         direct = Direct(pipe.recv())
         while True:
             path, has_one_response, timeout = pipe.recv()
-            requests = list(iter(pipe.recv, None))  # The server may answer before it has them all.
+            # All are read first, since the server may answer before it has them.
+            requests: list[bytes] = list(iter(pipe.recv, None))
             try:
                 for response in direct.call(path, requests, has_one_response, timeout):
                     pipe.send(response)

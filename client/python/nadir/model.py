@@ -81,6 +81,8 @@ class Model:
     @property
     def coef(self) -> Array:
         """The chosen fit's coefficients, with a row for each output if there are several."""
+        if "coef" not in self._names:
+            raise AttributeError(f"the model has no coef, only {', '.join(self._names)}")
         coef = self["coef"]
         fits = coef.reshape(-1, max(len(self._intercepts), 1), coef.shape[-1])
         fit = fits[self._position(len(fits))]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 from nadir._wire import Message, enum_name, optional
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 Scores = dict[str, dict[str, float]]  # By source, such as "training", and then by measure.
 
 

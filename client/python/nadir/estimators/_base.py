@@ -73,7 +73,7 @@ def weights_of(sample_weight: Any, X: Any) -> Array | None:
 
 def total_of(weights: Array | None, X: Any) -> float:
     """What turns scikit-learn's sums over the rows into means. The server refuses bad weights."""
-    total = X.shape[0] if weights is None else float(weights.sum())
+    total: float = X.shape[0] if weights is None else float(weights.sum())
     return total if total > 0 else 1
 
 
