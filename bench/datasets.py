@@ -12,6 +12,7 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import graph_data
+import imaging
 import ratings
 from formats import BED_MAGIC, BED_SHIFTS, Array, decode_calls, response_file
 from places import DATA
@@ -60,6 +61,21 @@ def trousers(count: int) -> Array:
     spoiled = rng.random(x.shape) < 0.05
     x[spoiled] = rng.random(spoiled.sum())
     return x
+
+
+def patches(count: int) -> Array:
+    """8 x 8 pixels of photographs, centred and of norm 1, as Mairal and others have them."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for name in ("camera", "coins", "moon", "grass", "brick"):
+        windows = np.lib.stride_tricks.sliding_window_view(imaging.sample(name), (8, 8))
+        places = rng.integers(windows.shape[:2], size=(count // 4, 2))
+        rows.append(windows[places[:, 0], places[:, 1]].reshape(-1, 64))
+    centred = rng.permutation(np.concatenate(rows))
+    centred -= centred.mean(axis=1, keepdims=True)
+    norms = np.linalg.norm(centred, axis=1)
+    result: Array = (centred[norms > 0.01] / norms[norms > 0.01, None])[:count]
+    return result
 
 
 def low_rank_and_sparse(rows: int, columns: int, rank: int) -> Array:
@@ -223,6 +239,8 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "trousers-few.npy": lambda path: np.save(path, trousers(600)),
     "split-square.npy": lambda path: np.save(path, low_rank_and_sparse(700, 700, 20)),
     "split-tall.npy": lambda path: np.save(path, low_rank_and_sparse(20_000, 80, 3)),
+    "patches.npy": lambda path: np.save(path, patches(51_000)),
+    "fashion-half.npy": lambda path: np.save(path, fashion()[0][:31_000].astype(np.float32)),
     "sensing.npy": lambda path: save(path, *sensing()),
     "scattered-tall.mtx": lambda path: save(path, *scattered(1_000_000, 200_000, 10)),
     "scattered-wide.mtx": lambda path: save(path, *scattered(200_000, 1_000_000, 50)),

@@ -15,6 +15,7 @@ import cluster
 import completion
 import cores
 import datasets
+import dictionary
 import driver_cost
 import epochs
 import front_door
@@ -46,6 +47,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "graphical": graphical.measure, "graphical-scale": graphical.scale,
+    "dictionary": dictionary.measure,
     "robust-pca": robust_pca.measure,
     "cores": cores.measure, "epochs": epochs.measure,
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,

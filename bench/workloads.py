@@ -37,7 +37,7 @@ class Task:
         """What follows `nadir solve`."""
         words: list[object] = [self.loss, self.input]
         if self.input.suffix in (".npy", ".mtx") and self.loss not in (
-                "robust-pca", "graphical-lasso"):
+                "robust-pca", "graphical-lasso", "dictionary"):
             words += ["--y", response_file(self.input)]
         if (self.input.suffix == ".csv" and self.loss != "complete") or self.cross_validate:
             words += ["--target", "y"]
@@ -122,6 +122,12 @@ WORKLOADS = [
     robust_pca("-large-lambda", "600 of them, lambda 0.1", "trousers-few.npy", 0.1),
     robust_pca("-square", "generated 700 x 700, rank 20, noisy", "split-square.npy"),
     robust_pca("-tall", "generated 20,000 x 80, rank 3, noisy", "split-tall.npy"),
+    Workload("dictionary-patches", "50,000 patches of 8 x 8, 256 atoms, lambda 0.15",
+             Task("dictionary", "patches.npy", lambda_value=0.15, options=("--atoms", "256")), 3,
+             "dictionary"),
+    Workload("dictionary-fashion", "Fashion 30,000 x 784, 100 atoms, lambda 1",
+             Task("dictionary", "fashion-half.npy", lambda_value=1, options=("--atoms", "100")), 3,
+             "dictionary"),
     Workload("lad", "Fashion pooled to 60,000 x 196, on its label",
              Task("lad", "fashion-pooled.npy"), 5,
              peers={"rq.fit.fnb, one thread": 1, "rq.fit.fnb": 1, "rq.fit.pfn, one thread": 1}),

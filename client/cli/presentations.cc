@@ -1,6 +1,7 @@
 // The presentation of each family.
 #include "client/cli/assimilation_presentation.h"
 #include "client/cli/autoencoder_presentation.h"
+#include "client/cli/dictionary_presentation.h"
 #include "client/cli/graph_presentation.h"
 #include "client/cli/image_presentation.h"
 #include "client/cli/low_rank_presentation.h"
@@ -19,6 +20,7 @@ const Presentation& PresentationOf(const Model& model) {
       {Family::kNetwork, &NetworkPresentation()},
       {Family::kAutoencoder, &AutoencoderPresentation()},
       {Family::kAssimilation, &AssimilationPresentation()},
+      {Family::kDictionary, &DictionaryPresentation()},
       {Family::kRobustPca, &RobustPcaPresentation()},
       {Family::kImaging, &ImagePresentation()},
       {Family::kGraphicalLasso, &GraphPresentation()},

@@ -5,6 +5,7 @@
 #include "core/assimilation/family.h"
 #include "core/autoencoder/family.h"
 #include "core/completion/family.h"
+#include "core/dictionary/family.h"
 #include "core/graphical/family.h"
 #include "core/imaging/family.h"
 #include "core/linear/family.h"
@@ -39,6 +40,7 @@ const FamilySolver& SolverFor(const Spec& spec) {
       {Family::kImaging, &ImagingSolver()},
       {Family::kLinearModel, &LinearModelSolver()},
       {Family::kRecovery, &RecoverySolver()},
+      {Family::kDictionary, &DictionarySolver()},
       {Family::kSvm, &SvmSolver()},
       {Family::kLowRank, &LowRankSolver()},
       {Family::kNetwork, &NetworkSolver()},

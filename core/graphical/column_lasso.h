@@ -46,7 +46,8 @@ void Combine(const Real* const* columns, const Real* weights, Index count, Index
 template <class Real>
 class ColumnLasso {
  public:
-  explicit ColumnLasso(Index most) {
+  // With `keeps_room`, G never gives memory back, so that it soon stops allocating.
+  explicit ColumnLasso(Index most, bool keeps_room = false) : keeps_room_(keeps_room) {
     for (Reals* numbers : {&b_, &c_, &penalties_, &gradient_, &slopes_, &direction_, &product_,
                            &next_, &next_gradient_, &weights_})
       numbers->setZero(most + kLanes);
@@ -72,7 +73,8 @@ class ColumnLasso {
   void Gather(const Square<Real>& w) {
     const Index count = std::ssize(members_);
     length_ = (count + kLanes - 1) / kLanes * kLanes;
-    if (count > gram_.size() || (gathered_ == 0 && gram_.size() > 4 * count + 64)) {
+    const bool shrinks = !keeps_room_ && gathered_ == 0 && gram_.size() > 4 * count + 64;
+    if (count > gram_.size() || shrinks) {
       gram_ = Square<Real>(std::min(count + count / 2 + 16, w.size()));
       std::fill_n(gram_.column(0), gram_.stride() * gram_.size(), 0);
       gathered_ = 0;
@@ -254,6 +256,7 @@ class ColumnLasso {
     return simd::Sum<Real>(sum);
   }
 
+  bool keeps_room_;
   std::vector<int32_t> members_;
   Index gathered_ = 0;  // The members that G has.
   Index length_ = 0;    // Their number, in whole registers.

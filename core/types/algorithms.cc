@@ -37,6 +37,8 @@ std::span<const AlgorithmInfo> Algorithms() {
        {kKernelDual}},
       {"block-descent", "Exact steps on one row and column of the covariance after another",
        {kPrecision}},
+      {"online-dictionary", "Codes a mini-batch, then moves the atoms to suit the recent codes",
+       {kAtomsAndCodes}, kNothing, {"epochs", "batch"}},
 
       // Gradient.
       {"gradient", "Steepest descent, with the step 2/(mu + L) or a line search",

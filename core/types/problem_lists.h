@@ -27,5 +27,7 @@ ProblemInfo SvmProblem();
 ProblemInfo AssimilationProblem();
 ProblemInfo RobustPcaProblem();
 ProblemInfo GraphicalLassoProblem();
+ProblemInfo DictionaryProblem();
+inline constexpr int64_t kMostAtoms = 4096;
 
 }  // namespace nadir

@@ -18,6 +18,7 @@ std::vector<ProblemInfo> ListProblems() {
   all = all + LowRankProblems();
   all.push_back(NetworkProblem());
   all.push_back(AutoencoderProblem());
+  all.push_back(DictionaryProblem());
   return all;
 }
 

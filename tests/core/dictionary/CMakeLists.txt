@@ -1,0 +1,1 @@
+nadir_test(dictionary_test solver_samples)
