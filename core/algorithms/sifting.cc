@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/algorithms/algorithms.h"
+#include "core/algorithms/scout.h"
 #include "core/forms/certifier.h"
 #include "core/linalg/interrupt.h"
 #include "core/piecewise/row_split.h"
@@ -33,6 +34,8 @@ class Sifting final : public Algorithm {
     stage_ = Stage::kTurnToGoal;
     widening_ = 1;
     restarts_ = 0;
+    scout_.reset();
+    has_scouted_ = false;
   }
 
   StepResult Step() override {
@@ -41,6 +44,8 @@ class Sifting final : public Algorithm {
         return {.objective = objective_, .stalled = true, .certificate = certificate};
       }
     }
+    if (stage_ == Stage::kSplitRows && WantsScout()) scout_.emplace(form_, best_, goal_);
+    if (scout_) return FollowScout();
     is_reviewed_ = false;
     if (stage_ == Stage::kSplitRows) {
       SplitRows();
@@ -141,6 +146,33 @@ class Sifting final : public Algorithm {
   bool AddColumns(double lambda) {
     return estimate_.AddColumns(form_.penalty, goal_.lambda, best_, gradient_,
                                 form_.penalty.shape().L1(std::max(lambda, 0.0), 0));
+  }
+
+  bool WantsScout() const {
+    return !has_scouted_ && form_.penalty.shape().L1(goal_.lambda, 0) > 0 &&
+           Scout::Pays(form_, estimate_.columns);
+  }
+
+  // In the end, the columns are those that the scout uses or nearly does.
+  StepResult FollowScout() {
+    has_scouted_ = is_reviewed_ = true;
+    Point point = scout_->Advance();
+    const Certificate certificate = Certify(point);
+    if (scout_->HasDoneEnough(point)) {
+      scout_.reset();
+      estimate_.columns.clear();
+      estimate_.AddColumns(form_.penalty, goal_.lambda, point, gradient_,
+                           form_.penalty.shape().L1(goal_.lambda, 0));
+      best_ = std::move(point);
+      objective_ = certificate.objective;
+      StartOver();
+      return {.objective = objective_, .certificate = certificate};
+    }
+    if (!(certificate.objective <= objective_) && !certificate.Meets(goal_.tolerance))
+      return {.objective = objective_};
+    best_ = std::move(point);
+    objective_ = certificate.objective;
+    return {.objective = objective_, .certificate = certificate};
   }
 
   // Moves the estimate to the fit of a sample, if the data is tall enough. Returns about how many
@@ -269,6 +301,9 @@ class Sifting final : public Algorithm {
   Point best_;
   double objective_ = kInfinity;
   Vector gradient_;  // Z'u at the last certificate.
+
+  std::optional<Scout> scout_;
+  bool has_scouted_ = false;
 
   Estimate estimate_;  // Where the solver starts.
   std::optional<RowSplit> split_;

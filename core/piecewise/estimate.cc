@@ -22,7 +22,11 @@ bool Estimate::AddColumns(const Penalty& penalty, double lambda, const Point& po
   if (needed.empty() && (pulls.empty() || pulls[0].first <= threshold)) return false;
 
   columns.insert(columns.end(), needed.begin(), needed.end());
-  pulls.resize(std::min(pulls.size(), 64 + columns.size() / 2));
+  // Among many columns, which are dear, fewer are taken on the chance that they will be needed.
+  const auto is_pulled = [&](const auto& pull) { return pull.first > threshold; };
+  const size_t pulled = std::count_if(pulls.begin(), pulls.end(), is_pulled);
+  const size_t spare = 64 + std::min(columns.size() / 2, pulled + 128 + columns.size() / 8);
+  pulls.resize(std::min(pulls.size(), spare));
   for (const auto& pull : pulls) columns.push_back(pull.second);
   std::sort(columns.begin(), columns.end());
   values = Gather(dense, columns);

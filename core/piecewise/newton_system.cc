@@ -7,7 +7,6 @@
 namespace nadir {
 namespace {
 
-constexpr Index kLargestFactor = 6000;
 constexpr double kDamping = 1e-13;
 
 }  // namespace

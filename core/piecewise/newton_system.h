@@ -11,6 +11,8 @@ namespace nadir {
 
 class NewtonSystem {
  public:
+  static constexpr Index kLargestFactor = 6000;
+
   struct Solution {
     Array variables;  // dx.
     Array scores;     // A dx.
