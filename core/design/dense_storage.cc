@@ -1,5 +1,6 @@
 // Dense matrices of float or double, by rows or by columns.
 #include <algorithm>
+#include <atomic>
 
 #include "core/design/storage.h"
 #include "core/linalg/buffer.h"
@@ -111,15 +112,19 @@ class DenseStorage final : public Storage {
   }
 
   void ReadTile(IndexSpan rows, IndexSpan columns, double* tile) const override {
+    if (!has_read_tiles_) has_read_tiles_ = true;
     const Index count = std::ssize(columns);
     const bool is_run = std::adjacent_find(columns.begin(), columns.end(), [](Index a, Index b) {
                           return b != a + 1;
                         }) == columns.end();
-    if (ByRows() && is_run) {
+    if (ByRows() && is_run && !rows.empty()) {
       const double* shifts = &shifts_[columns[0]];
+      // What is read next: the same columns of as many short rows again, or more of long ones.
+      const bool are_short = width() <= 256 && rows.back() - rows[0] < std::ssize(rows);
+      const Index ahead = are_short ? std::ssize(rows) * width() : kTileWidth;
       for (const Index i : rows) {
         const T* row = row_lines_[i] + columns[0];
-        for (Index c = 0; c < count; c += 8) __builtin_prefetch(row + c + kTileWidth, 0, 2);
+        for (Index c = 0; c < count; c += 8) __builtin_prefetch(row + c + ahead, 0, 2);
         for (Index c = 0; c < count; ++c) tile[c] = row[c] - shifts[c];
         tile += kTileWidth;
       }
@@ -200,11 +205,19 @@ class DenseStorage final : public Storage {
   }
 
   // Once many columns are copied out, reading the rows as well only crowds the cache. Short rows
-  // are slow to read, so they serve for the first few passes only.
+  // are slow to read, so they serve for the first few passes only. Work that has read tiles is on a
+  // Gram matrix or a copy, and may soon be over: rows then serve until they have wasted about as
+  // much as copying the columns would cost.
   bool RowsAreCheaper(IndexSpan columns) const {
-    if (!ByRows() || 2 * std::ssize(columns) <= width()) return false;
-    const Index absent = std::count(columns_.begin(), columns_.end(), nullptr);
-    return 3 * absent > 2 * width() && (width() >= 128 || ++row_passes_ <= 4);
+    constexpr int kCopyCost = 24;
+    if (!ByRows() || 8 * std::ssize(columns) <= width()) return false;
+    if (3 * std::count(columns_.begin(), columns_.end(), nullptr) <= 2 * width()) return false;
+    if (2 * std::ssize(columns) > width())
+      return width() >= 128 || ++waste_ <= (has_read_tiles_ ? kCopyCost : 4);
+    const auto is_absent = [&](Index j) { return !columns_[j]; };
+    return has_read_tiles_ &&
+           8 * std::count_if(columns.begin(), columns.end(), is_absent) > width() &&
+           (waste_ += kCopyCost / 3) <= kCopyCost;
   }
 
   std::vector<const T*> Fetch(IndexSpan columns) const {
@@ -238,7 +251,8 @@ class DenseStorage final : public Storage {
   std::vector<const T*> row_lines_;        // Empty for a matrix stored by columns.
   mutable std::vector<const T*> columns_;  // Null for one that is not copied out yet.
   mutable std::vector<Buffer<T>> copies_;
-  mutable Index row_passes_ = 0;
+  mutable Index waste_ = 0;
+  mutable std::atomic<bool> has_read_tiles_ = false;
   Vector shifts_;  // Taken off the columns, but not off the rows.
   Block owned_;
 };

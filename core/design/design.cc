@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/design/sparse_gram.h"
 #include "core/linalg/interrupt.h"
 #include "core/linalg/products.h"
 
@@ -164,7 +165,9 @@ Block Design::Dense(IndexSpan rows, IndexSpan columns) const {
 void Design::Gram(IndexSpan columns, const Vector& weights, Precision precision,
                   BlockRef gram) const {
   const Indices groups(columns.size());
-  if (IsSparse()) {
+  if (IsSparse() && columns.size() > 32 && 8 * Entries(columns) > Entries(all_)) {
+    SparseGramByRows(*this, columns, weights, gram);
+  } else if (IsSparse()) {
     gram = CrossProducts(columns, columns, weights, groups);
     MirrorUpperTriangle(gram);
   } else {

@@ -15,6 +15,12 @@ std::pair<Indices, Indices> ColumnsAndOutputs(IndexSpan variables, Index width) 
   return split;
 }
 
+// Whether one pass over all columns, for all outputs, beats a pass for each output over its own.
+bool SharesPass(const Composite& form, IndexSpan variables) {
+  return form.outputs() > 1 && !form.design.IsSparse() &&
+         3 * std::ssize(variables) > 2 * form.size();
+}
+
 }  // namespace
 
 std::vector<OutputPart> Composite::ByOutput(IndexSpan variables) const {
@@ -39,6 +45,11 @@ Block Composite::Scores(IndexSpan variables, const Vector& values) const {
   }
   const Vector coefficients = AsVector(used_values);
   if (outputs() == 1) return design.Multiply(used, coefficients);
+  if (SharesPass(*this, used)) {
+    Block all = Block::Zero(design.columns(), outputs());
+    for (size_t s = 0; s < used.size(); ++s) all(used[s]) = used_values[s];
+    return design.Multiply(Consecutive(design.columns()), all);
+  }
   Block scores(design.rows(), outputs());
   Index k = 0;
   for (const OutputPart& part : ByOutput(used)) {
@@ -89,6 +100,7 @@ double Composite::ScoreRounding(const Point& point) const {
 }
 
 Vector Composite::Correlate(IndexSpan variables, const Block& duals) const {
+  if (SharesPass(*this, variables)) return Gather(Flat(design.Correlate(duals)), variables);
   Vector correlations(variables.size());
   Index k = 0;
   for (const OutputPart& part : ByOutput(variables)) {

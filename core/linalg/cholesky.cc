@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/linalg/gemm.h"
 #include "core/linalg/interrupt.h"
 #include "core/linalg/parallel.h"
 #include "core/linalg/simd.h"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr Index kSolveBlock = 8;
 constexpr Index kFactorBlock = 16;
+constexpr Index kPanel = 8 * kFactorBlock;
 
 }  // namespace
 
@@ -37,15 +39,25 @@ void Cholesky::Append(BlockRef columns) {
   FactorColumns(old_size, least_pivots);
 }
 
-// Left-looking: a block of columns first takes the updates of all earlier ones.
+// Left-looking: a block of columns first takes the updates of all earlier ones. Where many
+// columns are left, a panel of blocks takes those from before it in one matrix product.
 void Cholesky::FactorColumns(Index first, const Vector& least_pivots) {
   auto factor = factor_.view();
   Block weights;
+  Index taken = 0;  // The columns whose updates the present panel has.
   for (Index start = first; start < size(); start += kFactorBlock) {
     CheckInterrupt();
     const Index width = std::min(kFactorBlock, size() - start);
-    weights = -factor.block(start, 0, width, start).transpose();
-    AddCombinations(factor_.columns().first(start), start, weights,
+    if ((start - first) % kPanel == 0) {
+      taken = size() - start >= 2 * kPanel ? start : 0;
+      if (taken > 0) {
+        const auto earlier = StridesOf(factor.bottomLeftCorner(size() - start, start));
+        Gemm(earlier, earlier.Rows(0, kPanel).Transposed(),
+             factor.block(start, start, size() - start, kPanel), -1, 1);
+      }
+    }
+    weights = -factor.block(start, taken, width, start - taken).transpose();
+    AddCombinations(factor_.columns().subspan(taken, start - taken), start, weights,
                     factor.block(start, start, size() - start, width));
     for (Index j = start; j < start + width; ++j) {
       auto column = factor.col(j).tail(size() - j);

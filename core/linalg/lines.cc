@@ -1,6 +1,7 @@
 #include "core/linalg/lines.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/linalg/parallel.h"
 #include "core/linalg/simd.h"
@@ -12,6 +13,13 @@ using Pack = simd::Pack<double>;
 constexpr Index kLanes = simd::kLanes<double>;
 // A register tile is 4 lines, or 4 packs of one line, by this many vectors.
 constexpr Index kTileVectors = simd::kRegisters / 8;
+
+// A pack that is loaded from position k has ones in its last k lanes, and zeros before.
+constexpr auto kRamp = [] {
+  std::array<double, 2 * kLanes> ramp{};
+  std::fill(ramp.begin() + kLanes, ramp.end(), 1.0);
+  return ramp;
+}();
 
 // Calls tile(first vector, count as a compile-time constant) until `vectors` are covered.
 template <class Tile>
@@ -39,6 +47,16 @@ void DotTile(const T* const (&lines)[4], Index count, const T* upcoming, Index l
       for (int v = 0; v < V; ++v) sums[l][v] += line * loaded[v];
     }
   }
+  // The last pack overlaps the one before, whose lanes then count as 0.
+  if (i > 0 && i < length) {
+    const Index at = length - kLanes;
+    const Pack fresh = simd::Load<double>(kRamp.data() + length - i);
+    for (int v = 0; v < V; ++v) {
+      const Pack loaded = fresh * simd::Load<double>(vectors + v * stride + at);
+      for (int l = 0; l < 4; ++l) sums[l][v] += simd::Load<double>(lines[l] + at) * loaded;
+    }
+    i = length;
+  }
   double totals[4][V];
 #pragma GCC unroll 4
   for (int l = 0; l < 4; ++l) {
@@ -55,6 +73,15 @@ void DotTile(const T* const (&lines)[4], Index count, const T* upcoming, Index l
   }
 }
 
+// The processor does not look far enough ahead over short lines.
+constexpr Index kShort = 128;
+constexpr Index kFetchedAhead = 32;
+
+template <class T>
+[[gnu::always_inline]] inline void Fetch(const T* line, Index length) {
+  for (Index i = 0; i < length; i += 64 / sizeof(T)) __builtin_prefetch(line + i, 0, 2);
+}
+
 template <class T>
 void SerialDots(Lines<T> lines, Index offset, const ConstBlockRef& vectors, BlockRef out) {
   // A stretch of the vectors stays in the second-level cache while the lines stream past.
@@ -66,6 +93,9 @@ void SerialDots(Lines<T> lines, Index offset, const ConstBlockRef& vectors, Bloc
     const auto line = [&](Index l) { return lines[std::min(l, last)] + offset + start; };
     for (Index l = 0; l <= last; l += 4) {
       const T* const group[4] = {line(l), line(l + 1), line(l + 2), line(l + 3)};
+      if (vectors.rows() <= kShort && last > 16 * kFetchedAhead) {
+        for (Index k = l; k < l + 4; ++k) Fetch(line(k + kFetchedAhead), length);
+      }
       ForEachVectorTile(vectors.cols(), [&](Index v, auto width) {
         const T* upcoming = vectors.cols() == 1 ? group[0] : line(l + 4 + v / kTileVectors % 4);
         DotTile<width()>(group, std::min<Index>(4, last + 1 - l), upcoming, length,
@@ -115,6 +145,16 @@ void CombineGroup(Lines<T> lines, Index offset, const double* weights, Index str
   };
   advance(std::integral_constant<int, 4>());
   advance(std::integral_constant<int, 1>());
+  // The last pack overlaps the one before, and only its new lanes are kept.
+  if (i > range.begin && i < range.end) {
+    const Index at = range.end - kLanes;
+    for (Index v = 0; v < out.cols(); ++v) {
+      double last[kLanes] = {};
+      CombinationTile<1, 1>(lines, offset + at, weights + v * stride, stride, last, 0);
+      for (Index k = i; k < range.end; ++k) out(k, v) += last[k - at];
+    }
+    return;
+  }
   for (; i < range.end; ++i) {
     for (Index v = 0; v < out.cols(); ++v) {
       double sum = 0;
@@ -128,11 +168,15 @@ void CombineGroup(Lines<T> lines, Index offset, const double* weights, Index str
 template <class T>
 void SerialCombinations(Lines<T> lines, Index offset, const ConstBlockRef& weights, BlockRef out) {
   // Many outputs take long to load and store, so more lines are added each time.
-  const Index group = out.cols() > 2 ? 24 : 8;
+  const Index group = out.cols() > 2 || out.rows() < 32 ? 24 : 8;
   const Index stretch = std::max<Index>(512, 32768 / out.cols() / 32 * 32);
   for (Index start = 0; start < out.rows(); start += stretch) {
     const Range range{start, std::min(start + stretch, out.rows())};
     for (Index l = 0; l < weights.rows(); l += group) {
+      if (out.rows() <= kShort && lines.size() > 16 * kFetchedAhead) {
+        const Index end = std::min(l + kFetchedAhead + group, weights.rows());
+        for (Index k = l + kFetchedAhead; k < end; ++k) Fetch(lines[k] + offset, out.rows());
+      }
       CombineGroup(lines.subspan(l, std::min(group, weights.rows() - l)), offset,
                    weights.data() + l, weights.outerStride(), range, out);
     }

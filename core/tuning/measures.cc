@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/losses/row_losses.h"
 #include "core/tuning/outcomes.h"
@@ -84,12 +85,44 @@ double ErrorRate(const Scored& data) {
   return data.Mean([&](int64_t row) { return classes[row] == data.response[row] ? 0.0 : 1.0; });
 }
 
+struct Ranked {
+  double score;
+  double signed_weight;  // Negative for the negative class.
+};
+
+// Deals the rows into buckets of equal width, and then each of those in the same way. That is
+// several times faster than comparing, whose branches cannot be predicted.
+void SortByScore(std::span<Ranked> rows, std::span<Ranked> spare, int depth = 0) {
+  const auto buckets = std::min<size_t>(rows.size(), rows.size() > 20'000 ? 256 : 8192);
+  double low = rows.empty() ? 0 : rows[0].score;
+  double high = low;
+  for (const Ranked& row : rows) {
+    low = std::min(low, row.score);
+    high = std::max(high, row.score);
+  }
+  if (low == high) return;
+  const double scale = (static_cast<double>(buckets) - 0.5) / (high - low);
+  if (buckets < 24 || depth == 4 || !std::isnormal(scale)) {
+    return std::sort(rows.begin(), rows.end(),
+                     [](const Ranked& a, const Ranked& b) { return a.score < b.score; });
+  }
+  const auto bucket = [&](const Ranked& row) {
+    return static_cast<int>((row.score - low) * scale);
+  };
+  std::vector<size_t> ends(buckets);
+  for (const Ranked& row : rows) ++ends[bucket(row)];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), size_t{0});
+  for (const Ranked& row : rows) spare[ends[bucket(row)]++] = row;
+  std::copy_n(spare.begin(), rows.size(), rows.begin());
+  size_t first = 0;
+  for (const size_t end : ends) {
+    if (end - first > 1) SortByScore(rows.subspan(first, end - first), spare, depth + 1);
+    first = end;
+  }
+}
+
 // The chance that a positive row outscores a negative one, with a tie counting half.
 double AreaUnderCurve(const Scored& data) {
-  struct Ranked {
-    double score;
-    double signed_weight;  // Negative for the negative class.
-  };
   std::vector<Ranked> ranked;
   ranked.reserve(data.Rows());
   const double heaviest = *std::max_element(data.weights.begin(), data.weights.end());
@@ -97,10 +130,11 @@ double AreaUnderCurve(const Scored& data) {
     if (data.weights[row] <= 0) continue;
     if (std::isnan(data.scores[row])) return kUndefined;
     const double weight = data.weights[row] / heaviest;
-    ranked.push_back({data.scores[row], data.response[row] > 0 ? weight : -weight});
+    ranked.push_back(
+        {data.scores[row], weight * (2 * static_cast<int>(data.response[row] > 0) - 1)});
   }
-  std::sort(ranked.begin(), ranked.end(),
-            [](const Ranked& a, const Ranked& b) { return a.score < b.score; });
+  std::vector<Ranked> spare(ranked.size());
+  SortByScore(ranked, spare);
   double area = 0;
   double negatives = 0;
   double positives = 0;
