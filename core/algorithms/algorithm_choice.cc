@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/algorithms/algorithms.h"
+#include "core/algorithms/quasi_newton.h"
 #include "core/algorithms/toolbox.h"
 #include "core/direct/direct.h"
 #include "core/forms/composite_forms.h"
@@ -35,6 +36,13 @@ bool RowSpacePays(const Composite& form, std::span<const Goal> goals) {
                                      (form.design.columns() - matrix.columns() + matrix.rows()));
 }
 
+// Newton steps in double precision, on whichever side of the data is the shorter.
+std::unique_ptr<Algorithm> MakeNewton(const Composite& form, Start start,
+                                      std::span<const Goal> goals) {
+  if (RowSpacePays(form, goals)) return MakeRowSpace(form, std::move(start));
+  return MakeWorkingSet(form, std::move(start), NewtonStyle::kFastest);
+}
+
 }  // namespace
 
 std::string ChooseAlgorithm(const Spec& spec, const Composite& form) {
@@ -56,8 +64,12 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite&
   }
   if (name != "working-set") return MakeFromToolbox(name, CompositeForms(form), start);
   if (CompressionPays(form, goals)) return MakeCompressed(form, std::move(start));
-  if (RowSpacePays(form, goals)) return MakeRowSpace(form, std::move(start));
-  return MakeWorkingSet(form, std::move(start), NewtonStyle::kFastest);
+  if (!QuasiNewtonSuits(form, goals[0].lambda, goals.back().lambda))
+    return MakeNewton(form, std::move(start), goals);
+  const auto successor = [form, all = std::vector(goals.begin(), goals.end())](Start from) {
+    return MakeNewton(form, std::move(from), all);
+  };
+  return MakeQuasiNewton(form, std::move(start), successor);
 }
 
 }  // namespace nadir

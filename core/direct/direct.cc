@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/algorithms/quasi_newton.h"
 #include "core/direct/pseudo_inverse.h"
 #include "core/forms/certifier.h"
 #include "core/types/catalogue.h"
@@ -70,7 +71,8 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
   if (free.columns() > kMostFree) return "working-set";
   const WeightedMatrix matrix = PenalizedColumns(form);
   if (matrix.CanFactor() && matrix.FactoringSteps() <= 25) return "direct";
-  return is_path || !matrix.IsSparse() || matrix.IsWide() ? "lanczos" : "working-set";
+  if (is_path || !matrix.IsSparse()) return "lanczos";
+  return matrix.IsWide() && !QuasiNewtonSuits(form, lambda, lambda) ? "lanczos" : "working-set";
 }
 
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {

@@ -53,13 +53,17 @@ double SquareBytes(const Spec& spec, const DataShape& shape, double outputs) {
 
 // The work space of one path.
 double WorkBytes(const Spec& spec, const DataShape& shape, double outputs) {
-  const auto history =
-      static_cast<double>(spec.solver.algorithm == "lbfgs" ? spec.method.history.value_or(10) : 0);
+  // A large differentiable fit takes L-BFGS steps, on a single-precision copy of dense data.
+  const bool streams =
+      !Selects(spec) &&
+      (shape.sparse || (spec.problem != "least-squares" && spec.problem != "ridge"));
+  const auto history = static_cast<double>(
+      spec.solver.algorithm == "lbfgs" || streams ? spec.method.history.value_or(10) : 0);
   const double vectors = outputs * (150 * shape.rows + (100 + 16 * history) * shape.features);
   // Penalised fits sweep a single-precision copy of the working set's columns.
-  const double swept = shape.packed || PenaltyName(spec) == "none"
-                           ? 0
-                           : 4 * std::min(shape.entries, 4 * shape.rows * shape.rows);
+  const double most_swept = PenaltyName(spec) == "none" ? 0 : 4 * shape.rows * shape.rows;
+  const double swept =
+      shape.packed ? 0 : 4 * std::min(shape.entries, streams ? shape.entries : most_swept);
   // A stochastic algorithm may copy the entries into rows, and keeps its own record of each
   // variable.
   const bool by_rows = Applies(*FindOption("epochs"), spec.solver.algorithm.value_or("auto"));

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "core/losses/loss.h"
+#include "core/losses/ranged_loss.h"
 #include "core/losses/weighted_quantile.h"
 
 namespace nadir {
 
 // With r = z - y, f = r^2 / 2 up to |r| = delta and delta |r| - delta^2 / 2 beyond.
 // f*(s) = s y + s^2 / 2 for |s| <= delta.
-class HuberLoss final : public Loss {
+class HuberLoss final : public RangedLoss {
  public:
   HuberLoss(Array response, Array weights, double delta)
-      : Loss(std::move(response), std::move(weights)), delta_(delta) {}
+      : RangedLoss(std::move(response), std::move(weights)), delta_(delta) {}
 
-  Array RowValues(const Block& scores, Block* slopes) const override {
-    const auto residuals = scores.col(0).array() - response();
+  Array RowValuesFrom(Index first, const Block& scores, Block* slopes) const override {
+    const auto residuals = scores.col(0).array() - response().segment(first, scores.rows());
     const Array clipped = residuals.max(-delta_).min(delta_);
-    if (slopes != nullptr) *slopes = (weights() * clipped).matrix();
+    if (slopes != nullptr) *slopes = (weights().segment(first, scores.rows()) * clipped).matrix();
     return clipped * (residuals - clipped / 2);
   }
 

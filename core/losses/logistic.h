@@ -2,26 +2,27 @@
 
 #include <cmath>
 
-#include "core/losses/loss.h"
+#include "core/losses/ranged_loss.h"
 
 namespace nadir {
 
 // With s = +-1 for the response 1 or 0, f = log(1 + exp(-s z)).
 // f*(-s a) = a log a + (1 - a) log(1 - a) for 0 <= a <= 1.
-class LogisticLoss final : public Loss {
+class LogisticLoss final : public RangedLoss {
  public:
   LogisticLoss(Array response, Array weights)
-      : Loss(std::move(response), std::move(weights)), signs_(2 * this->response() - 1) {}
+      : RangedLoss(std::move(response), std::move(weights)), signs_(2 * this->response() - 1) {}
 
-  Array RowValues(const Block& scores, Block* slopes) const override {
-    const auto margins = signs_ * scores.col(0).array();
+  Array RowValuesFrom(Index first, const Block& scores, Block* slopes) const override {
+    const auto signs = signs_.segment(first, scores.rows());
+    const auto margins = signs * scores.col(0).array();
     const Array odds = (-margins.abs()).exp();
     const Array share = (1 + odds).inverse();
     if (slopes != nullptr) {
       slopes->resize(scores.rows(), 1);
       for (Index i = 0; i < odds.size(); ++i) {
-        const double wrong = (signs_[i] * scores(i, 0) > 0 ? odds[i] : 1.0) * share[i];
-        (*slopes)(i, 0) = -weights()[i] * signs_[i] * wrong;
+        const double wrong = (signs[i] * scores(i, 0) > 0 ? odds[i] : 1.0) * share[i];
+        (*slopes)(i, 0) = -weights()[first + i] * signs[i] * wrong;
       }
     }
     // The second term restores what rounding 1 + odds loses: Eigen's log1p is not vectorised.

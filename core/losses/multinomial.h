@@ -1,25 +1,26 @@
 #pragma once
 
-#include "core/losses/loss.h"
+#include "core/losses/ranged_loss.h"
 
 namespace nadir {
 
 // f = log sum_k exp(z_k) - z_y. With q = s + e_y in the simplex, f*(s) = sum_k q_k log q_k.
-class MultinomialLoss final : public Loss {
+class MultinomialLoss final : public RangedLoss {
  public:
   MultinomialLoss(Array response, Array weights, Index classes)
-      : Loss(std::move(response), std::move(weights)), classes_(classes) {}
+      : RangedLoss(std::move(response), std::move(weights)), classes_(classes) {}
 
   Index outputs() const override { return classes_; }
 
-  Array RowValues(const Block& scores, Block* slopes) const override {
+  Array RowValuesFrom(Index first, const Block& scores, Block* slopes) const override {
     Eigen::ArrayXXd probabilities;
     Array values = Softmax(scores, probabilities);
     for (Index i = 0; i < values.size(); ++i) {
-      values[i] -= scores(i, Label(i));
-      probabilities(i, Label(i)) -= 1;
+      values[i] -= scores(i, Label(first + i));
+      probabilities(i, Label(first + i)) -= 1;
     }
-    if (slopes != nullptr) *slopes = (probabilities.colwise() * weights()).matrix();
+    if (slopes != nullptr)
+      *slopes = (probabilities.colwise() * weights().segment(first, values.size())).matrix();
     return values;
   }
 
@@ -93,10 +94,13 @@ class MultinomialLoss final : public Loss {
 
   // Returns log sum_k exp(z_k).
   static Array Softmax(const Block& scores, Eigen::ArrayXXd& probabilities) {
-    const Array largest = scores.rowwise().maxCoeff();
-    probabilities = (scores.array().colwise() - largest).exp();
+    Array largest = scores.col(0);
+    for (Index k = 1; k < scores.cols(); ++k) largest = largest.max(scores.col(k).array());
+    probabilities.resize(scores.rows(), scores.cols());
+    for (Index k = 0; k < scores.cols(); ++k)
+      probabilities.col(k) = (scores.col(k).array() - largest).exp();
     const Array totals = probabilities.rowwise().sum();
-    probabilities.colwise() /= totals;
+    probabilities.colwise() *= Array(totals.inverse());
     return largest + totals.log();
   }
 

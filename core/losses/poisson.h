@@ -2,26 +2,27 @@
 
 #include <cmath>
 
-#include "core/losses/loss.h"
+#include "core/losses/ranged_loss.h"
 
 namespace nadir {
 
 // f = exp(z) - y z + y log y - y. With m = y + s >= 0, f*(s) = m log m - y log y - s.
 // Both are written around z = log y, where their terms would cancel for large counts.
-class PoissonLoss final : public Loss {
+class PoissonLoss final : public RangedLoss {
  public:
   PoissonLoss(Array response, Array weights)
-      : Loss(std::move(response), std::move(weights)),
+      : RangedLoss(std::move(response), std::move(weights)),
         pivots_((this->response() > 0).select(this->response(), 1.0)),
         log_pivots_(pivots_.log()) {}
 
-  Array RowValues(const Block& scores, Block* slopes) const override {
+  Array RowValuesFrom(Index first, const Block& scores, Block* slopes) const override {
     const Array means = Means(scores);
-    if (slopes != nullptr) *slopes = (weights() * (means - response())).matrix();
+    const auto counts = response().segment(first, means.size());
+    if (slopes != nullptr) *slopes = weights().segment(first, means.size()) * (means - counts);
     Array values = means;
     for (Index i = 0; i < values.size(); ++i) {
-      const double y = response()[i];
-      const double d = std::min(scores(i, 0), kLargestScore) - log_pivots_[i];
+      const double y = counts[i];
+      const double d = std::min(scores(i, 0), kLargestScore) - log_pivots_[first + i];
       const double series =
           d * d * (1. / 2 + d * (1. / 6 + d * (1. / 24 + d * (1. / 120 + d / 720))));
       values[i] = y > 0 && std::abs(d) < 0.01 ? y * series : means[i] - y * (1 + d);

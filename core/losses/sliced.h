@@ -3,19 +3,18 @@
 #include <functional>
 
 #include "core/linalg/parallel.h"
-#include "core/losses/loss.h"
+#include "core/losses/ranged_loss.h"
 
 namespace nadir {
 
 // A loss on many rows as the sum of the same loss on slices of them. Threads share the slices, and
 // a slice's temporaries stay in cache.
-class SlicedLoss final : public Loss {
+class SlicedLoss final : public RangedLoss {
  public:
-  static constexpr Index kSlice = 2048;
   using Factory = std::function<std::unique_ptr<Loss>(Array response, Array weights)>;
 
   SlicedLoss(Array response, Array weights, const Factory& make)
-      : Loss(std::move(response), std::move(weights)),
+      : RangedLoss(std::move(response), std::move(weights)),
         constant_(make(this->response(), this->weights())->BestConstant()) {
     for (Index first = 0; first < rows(); first += kSlice) {
       const Index size = std::min(kSlice, rows() - first);
@@ -37,6 +36,11 @@ class SlicedLoss final : public Loss {
       return 0.0;
     });
     return values;
+  }
+
+  Array RowValuesFrom(Index first, const Block& scores, Block* slopes) const override {
+    return dynamic_cast<const RangedLoss&>(*slices_[first / kSlice])
+        .RowValuesFrom(first % kSlice, scores, slopes);
   }
 
   double RowSlopes(double y, const double* z, double* slopes) const override {

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "core/losses/loss.h"
+#include "core/losses/ranged_loss.h"
 
 namespace nadir {
 
 // f = (z - y)^2 / 2, with f*(s) = s y + s^2 / 2.
-class SquaredLoss final : public Loss {
+class SquaredLoss final : public RangedLoss {
  public:
-  using Loss::Loss;
+  using RangedLoss::RangedLoss;
 
   bool IsQuadratic() const override { return true; }
 
-  Array RowValues(const Block& scores, Block* slopes) const override {
-    const auto residuals = scores.col(0).array() - response();
-    if (slopes != nullptr) *slopes = (weights() * residuals).matrix();
+  Array RowValuesFrom(Index first, const Block& scores, Block* slopes) const override {
+    const auto residuals = scores.col(0).array() - response().segment(first, scores.rows());
+    if (slopes != nullptr) *slopes = (weights().segment(first, scores.rows()) * residuals).matrix();
     return residuals.square() / 2;
   }
 
