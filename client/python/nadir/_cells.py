@@ -1,6 +1,7 @@
 """Arrays and columns as the numbers and levels that the server takes, and back."""
 
 import numbers
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +11,6 @@ import numpy as np
 from nadir._wire import CHUNK_BYTES
 from nadir.errors import InvalidArgument
 from nadir.records import Array
-
-_EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,8 @@ def spell(value: Any) -> str:
 
 def as_array(name: str, data: Any) -> Array:
     """Masked numbers, and pandas' missing ones, become NaN."""
+    if isinstance(data, (str, os.PathLike)):
+        raise InvalidArgument(f"{name}: must be the data, not a name; read the file first")
     dtype = getattr(data, "dtype", None)
     if not isinstance(dtype, np.dtype) and getattr(dtype, "kind", "O") in "biuf" and data.hasnans:
         return data.to_numpy(float, na_value=np.nan)
@@ -95,17 +96,28 @@ def column_of(name: str, data: Any) -> Cells:
     if array.ndim != 1:
         raise InvalidArgument(f"{name}: must have one value for each row, not shape {array.shape}")
     kind = array.dtype.kind
-    are_long_ids = kind in "iu" and array.itemsize == 8 and array.size > 0 and max(
-        int(array.max()), -int(array.min())) > _EXACT_INTEGERS
-    if kind in "biufc" and not are_long_ids:
+    if kind in "bfc" or (kind in "iu"
+                         and not _is_long_id(array.min(initial=0), array.max(initial=0))):
         return numbers_of(name, array)
-    values = (array.astype(str) if kind in "mM" else array).tolist()
-    if kind in "mM":
-        values = [None if value == "NaT" else value for value in values]
+    if kind == "m":
+        return numbers_of(name, array / np.timedelta64(1, "s"))
+    if kind == "M":  # The spelling must not depend on the dtype's unit.
+        array = np.where(np.isnat(array), "", np.datetime_as_string(array, "auto"))
+    values = array.tolist()
     positions = {value: k for k, value in enumerate(dict.fromkeys(values))}
     codes = np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
-    has_text = any(isinstance(value, str) for value in positions)
-    return _text(codes, list(positions), "O" if has_text else "f")
+    present = [value for value in positions if spell(value)]
+    if not all(isinstance(value, (numbers.Number, np.bool_)) for value in present):
+        return _text(codes, list(positions), "O")
+    if _is_long_id(*present):
+        return _text(codes, list(positions), "i")
+    cells = numbers_of(name, [value if spell(value) else np.nan for value in positions])
+    return Cells(cells.values[codes], cells.dtype, kind=np.array(present).dtype.kind)
+
+
+def _is_long_id(*values: Any) -> bool:
+    """Whether float64 would round one of them."""
+    return any(isinstance(value, numbers.Integral) and abs(int(value)) > 2**53 for value in values)
 
 
 def _text(codes: Array, distinct: Sequence[Any], kind: str) -> Cells:

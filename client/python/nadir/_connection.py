@@ -26,6 +26,7 @@ _ERRORS: dict[int, type[errors.Error]] = {
         "RESOURCE_EXHAUSTED": errors.ResourceExhausted, "UNAVAILABLE": errors.Unavailable,
         "CANCELLED": errors.Unavailable}.items()}
 _RETRY_PAUSE = 0.1
+_PROBE_SECONDS = 5
 
 
 def error_of(code: int, message: str) -> errors.Error:
@@ -76,14 +77,24 @@ class Connection:
                     raise
 
     def pauses(self) -> Iterator[bool]:
-        """Waits before each further attempt, and ends once it is time to give up."""
-        give_up = time.monotonic() + self._reconnect_timeout
-        while time.monotonic() < give_up and not self.closed:
+        """Waits for the server before each further attempt, and ends once it is time to give up."""
+        patience = self._reconnect_timeout
+        give_up = time.monotonic() + patience
+        while time.monotonic() < give_up:
             time.sleep(_RETRY_PAUSE)
-            start = time.monotonic()
-            yield True
-            if time.monotonic() - start > self._reconnect_timeout:  # The server was back meanwhile.
-                give_up = time.monotonic() + self._reconnect_timeout
+            if self._answers():
+                start = time.monotonic()
+                yield True
+                # Each outage gets its own time, but a server that only refuses does not.
+                if time.monotonic() - start > patience or not self._answers():
+                    give_up = time.monotonic() + patience
+
+    def _answers(self) -> bool:
+        try:
+            self.send("GetServerInfo", [b""], _PROBE_SECONDS)
+        except (errors.Unavailable, errors.Timeout):
+            return False
+        return True
 
     def _call(self, method: str, requests: Iterable[bytes], has_one_response: bool,
               timeout: float | None) -> Iterator[Message]:
@@ -108,6 +119,8 @@ class Connection:
             assert self._route is not None
             if self._transport is None:
                 self._transport = open_transport(self._route)
+                if self._server is not None:  # Otherwise gRPC logs its farewell as Python exits.
+                    self._server.on_stop.callback(self._transport.close)
             return self._transport
 
     def _disconnect(self) -> None:

@@ -12,6 +12,8 @@ from nadir.records import Table
 
 
 def is_table(data: Any) -> bool:
+    if hasattr(type(data), "tocsr"):  # SciPy's DOK format is a dict too.
+        return False
     return (isinstance(data, Mapping) or hasattr(data, "columns")
             or bool(getattr(getattr(data, "dtype", None), "names", None)))
 
@@ -29,7 +31,7 @@ class Upload:
         self._arrays: dict[str, Cells] = {}
         if is_table(data):
             self._set_table(data, ignored)
-        elif hasattr(data, "tocsr"):
+        elif hasattr(type(data), "tocsr"):
             self._set_sparse(data, first_index)
         else:
             self._set_dense(as_array("X", data), is_image)

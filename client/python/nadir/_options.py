@@ -30,6 +30,7 @@ def in_python_words(message: str) -> str:
         return f"`{name}`" if name.rstrip("_").lower() in _FIELD_NAMES else flag[0]
 
     message = re.sub(r"^spec\.\w+\.(\w+):", lambda field: keyword_of(field[1]) + ":", message)
+    message = message.replace("with --y FILE", "as `y`")
     return re.sub(r"(?<![\w'-])--\w[\w-]*", respell, message)
 
 

@@ -1,5 +1,6 @@
 """A nadir-server of this process's own."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -35,7 +36,9 @@ class PrivateServer:
             raise Unavailable(f"{command[0]} did not start: {' '.join(said)}")
         self.socket = os.fsdecode(line.removeprefix(_READY).removesuffix(b"\n"))
         self._owner = os.getpid()
-        self.stop = weakref.finalize(self, _stop, self._process, os.path.dirname(self.socket))
+        self.on_stop = contextlib.ExitStack()
+        self.on_stop.callback(_stop, self._process, os.path.dirname(self.socket))
+        self.stop = weakref.finalize(self, self.on_stop.close)
 
     def is_gone(self) -> bool:
         if os.getpid() == self._owner:

@@ -59,8 +59,9 @@ class Model:
         self._kinds["prediction"] = self._kinds.get(header.encoding.response, "f")
 
     def __repr__(self) -> str:
+        notes = f"; summary.notes: {len(self.summary.notes)}" if self.summary.notes else ""
         return (f"<nadir.Model of {self.problem}: {self.status}, objective {self.objective:.6g}, "
-                f"{self.certificate} {self.gap:.1e}; {', '.join(self._names)}>")
+                f"{self.certificate} {self.gap:.1e}{notes}>")
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_client": None, "_arrays": {}}

@@ -51,6 +51,7 @@ class FolderTest(unittest.TestCase):
         done = subprocess.run(list(map(str, words)), cwd=self.folder, capture_output=True,
                               text=True, env={**os.environ, **variables}, timeout=120)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.stderr = done.stderr
         return done.stdout
 
     def run_python(self, script, **variables):

@@ -88,6 +88,12 @@ class Jobs(FolderTest):
                 job.cancel()
         self.assertEqual((event.state, sequences), ("cancelled", sorted(set(sequences))))
 
+    def test_a_server_that_stays_away_is_given_up(self):
+        client = self.enterContext(nadir.Client(self.serve(), reconnect_timeout=0.3))
+        self.server.kill()
+        self.server.wait()
+        self.assertRaises(nadir.Unavailable, client.jobs)
+
     def test_a_sent_model_is_checked_limited_and_not_kept(self):
         client = self.connect("--max-upload", "1M", "--memory", "200M")
         with nadir.Client() as private:

@@ -39,6 +39,7 @@ class Package(FolderTest):
                     "print(nadir.__file__, round(model.coef[0]), 'scipy' in sys.modules)",
                     PYTHONPATH=name)
                 self.assertEqual(printed, f"{self.folder / name}/nadir/__init__.py 2 False\n")
+                self.assertEqual(self.stderr, "")
 
     def test_the_examples_run(self):
         page = (ROOT / "docs" / "python.md").read_text()

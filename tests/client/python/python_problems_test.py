@@ -29,8 +29,9 @@ class Inputs(ClientTest):
                                     2 * entries.tocsr().indptr), x.shape)
         inputs = [x, np.asfortranarray(x), x.tolist(), np.repeat(x, 2, axis=1)[:, ::2],
                   x[::-1].copy()[::-1], *(x.astype(t) for t in ("f4", ">f8", "u1", "i8", "O")),
-                  entries, entries.tocsc(), entries.tocsr().astype("i4"), halves, pd.DataFrame(x),
-                  pd.DataFrame(x).astype("Int64"), dict(zip("abcde", x.T)), np.rec.fromarrays(x.T)]
+                  entries, entries.tocsc(), entries.todok(), entries.tocsr().astype("i4"), halves,
+                  *(pd.DataFrame(x).astype(t) for t in ("f8", "Int64", "O")),
+                  dict(zip("abcde", x.T)), np.rec.fromarrays(x.T)]
         for k, given in enumerate(inputs):
             with self.subTest(k):
                 model = self.solve("least-squares", given, y)
@@ -80,6 +81,13 @@ class Inputs(ClientTest):
             self.assertEqual(model.predict(x).tolist(), given.tolist())
             self.assertEqual(list(map(repr, model.classes.tolist())), list(map(repr, labels)))
 
+    def test_dates_and_durations_do_not_depend_on_their_unit(self):
+        days = np.arange(60) % 3
+        table = {"day": days.astype("M8[D]"), "wait": np.arange(60).astype("m8[s]")}
+        model = self.solve("least-squares", table, days**2 + np.arange(60))
+        finer = {"day": table["day"].astype("M8[ns]"), "wait": table["wait"].astype("m8[ms]")}
+        assert_allclose(model.predict(finer), days**2 + np.arange(60), atol=1e-8)
+
     def test_an_ignored_column_is_not_uploaded(self):
         x, y = regression()
         jobs = [self.client.submit("ridge", {"a": x[:, 0], "Secret": secret}, y, ignore="secret",
@@ -97,6 +105,7 @@ class Inputs(ClientTest):
                 ("no_intercept: must be True", ("lasso", x, y), {"no_intercept": "no"}),
                 ("y: has 59 values", ("lasso", x, y[1:]), {}),
                 ("two axes", ("lasso", y, y), {}), ("two axes", ("lasso", x[..., None], y), {}),
+                ("read the file", ("deblur", x), {"blur": "kernel.npy"}),
                 ("real numbers", ("lasso", x * 1j, y), {}), ("empty", ("lasso", x[:0], y[:0]), {}),
                 ("`missing`", ("lasso", holed, y), {}), ("takes none", ("denoise", x, y), {}),
                 ("two columns", ("lasso", pd.DataFrame(x, columns=list("aabcd")), y), {})]:

@@ -69,7 +69,7 @@ class LogisticRegression(Classifier):
 
     penalty: str | None = "elasticnet"
     _: KW_ONLY
-    l1_ratio: float = 0.0
+    l1_ratio: float | None = 0.0
 
     def predict_proba(self, X: Any) -> Array:
         return self._columns(X)
@@ -86,7 +86,7 @@ class LogisticRegression(Classifier):
 
     def _settings(self, X: Any, classes: int, total_weight: float) -> tuple[str, dict[str, Any]]:
         ratio = chosen("penalty", self.penalty,
-                       {"elasticnet": self.l1_ratio, "l1": 1, "l2": 0, None: 0})
+                       {"elasticnet": self.l1_ratio or 0, "l1": 1, "l2": 0, None: 0})
         strength = 0 if self.penalty is None else 1 / (checked_number("C", self.C) * total_weight)
         penalty = {0: "l2", 1: "l1"}.get(ratio, "elastic-net")
         return "multinomial" if classes > 2 else "logistic", {
