@@ -23,6 +23,7 @@ import graphical
 import imaging
 import kernel_svm
 import linear_svm
+import networks
 import ours
 import overheads
 import page
@@ -44,6 +45,8 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "linear-svm": linear_svm.measure,
     "completion": completion.race, "completion-scale": completion.scale,
     "assimilation": assimilation.race, "adjoint": assimilation.adjoint,
+    "network": networks.equal_epochs, "network-accuracy": networks.equal_accuracy,
+    "network-default": networks.default_accuracy,
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "graphical": graphical.measure, "graphical-scale": graphical.scale,

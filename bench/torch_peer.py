@@ -2,12 +2,14 @@
 
 The argument is a list of requests as JSON, and each gets a line with its seconds and test score.
 PyTorch has its quickest eager form: fused Adam, batches cut from a tensor in memory, subnormal
-numbers flushed, and a warm-up that is not timed. It gets Nadir's schedule of steps.
+numbers flushed, and a warm-up that is not timed. It gets Nadir's schedule of steps, unless the
+request has `until`.
 """
 
 import json
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,6 +31,7 @@ class Request:
     batch: int
     rate: float
     threads: int
+    until: float | None = None  # Keep the step constant, and stop at this test accuracy.
 
 
 @cache
@@ -51,23 +54,24 @@ def build(inputs: int, layers: list[tuple[int, str]]) -> nn.Module:
     return nn.Sequential(*modules)
 
 
-def train(request: Request, x: Tensor, y: Tensor, epochs: int) -> nn.Module:
+def train(request: Request, x: Tensor, y: Tensor, epochs: int) -> Iterator[nn.Module]:
+    """Yields the network after each epoch."""
     torch.manual_seed(0)
     network = build(x.shape[1], request.layers)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     loss = nn.CrossEntropyLoss() if request.targets == "classes" else nn.MSELoss()
     total = epochs * -(-len(x) // request.batch)
-    rise, step = min(max(total / 20, 1), 1000), 0
+    rise, step = min(max(total / 10, 1), 1000), 0
     for _ in range(epochs):
         for rows in torch.randperm(len(x)).split(request.batch):
             step += 1
-            optimizer.param_groups[0]["lr"] = request.rate * min(
-                step / rise, (total + 1 - step) / (total + 1 - rise))
+            share = min(step / rise, (total + 1 - step) / (total + 1 - rise))
+            optimizer.param_groups[0]["lr"] = request.rate * (1 if request.until else share)
             batch = x.index_select(0, rows)
             optimizer.zero_grad()
             loss(network(batch), batch if y is x else y.index_select(0, rows)).backward()
             optimizer.step()
-    return network
+        yield network
 
 
 def run(request: Request) -> dict[str, float]:
@@ -84,15 +88,20 @@ def run(request: Request) -> dict[str, float]:
         center, unit = y.mean(), float(y.std())
         y, test_y = (y - center) / unit, (test_y - center) / unit
     few = x[:10 * request.batch]
-    train(request, few, few if y is x else y[:len(few)], 1)
-    start = time.perf_counter()
-    network = train(request, x, y, request.epochs)
-    seconds = time.perf_counter() - start
-    with torch.no_grad():
-        outputs = network(test_x)
-    score = ((outputs.argmax(1) == test_y).double().mean() if request.targets == "classes"
-             else unit**2 * (outputs - test_y).square().mean())
-    return {"seconds": seconds, "score": float(score)}
+    next(train(request, few, few if y is x else y[:len(few)], 1))
+    seconds, start = 0.0, time.perf_counter()
+    for epochs, network in enumerate(train(request, x, y, request.epochs), 1):
+        if not request.until and epochs < request.epochs:
+            continue
+        seconds += time.perf_counter() - start
+        with torch.no_grad():
+            outputs = network(test_x)
+        score = float((outputs.argmax(1) == test_y).double().mean() if request.targets == "classes"
+                      else unit**2 * (outputs - test_y).square().mean())
+        if request.until and score >= request.until:
+            break
+        start = time.perf_counter()
+    return {"seconds": seconds, "score": score, "epochs": epochs}
 
 
 if __name__ == "__main__":

@@ -89,6 +89,10 @@ std::tuple<int, int64_t, double> Placing(const Trial& trial) {
   if (status == SolveStatus::kOptimal || status == SolveStatus::kStationary) {
     return {1, 0, trial.summary->solve_seconds};
   }
+  // Where a gap only measures stationarity, the objective says more about a finished run.
+  if (status == SolveStatus::kFinished &&
+      trial.summary->certificate == CertificateKind::kStationarity)
+    return {2, -std::ssize(trial.path) - 1, trial.summary->objective};
   return {2, -std::ssize(trial.path), Distance(*trial.summary)};
 }
 

@@ -14,7 +14,8 @@
 namespace nadir::cli {
 namespace {
 
-std::string_view Meaning(const Summary& summary) {
+std::string_view Meaning(const Model& model) {
+  const Summary& summary = model.summary;
   switch (summary.status) {
     case SolveStatus::kOptimal:
       return summary.certificate == CertificateKind::kDualityGap
@@ -23,7 +24,9 @@ std::string_view Meaning(const Summary& summary) {
     case SolveStatus::kStationary:
       return "no small step improves it; the problem is not convex, so a better model may exist";
     case SolveStatus::kFinished:
-      return "the requested epochs ran";
+      return model.spec.learning.validation > 0 && model.spec.method.epochs != summary.iterations
+                 ? "more epochs did not help on the rows held out"
+                 : "the requested epochs ran";
     case SolveStatus::kLimit:
       return "stopped before the end; this is the best model so far";
     case SolveStatus::kCancelled:
@@ -69,7 +72,7 @@ std::string Heading(const Model& model) {
     text += fmt::format("{:<11}{}\n", label, Printable(value));
   };
   add("Problem", PresentationOf(model).InWords(model));
-  add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(summary)));
+  add("Status", fmt::format("{}: {}", Name(summary.status), Meaning(model)));
   add("Objective", fmt::format("{:.10g}", summary.objective));
   add("Gap", fmt::format("{:.2g} ({}{})", summary.gap, PresentationOf(model).GapInWords(model),
                          model.path.size() > 1 ? ", the worst on the path" : ""));

@@ -153,9 +153,9 @@ bool Epochs::FallBack() {
   return best_.data() != before;
 }
 
-std::optional<Score> Epochs::score() const {
-  if (scores_.empty()) return std::nullopt;
-  return Score{"validation", measure_, scores_.back()};
+std::optional<Score> Epochs::ScoreAt(int64_t epoch) const {
+  if (epoch < 1 || epoch > std::ssize(scores_)) return std::nullopt;
+  return Score{"validation", measure_, scores_[epoch - 1]};
 }
 
 void Epochs::StoreCurves(Annex& annex) const {

@@ -46,7 +46,8 @@ class Epochs final : public Algorithm {
 
   // Of the last epoch, in the targets' units.
   double objective() const { return objectives_.back(); }
-  std::optional<Score> score() const;
+  // On the held-out rows, after this many epochs.
+  std::optional<Score> ScoreAt(int64_t epoch) const;
   void StoreCurves(Annex& annex) const;
 
  private:

@@ -67,7 +67,8 @@ class Network final : public FamilySolver {
 
   absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset,
                               const Monitor& monitor) const override {
-    NADIR_ASSIGN_OR_RETURN(const Setup setup, SetUp(spec, dataset, EarlierModel(monitor)));
+    NADIR_ASSIGN_OR_RETURN(Setup setup, SetUp(spec, dataset, monitor.earlier()));
+    AddWeights(monitor.earlier(), setup);
     const Index width = setup.start.architecture.outputs();
     std::vector<float> outputs(dataset.rows * width);
     const auto keep = [&](int32_t row, const float* sums) {

@@ -92,8 +92,8 @@ Scaling ColumnMoments::Standardizing() const {
 Scaling ColumnMoments::KeepingZeros() const {
   Scaling scaling = Standardizing();
   for (Index j = 0; j < means.size(); ++j) {
-    // Rounding must not decide about a column that is exactly half full.
-    if (presence[j] > 0.5 + 1e-9 || deviations[j] == 0) continue;
+    // Rounding must not decide about a column that is exactly a quarter full.
+    if (presence[j] > 0.25 + 1e-9 || deviations[j] == 0) continue;
     scaling.centers[j] = 0;
     scaling.scales[j] = std::hypot(means[j], deviations[j]) / std::sqrt(presence[j]);
   }

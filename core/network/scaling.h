@@ -27,7 +27,7 @@ struct ColumnMoments {
   std::optional<Index> FirstNotFinite() const;
   // Mean 0 and variance 1.
   Scaling Standardizing() const;
-  // The same for a column that is more than half full. Any other keeps its zeros, and the rest of
+  // The same for a column that is over a quarter full. Any other keeps its zeros, and the rest of
   // it gets a mean square of 1: so sparse rows stay sparse, and a rare feature does not become
   // huge.
   Scaling KeepingZeros() const;

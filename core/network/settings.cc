@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/driver/driver.h"
 #include "core/encoding/data_shape.h"
 #include "core/network/passes.h"
 #include "core/types/catalogue.h"
@@ -22,20 +23,26 @@ int64_t EpochsFor(Index rows, int64_t batch) {
   return std::clamp<int64_t>(kSteps / ((rows - 1) / batch + 1), 20, 200);
 }
 
-// Adam moves every weight by about the rate, so wide layers need a lower one.
-double RateFor(const Spec& spec, const Architecture& architecture) {
-  const double fullness = std::min(1.0, static_cast<double>(*spec.method.batch) / kUsualBatch);
+// Adam moves every weight by about the rate, so wide layers need a lower one. A run of few steps
+// needs longer ones.
+double RateFor(const Spec& spec, const Architecture& architecture, Index rows) {
+  const auto batch = static_cast<double>(*spec.method.batch);
+  const double fullness = std::min(1.0, batch / kUsualBatch);
   if (AlgorithmOf(spec) == "adam") {
     Index widest = 0;
     for (const Layer& layer : architecture.layers()) widest = std::max(widest, layer.inputs);
-    return std::sqrt(fullness) *
+    const double steps =
+        static_cast<double>(*spec.method.epochs) * static_cast<double>(rows) / batch;
+    const double haste = std::clamp(std::cbrt(4000 / steps), 1.0, 2.0);
+    return haste * std::sqrt(fullness) *
            std::clamp(0.06 / std::sqrt(static_cast<double>(widest)), 1e-3, 1e-2);
   }
   // A squared error curves more than a cross-entropy, and a mean over many outputs less.
   const double momentum = spec.method.momentum.value_or(0);
   const double outputs = static_cast<double>(architecture.outputs());
-  const double plain =
-      ResponseOf(spec) == ResponseKind::kManyClasses ? 0.1 : 0.02 * std::sqrt(outputs);
+  const double plain = ResponseOf(spec) == ResponseKind::kManyClasses
+                           ? 0.1
+                           : std::min(0.07 * std::sqrt(outputs), 0.6);
   return std::sqrt(fullness) * plain * std::sqrt(1 - momentum);
 }
 
@@ -46,10 +53,7 @@ double RowBytes(const DataShape& shape) {
 
 }  // namespace
 
-std::string AlgorithmOf(const Spec& spec) {
-  const std::string name = spec.solver.algorithm.value_or("auto");
-  return name == "auto" ? "adam" : name;
-}
+std::string AlgorithmOf(const Spec& spec) { return AlgorithmOr(spec, "adam"); }
 
 bool IsStochastic(const Spec& spec) { return AlgorithmOf(spec) != "lbfgs"; }
 
@@ -70,7 +74,8 @@ absl::Status FillSettings(const Architecture& architecture, Examples& examples) 
     method.batch = std::min(method.batch.value_or(BatchFor(rows)), rows);
     if (!method.epochs) method.epochs = EpochsFor(rows, *method.batch);
     if (AlgorithmOf(spec) == "sgd" && !method.momentum) method.momentum = 0.9;
-    if (!spec.learning.learning_rate) spec.learning.learning_rate = RateFor(spec, architecture);
+    if (!spec.learning.learning_rate)
+      spec.learning.learning_rate = RateFor(spec, architecture, rows);
   } else if (!method.epochs && !spec.solver.max_iterations) {
     method.epochs = kWholeSteps;
   }

@@ -72,6 +72,9 @@ absl::Status Inherit(const Model& earlier, Spec& spec) {
         "these options out",
         fmt::join(hidden, ","), activation, is_mirrored ? "" : " --loss " + loss);
   }
+  if (spec.linear.no_standardize && !earlier.spec.linear.no_standardize)
+    return Invalid("warm_start: that model was solved without --no-standardize; leave it out");
+  spec.linear.no_standardize = earlier.spec.linear.no_standardize;
   learning.hidden = hidden;
   if (activation != "linear") learning.activation = activation;
   if (!is_mirrored) learning.loss = loss;
@@ -105,15 +108,19 @@ absl::StatusOr<Setup> SetUp(Spec spec, const Dataset& dataset, const Model* earl
     start.architecture.Add(static_cast<Index>(width), *ActivationNamed(*learning.activation));
   start.architecture.Add(std::ssize(start.output.scales), Activation::kLinear);
   NADIR_RETURN_IF_ERROR(FillSettings(start.architecture, examples));
+  return Setup{std::move(examples), std::move(start)};
+}
 
+void AddWeights(const Model* earlier, Setup& setup) {
+  auto& [examples, start] = setup;
   // A model of a constant response has learned nothing to go on from.
   if (earlier != nullptr && earlier->annex.Find(kOutputScales)->As<double>()[0] > 0) {
     start = CarriedPerceptron(*earlier, examples.encoding, start.input);
-  } else {
-    start.weights = FirstWeights(start.architecture, start.input, spec.solver.seed.value_or(0));
-    if (!examples.encoding.labels.empty()) StartAtClassShares(examples, start);
+    return;
   }
-  return Setup{std::move(examples), std::move(start)};
+  start.weights =
+      FirstWeights(start.architecture, start.input, examples.spec.solver.seed.value_or(0));
+  if (!examples.encoding.labels.empty()) StartAtClassShares(examples, start);
 }
 
 }  // namespace nadir::network

@@ -19,4 +19,7 @@ absl::Status Inherit(const Model& earlier, Spec& spec);
 // `earlier` may be null. Otherwise it gives the layers and the loss, and the spec may only agree.
 absl::StatusOr<Setup> SetUp(Spec spec, const Dataset& dataset, const Model* earlier);
 
+// The weights, which SetUp leaves out: those of `earlier`, or new ones.
+void AddWeights(const Model* earlier, Setup& setup);
+
 }  // namespace nadir::network

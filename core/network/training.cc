@@ -79,6 +79,11 @@ class Trainer {
     }
     Trained trained = Result();
     Close(outcome, trained.model);
+    monitor_.Report({.stage = fmt::format("keeping epoch {}", epochs_.kept().epoch),
+                     .fraction = 1,
+                     .iteration = epochs_.count(),
+                     .objective = trained.model.path[0].objective,
+                     .score = epochs_.ScoreAt(epochs_.kept().epoch)});
     return trained;
   }
 
@@ -115,7 +120,7 @@ class Trainer {
                       static_cast<double>(epochs_.count()) / static_cast<double>(most));
     try {
       const InterruptScope scope(monitor_.should_stop());
-      if (monitor_.resume() == nullptr && EarlierModel(monitor_) != nullptr) epochs_.ScoreStart();
+      if (monitor_.resume() == nullptr && monitor_.earlier() != nullptr) epochs_.ScoreStart();
     } catch (const Interrupted&) {
       return {.ending = Ending::kStopped};
     }
@@ -136,7 +141,7 @@ class Trainer {
     if (epochs_.progress() == Epochs::State::kDiverged) return;
     journal_.SetStage(fmt::format("epoch {}/{}", epochs_.count(), most),
                       static_cast<double>(epochs_.count()) / static_cast<double>(most));
-    journal_.SetScore(epochs_.score());
+    journal_.SetScore(epochs_.ScoreAt(epochs_.count()));
     journal_.Record(epochs_.objective(), gap, [&] { return Read().gap; });
     if (epochs_.progress() != Epochs::State::kGoing || !monitor_.WantsCheckpoint()) return;
     const InterruptScope scope(nullptr);
@@ -204,8 +209,10 @@ class Trainer {
     } else if (state == kOutOfPatience || (state == kStalled && *spec_.learning.validation > 0)) {
       summary.status = SolveStatus::kFinished;
       summary.notes.push_back(
-          fmt::format("Training stopped early: the validation score had not improved for {}.",
-                      Counted(epochs_.count() - kept, "epoch")));
+          state == kStalled
+              ? "Training stopped early: no step lowered the objective any further."
+              : fmt::format("Training stopped early: the validation score had not improved for {}.",
+                            Counted(epochs_.count() - kept, "epoch")));
       return;
     }
     Conclude(outcome, monitor_, model);
@@ -224,10 +231,6 @@ class Trainer {
 };
 
 }  // namespace
-
-const Model* EarlierModel(const Monitor& monitor) {
-  return monitor.resume() != nullptr ? monitor.resume() : monitor.hooks().warm_start;
-}
 
 absl::StatusOr<Trained> Train(const Examples& examples, const Perceptron& start,
                               const Monitor& monitor, const OutputSink& sink) {

@@ -18,11 +18,9 @@ struct Trained {
   std::optional<double> validation_loss;
 };
 
-// The model to go on from: the monitor's checkpoint, else its warm start, else null.
-const Model* EarlierModel(const Monitor& monitor);
-
-// `examples` have passed FillSettings. If there is an earlier model, `start` is its perceptron.
-// `sink` is last called, for each measured row, with the outputs of the weights that are returned.
+// `examples` have passed FillSettings. If the monitor has an earlier model, `start` is its
+// perceptron. `sink` is last called, for each measured row, with the outputs of the weights that
+// are returned.
 absl::StatusOr<Trained> Train(const Examples& examples, const Perceptron& start,
                               const Monitor& monitor, const OutputSink& sink = nullptr);
 

@@ -154,7 +154,7 @@ class BlockMethod final : public Algorithm {
   double Length(double count, Index steps_in_pass) const {
     if (options_.step_rule == "constant") return *options_.step;
     const double total = static_cast<double>(*options_.epochs) * static_cast<double>(steps_in_pass);
-    const double rise = std::clamp(total / 20, 1.0, 1000.0);
+    const double rise = std::clamp(total / 10, 1.0, 1000.0);
     return *options_.step *
            std::max(0.0, std::min(count / rise, (total + 1 - count) / (total + 1 - rise)));
   }

@@ -133,6 +133,19 @@ TEST(ModelFile, Version3StillOpensWithItsArraysAndTexts) {
   EXPECT_EQ(model->path[1].quantities, ModelWithArrays().path[1].quantities);
 }
 
+TEST(ModelFile, Version4StillOpensWithTheOptionsOfANetwork) {
+  const absl::StatusOr<Model> model = ReadModelFile(NADIR_FIXTURES "/v4.model");
+  ASSERT_TRUE(model.ok()) << model.status();
+  const LearningOptions& learning = model->spec.learning;
+  EXPECT_EQ(learning.hidden, std::vector<double>{6});
+  EXPECT_EQ(learning.activation, "tanh");
+  EXPECT_EQ(learning.loss, "cross-entropy");
+  EXPECT_EQ(learning.learning_rate, 0.05);
+  EXPECT_EQ(learning.validation, 0.25);
+  EXPECT_EQ(learning.patience, 9);
+  EXPECT_TRUE(model->path[0].annex.Find("layer_0")->HasShape({3, 6}));
+}
+
 TEST(ModelFile, LargeArraysAndTextsSpanRecords) {
   Model model = FullModel();
   std::vector<double> numbers(300'000);
@@ -180,7 +193,7 @@ TEST(ModelFile, ErrorsNameTheCause) {
     return model.status().message().find(words) != absl::string_view::npos;
   };
   std::string newer = *SerializeModel(FullModel());
-  newer[8] = 4;
+  newer[8] = 5;
   EXPECT_TRUE(says(ParseModel(newer), "upgrade Nadir"));
   EXPECT_TRUE(says(ParseModel("x,y\n1,2\n3,4\n5,6\n"), "not a Nadir model"));
   EXPECT_TRUE(says(ReadModelFile(NADIR_FIXTURES "/absent"), "absent: No such file"));

@@ -1,0 +1,113 @@
+"""Multilayer perceptrons against PyTorch: at equal epochs, and to an equal test accuracy."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+import ours
+import peers
+from formats import response_file
+from places import BENCH, CORES, DATA
+from result import Comparison, Result, seconds
+from workloads import Task, Workload
+
+PEER_PYTHON = Path(os.environ["NADIR_BENCH_PEERS"] + "-torch", "bin", "python")
+TEST_FILES = {"pixels.npy": "pixels-test.npy"}  # Other inputs are scored on their own rows.
+MOST_EPOCHS = 10
+PEER_DEFAULT_RATE = 1e-3
+PEER_RATE = 3e-3  # Under Nadir's schedule.
+
+
+@dataclass(frozen=True)
+class Training:
+    seconds: float
+    score: float  # The accuracy, or the mean squared error.
+    epochs: int
+
+
+def run_peer(requests: list[dict[str, Any]]) -> list[Training]:
+    """The requests have the fields of torch_peer.Request."""
+    lines = peers.output_of(PEER_PYTHON, BENCH / "torch_peer.py", json.dumps(requests))
+    return [Training(**json.loads(line)) for line in lines.splitlines()]
+
+
+def option(task: Task, flag: str) -> str:
+    return task.options[task.options.index(flag) + 1]
+
+
+def test_file(task: Task) -> Path:
+    name = TEST_FILES.get(task.file, task.file)
+    datasets.build(name)
+    return DATA / name
+
+
+def peer_request(task: Task, epochs: int, **fields: Any) -> dict[str, Any]:
+    has_classes = "squared" not in task.options
+    outputs = len(set(response_file(task.input).read_text().split()[1:])) if has_classes else 1
+    hidden = [(int(width), "relu") for width in option(task, "--hidden").split(",")]
+    return {"train": str(task.input), "test": str(test_file(task)),
+            "targets": "classes" if has_classes else "numbers",
+            "layers": [*hidden, (outputs, "linear")], "epochs": epochs,
+            "batch": int(option(task, "--batch")), "rate": PEER_RATE, "threads": CORES} | fields
+
+
+def train(task: Task, *options: str) -> Training:
+    """The quicker of two runs, unless one is long. Scoring the test rows is not timed."""
+    test = test_file(task)
+    command = ours.command(task, *options, "--test", str(test), "--test-y", str(response_file(test)))
+    reports = [json.loads(ours.output_of(command))]
+    if reports[0]["seconds"]["solve"] < 3:
+        reports.append(json.loads(ours.output_of(command)))
+    scores = {score["measure"]: score["value"] for score in reports[0]["scores"]
+              if score["source"] == "test"}
+    return Training(min(report["seconds"]["solve"] for report in reports),
+                    scores["accuracy"] if "accuracy" in scores else scores["rmse"] ** 2,
+                    reports[0]["iterations"])
+
+
+def equal_epochs(workload: Workload) -> Result:
+    """PyTorch runs twice too: a small network on one thread and on all, a large one on all."""
+    task = workload.task
+    mine = train(task, "--validation", "0")
+    threads = (CORES, CORES if task.file in TEST_FILES else 1)
+    theirs = min(run_peer([peer_request(task, mine.epochs, threads=count) for count in threads]),
+                 key=lambda training: training.seconds)
+    return {"Networks against PyTorch, at equal epochs": {
+        "data": workload.title, "scores (Nadir, peer)": f"{mine.score:.4g}, {theirs.score:.4g}",
+        **Comparison(mine.seconds, theirs.seconds).cells(workload.target or 1)}}
+
+
+def equal_accuracy(workload: Workload) -> Result:
+    """Each takes the fewest epochs that reach the accuracy. PyTorch does so at its own constant
+    step, stopped by an untimed look at the test rows, and again under Nadir's schedule."""
+    task, accuracy = workload.task, workload.accuracy
+    runs = (train(task, "--validation", "0", "--epochs", str(epochs))
+            for epochs in range(1, MOST_EPOCHS + 1))
+    mine = next((run for run in runs if run.score >= accuracy), None)
+    if mine is None:
+        raise ours.Failure(f"no accuracy of {accuracy} in {MOST_EPOCHS} epochs")
+    constant, *scheduled = run_peer([
+        peer_request(task, MOST_EPOCHS, rate=PEER_DEFAULT_RATE, until=accuracy),
+        *(peer_request(task, epochs) for epochs in range(1, mine.epochs + 2))])
+
+    def row(theirs: Training) -> dict[str, str]:
+        comparison = Comparison(mine.seconds, theirs.seconds, theirs.score >= accuracy)
+        return {"data": workload.title, "accuracy": f"{accuracy:.1%}",
+                "epochs (Nadir, peer)": f"{mine.epochs}, {theirs.epochs}",
+                **comparison.cells(workload.target or 1)}
+
+    return {"Networks to an equal test accuracy, against PyTorch's Adam at its default step":
+            row(constant),
+            "The same, with Nadir's schedule of steps given to PyTorch":
+            row(next((run for run in scheduled if run.score >= accuracy), scheduled[-1]))}
+
+
+def default_accuracy(workload: Workload) -> Result:
+    mine = train(workload.task)
+    return {"A network with no option given": {
+        "data": workload.title, "epochs": str(mine.epochs), "Nadir": seconds(mine.seconds),
+        "test accuracy": f"{mine.score:.2%}", "target": f"{workload.accuracy:.0%}",
+        "result": "met" if mine.score >= workload.accuracy else "**missed**"}}
