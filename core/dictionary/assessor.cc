@@ -58,13 +58,18 @@ const Assessment& Assessor::Measure(const Point& point) {
 }
 
 void Assessor::AddRows(Assessment& assessment) {
-  const size_t always = std::min<size_t>(order_.size(), kLeastChunkRows);
-  AddChunk(RowList(order_).first(always), assessment);
-  const InterruptScope::Condition has_enough = [&] { return enough_(assessment.rows); };
+  const Index count = std::ssize(order_);
+  const InterruptScope::Condition has_enough = [&] {
+    return assessment.rows > 0 && enough_(assessment.rows);
+  };
   try {
     const InterruptScope scope(&has_enough);
-    ForEachPiece(RowList(order_).subspan(always), coder_.capacity(),
-                 [&](RowList chunk) { AddChunk(chunk, assessment); });
+    while (assessment.rows < count) {
+      // Chunks grow, so that a stop loses at most half of the work.
+      const Index size = std::clamp(assessment.rows, kLeastChunkRows, coder_.capacity());
+      AddChunk(RowList(order_).subspan(assessment.rows, std::min(size, count - assessment.rows)),
+               assessment);
+    }
   } catch (const Interrupted&) {
     return;  // The chunk in progress has left no trace.
   }

@@ -20,6 +20,12 @@ constexpr double kTwinSearches = 6;
 // Their 1 - |cosine| is under this share of the median atom's with its nearest neighbour.
 constexpr double kTwinShare = 0.2;
 
+// A guess at an atom's mean z^2. Rows that the atoms explain little of have codes near lambda.
+float Firmness(const Signals& signals, const Plan& plan) {
+  const double even_share = plan.typical_norm / std::sqrt(plan.atoms);
+  return static_cast<float>(std::pow(std::min(even_share, plan.lambda) / signals.unit, 2));
+}
+
 template <class Matrix>
 std::vector<double> Saved(const Matrix& matrix) {
   return {matrix.data(), matrix.data() + matrix.size()};
@@ -42,8 +48,7 @@ OnlineEpochs::OnlineEpochs(const Signals& signals, RowList training, const Plan&
       atoms_(std::move(atoms)),
       coder_(signals, plan.atoms, plan.lambda),
       moments_(signals.columns(), plan.atoms),
-      firmness_(static_cast<float>(std::pow(plan.typical_norm / signals.unit, 2) /
-                                   static_cast<double>(plan.atoms))),
+      firmness_(Firmness(signals, plan)),
       idle_(Vector::Zero(plan.atoms)),
       excess_(coder_.capacity()),
       nearest_(plan.atoms),
