@@ -29,7 +29,8 @@ def objective(rows: Array, atoms: Array, weight: float) -> float:
     gram = atoms @ atoms.T
     codes = np.array([lars_path_gram(products, gram, n_samples=1, alpha_min=weight, method="lasso",
                                      return_path=False)[2] for products in rows @ atoms.T])
-    return float(np.square(rows - codes @ atoms).sum() / 2 + weight * np.abs(codes).sum()) / len(rows)
+    total = np.square(rows - codes @ atoms).sum() / 2 + weight * np.abs(codes).sum()
+    return float(total) / len(rows)
 
 
 def peer(rows: Array, atoms: int, weight: float, coder: str,
