@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <random>
 
 #include "tests/client/io/files.h"
@@ -101,6 +102,26 @@ TEST_F(MatrixTest, ReadsMatrixMarket) {
   EXPECT_EQ(ReadMarket("array real general\n2 2\n1\n2\n3\n4\n"), "1 3 / 2 4");
   EXPECT_EQ(ReadMarket("array real symmetric\n2 2\n1\n2\n3\n"), "1 2 / 2 3");
   EXPECT_EQ(ReadMarket("array real skew-symmetric\n3 3\n1\n2\n3\n"), "0 -1 -2 / 1 0 -3 / 2 3 0");
+}
+
+TEST_F(MatrixTest, ALongMatrixMarketFileIsTheSameInAnyOrderAndLayout) {
+  constexpr int kRows = 60'000;
+  const std::string head = "coordinate real general\n60000 2 120000\n";
+  std::string by_rows = head;
+  std::array<std::string, 2> columns;
+  for (int row = 1; row <= kRows; ++row) {
+    for (const int column : {1, 2}) {
+      const std::string value = row % 1000 == 0 ? "NA" : std::to_string(row % 97) + ".25";
+      by_rows += std::to_string(row) + " " + std::to_string(column) + " " + value + "\n";
+      columns[column - 1] += "  " + std::to_string(row) + "\t " + std::to_string(column) + "  " +
+                             value + (row % 5000 == 0 ? " \r\n\r\n% note\r\n" : "\r\n");
+    }
+  }
+  const std::string shown = ReadMarket(by_rows);
+  EXPECT_THAT(shown.substr(0, 40), HasSubstr("0:1.25 1:1.25 / 0:2.25 1:2.25 / "));
+  EXPECT_TRUE(ReadMarket(head + columns[1] + columns[0]) == shown);
+  by_rows.back() = 'x';
+  EXPECT_THAT(ReadMarket(by_rows), HasSubstr("line 120002"));
 }
 
 TEST_F(MatrixTest, RefusesMalformedMatrixMarket) {

@@ -112,6 +112,19 @@ TEST_F(WriteTest, ATableReadsBackBitForBit) {
   EXPECT_EQ(Shown(ReadInput(Path("out"))), Shown(Input{.dataset = table}));
 }
 
+TEST_F(WriteTest, ALongTableKeepsItsRowsInOrder) {
+  Dataset table{.rows = 300'001};
+  std::vector<double> numbers(table.rows, NAN);
+  std::string expected = "n\n";
+  for (int row = 0; row < table.rows; ++row) {
+    if (row % 7 != 0) numbers[row] = row + 0.5;
+    expected += row % 7 != 0 ? std::to_string(row) + ".5\n" : "\"\"\n";
+  }
+  table.columns = {{"n", Values(table.Own(numbers))}};
+  const auto write = [&](std::FILE* stream) { EXPECT_TRUE(WriteCsv(table, stream).ok()); };
+  EXPECT_TRUE(Written(write) == expected);
+}
+
 TEST_F(WriteTest, NpyIsWhatNumpyWrites) {
   const auto written = [&](const std::vector<int64_t>& shape) {
     return Written([&](std::FILE* stream) {
