@@ -3,6 +3,7 @@
 #include <google/protobuf/reflection.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/types/catalogue.h"
 #include "proto/translate.h"
@@ -15,6 +16,25 @@ using Field = const google::protobuf::FieldDescriptor*;
 
 Field FindField(const Message& message, std::string_view name) {
   return message.GetDescriptor()->FindFieldByName(std::string(name));
+}
+
+std::vector<Field> SetFields(const Message& message) {
+  std::vector<Field> fields;
+  message.GetReflection()->ListFields(message, &fields);
+  return fields;
+}
+
+// A job's spec is translated a dozen times on its way, so the names are looked up only once.
+const std::map<Field, const OptionInfo*>& OptionsByField() {
+  static const auto kOptions = [] {
+    std::map<Field, const OptionInfo*> options;
+    for (const OptionInfo& option : Options()) {
+      const Field group = FindField(v1::Spec::default_instance(), option.group);
+      options[group->message_type()->FindFieldByName(std::string(option.name))] = &option;
+    }
+    return options;
+  }();
+  return kOptions;
 }
 
 void Put(bool value, Message& group, Field field) {
@@ -104,12 +124,14 @@ v1::Spec ToProto(const Spec& spec) {
 
 Spec FromProto(const v1::Spec& message) {
   Spec spec{.problem = message.problem()};
-  for (const OptionInfo& option : Options()) {
-    const Field field = FindField(message, option.group);
-    if (!v1::Spec::GetReflection()->HasField(message, field)) continue;
-    const Message& group = v1::Spec::GetReflection()->GetMessage(message, field);
-    std::visit([&](auto* value) { Get(group, FindField(group, option.name), *value); },
-               option.slot(spec));
+  for (const Field group_field : SetFields(message)) {
+    if (group_field->message_type() == nullptr) continue;
+    const Message& group = v1::Spec::GetReflection()->GetMessage(message, group_field);
+    for (const Field field : SetFields(group)) {
+      const auto found = OptionsByField().find(field);
+      if (found == OptionsByField().end()) continue;
+      std::visit([&](auto* value) { Get(group, field, *value); }, found->second->slot(spec));
+    }
   }
   return spec;
 }
