@@ -41,7 +41,6 @@ absl::StatusOr<v1::SubmitJobRequest> SubmitRequest(const Spec& spec, const Submi
   v1::SubmitJobRequest request;
   *request.mutable_spec() = ToProto(spec);
   request.set_key(options.key);
-  request.set_request_id(RandomId());
   request.set_priority(options.priority);
   request.set_dataset_name(FitLabel(options.dataset_name));
   if (options.warm_start != nullptr) {

@@ -115,10 +115,11 @@ class RemoteConnection final : public Connection {
   absl::StatusOr<v1::Job> Submit(const v1::SubmitJobRequest& request, const Dataset* dataset,
                                  const UploadCallback& on_upload,
                                  const CallOptions& call) const override {
-    if (dataset == nullptr) return Unary(&Stub::SubmitJob, request, call);
-    NADIR_RETURN_IF_ERROR(CheckMessage(request));
     v1::UploadAndSubmitJobRequest first;
     *first.mutable_submit() = request;
+    first.mutable_submit()->set_request_id(RandomId());  // A second try makes no second job.
+    if (dataset == nullptr) return Unary(&Stub::SubmitJob, first.submit(), call);
+    NADIR_RETURN_IF_ERROR(CheckMessage(request));
     return Send(&Stub::UploadAndSubmitJob, first, *dataset, on_upload, call);
   }
 

@@ -39,11 +39,11 @@ Sha256 BeginFingerprint(v1::DatasetSchema schema) {
   return hash;
 }
 
-std::string Fingerprint(const v1::SubmitJobRequest& request, const v1::Dataset& dataset) {
+std::string Fingerprint(const v1::SubmitJobRequest& request, const std::string& data_hash) {
   v1::SubmitJobRequest essence;
   *essence.mutable_spec() = ToProto(FromProto(request.spec()));  // Drops empty groups.
   essence.set_priority(request.priority());
-  essence.set_dataset(dataset.sha256());
+  essence.set_dataset(data_hash);
   Sha256 hash;
   hash.Add(essence.SerializeAsString());
   hash.Add(request.warm_start());

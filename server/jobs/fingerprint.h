@@ -28,7 +28,7 @@ std::string Fingerprint(const Dataset& dataset);
 // Gives the same, once the arrays of an upload with this schema have been added.
 Sha256 BeginFingerprint(v1::DatasetSchema schema);
 
-// Of the spec, the priority, the warm start and the data.
-std::string Fingerprint(const v1::SubmitJobRequest& request, const v1::Dataset& dataset);
+// Of the spec, the priority, the warm start and the data's hash, which may be empty.
+std::string Fingerprint(const v1::SubmitJobRequest& request, const std::string& data_hash);
 
 }  // namespace nadir

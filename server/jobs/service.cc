@@ -51,9 +51,9 @@ v1::Dataset DescribeDataset(const Dataset& dataset, const std::string& id,
   return info;
 }
 
-// An upload is hashed as it arrives, and an embedded server's data only if something depends on it.
-std::string HashOf(const StagedDataset& data, const Dataset& dataset) {
-  return data.sha256().empty() ? Fingerprint(dataset) : data.sha256();
+// Data is hashed only if something depends on it, and where that is foreseen, as it arrives.
+std::string HashOf(const Dataset& dataset, const std::string& known) {
+  return known.empty() ? Fingerprint(dataset) : known;
 }
 
 JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& dataset) {
@@ -66,7 +66,8 @@ JobRecord NewRecord(const v1::SubmitJobRequest& request, const v1::Dataset& data
   record.set_identity(!request.key().empty()          ? "key:" + request.key()
                       : !request.request_id().empty() ? "request:" + request.request_id()
                                                       : "job:" + job.id());
-  if (!dataset.sha256().empty()) record.set_fingerprint(Fingerprint(request, dataset));
+  if (!request.key().empty() || !request.request_id().empty())
+    record.set_fingerprint(Fingerprint(request, dataset.sha256()));
   return record;
 }
 
@@ -106,8 +107,10 @@ absl::StatusOr<v1::Job> Service::Submit(Owner owner, const v1::SubmitJobRequest&
   if (own_data != nullptr) {
     info = DescribeDataset(dataset, own_data->id(), request.dataset_name());
     info.set_temporary(true);
-    info.set_sha256(request.key().empty() ? own_data->sha256() : HashOf(*own_data, dataset));
+    info.set_sha256(own_data->sha256());
   }
+  // A key may come again after the data has gone.
+  if (!request.key().empty()) info.set_sha256(HashOf(dataset, info.sha256()));
 
   JobRecord record = NewRecord(request, info);
   *record.mutable_job()->mutable_spec() = std::move(to_run);
@@ -117,7 +120,14 @@ absl::StatusOr<v1::Job> Service::Submit(Owner owner, const v1::SubmitJobRequest&
   const NewDataset own{info, own_data};
   NADIR_ASSIGN_OR_RETURN(const JobRecord stored, queue_.Add(record, request.warm_start(),
                                                             own_data ? &own : nullptr, quota()));
-  if (stored.fingerprint() == record.fingerprint()) return stored.job();
+  if (stored.job().id() == record.job().id()) return stored.job();
+  const std::string hash = HashOf(dataset, info.sha256());
+  if (stored.fingerprint() == Fingerprint(request, hash)) return stored.job();
+  if (stored.fingerprint() == Fingerprint(request, "")) {  // Its data has not been hashed.
+    const absl::StatusOr<Dataset> earlier = LoadDataset(stored.job().dataset(), nullptr);
+    if (!absl::IsNotFound(earlier.status())) NADIR_RETURN_IF_ERROR(earlier.status());
+    if (earlier.ok() && Fingerprint(*earlier) == hash) return stored.job();
+  }
   return absl::AlreadyExistsError(
       fmt::format("{}: job {} has it, with another request or other data; choose a new one",
                   request.key().empty() ? "request_id" : "key", stored.job().id()));
@@ -212,7 +222,7 @@ absl::StatusOr<v1::Dataset> Service::AddDataset(Owner owner, StagedDataset& data
                                                 Feed::KeepGoing keep_going) {
   NADIR_ASSIGN_OR_RETURN(const Dataset dataset, shelf_.LoadDataset(data.item()));
   v1::Dataset info = DescribeDataset(dataset, data.id(), name);
-  info.set_sha256(HashOf(data, dataset));
+  info.set_sha256(HashOf(dataset, data.sha256()));
   NADIR_RETURN_IF_ERROR(keep_going());
   NADIR_ASSIGN_OR_RETURN(v1::Dataset stored, store_.AddDataset(owner, {info, &data}, quota()));
   if (stored.id() == info.id()) return stored;

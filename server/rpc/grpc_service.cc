@@ -65,7 +65,8 @@ class NadirService final : public GrpcService, private Methods {
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(request));
       const auto keep_going = [&] { return KeepGoing(*context, owner); };
       if (!request.has_data()) return service_.Submit(owner, request, nullptr, keep_going);
-      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, request.data()));
+      NADIR_ASSIGN_OR_RETURN(const auto upload,
+                             uploads_.Receive(owner, request.data(), UseFor(request)));
       return service_.Submit(owner, request, &upload->data(), keep_going);
     });
   }
@@ -80,7 +81,8 @@ class NadirService final : public GrpcService, private Methods {
       }
       NADIR_RETURN_IF_ERROR(service_.CheckSubmission(first.submit()));
       ChunkStream chunks(*context, *stream, first);
-      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks));
+      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks,
+                                                                 UseFor(first.submit())));
       const auto keep_going = [&] { return KeepGoing(*context, owner); };
       NADIR_ASSIGN_OR_RETURN(*job,
                              service_.Submit(owner, first.submit(), &upload->data(), keep_going));
@@ -141,10 +143,10 @@ class NadirService final : public GrpcService, private Methods {
       NADIR_ASSIGN_OR_RETURN(const CalledModel model, FindModel(owner, *context, *stream, first));
       std::unique_ptr<Upload> upload;
       if (first.has_data()) {
-        NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, first.data()));
+        NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, first.data(), UploadUse::kOneCall));
       } else if (!first.has_dataset() && !first.no_data()) {
         ChunkStream chunks(*context, *stream, first);
-        NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, "", chunks));
+        NADIR_ASSIGN_OR_RETURN(upload, uploads_.Receive(owner, "", chunks, UploadUse::kOneCall));
       }
       if (v1::PredictRequest more; stream->Read(&more)) {
         return Invalid("chunk: cannot follow `dataset`, `data` or `no_data`");
@@ -182,7 +184,8 @@ class NadirService final : public GrpcService, private Methods {
     return Handle(context, stream, first, [&](Owner owner) -> absl::Status {
       NADIR_RETURN_IF_ERROR(CheckLabel("name", first.name()));
       ChunkStream chunks(*context, *stream, first);
-      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks));
+      NADIR_ASSIGN_OR_RETURN(const auto upload, uploads_.Receive(owner, first.upload(), chunks,
+                                                                 UploadUse::kComparedLater));
       const auto keep_going = [&] { return KeepGoing(*context, owner); };
       NADIR_ASSIGN_OR_RETURN(*dataset,
                              service_.AddDataset(owner, upload->data(), first.name(), keep_going));
@@ -247,7 +250,7 @@ class NadirService final : public GrpcService, private Methods {
     if (!first.job().empty()) return Invalid("job: leave it out, since the call brings a model");
     model.sent_bytes = first.model().total_bytes();
     ModelStream pieces(context, stream, first);
-    NADIR_ASSIGN_OR_RETURN(model.upload, uploads_.Receive(owner, "", pieces));
+    NADIR_ASSIGN_OR_RETURN(model.upload, uploads_.Receive(owner, "", pieces, UploadUse::kOneCall));
     model.item = model.upload->data().item();
     return model;
   }

@@ -21,21 +21,23 @@ absl::Status CheckSize(int64_t bytes, const Limits& limits) {
 
 }  // namespace
 
-Upload::Upload(FolderShelf& shelf, const Limits& limits, Reserve reserve)
+Upload::Upload(FolderShelf& shelf, const Limits& limits, Reserve reserve, UploadUse use)
     : limits_(limits),
       reserve_(std::move(reserve)),
+      use_(use),
       data_(shelf),
-      writer_(shelf.Path(data_.item().name())) {}
+      writer_(shelf.Path(data_.item().name()), /*durable=*/use != UploadUse::kOneCall) {}
 
 absl::Status Upload::Add(const v1::DatasetChunk& chunk) {
   if (chunk.has_schema()) NADIR_RETURN_IF_ERROR(AddSchema(chunk.schema()));
   if (chunk.data().empty()) return absl::OkStatus();
   NADIR_RETURN_IF_ERROR(EndSchema());
   received_bytes_ += std::ssize(chunk.data());
+  if (!fingerprint_) return writer_.AddData(chunk.data());
   // Hashing takes longer than writing, so a large chunk has both done at once.
   const bool large = chunk.data().size() >= kChunkBytes / 4;
   std::future<void> hashed = std::async(large ? std::launch::async : std::launch::deferred,
-                                        [&] { fingerprint_.Add(chunk.data()); });
+                                        [&] { fingerprint_->Add(chunk.data()); });
   absl::Status written = writer_.AddData(chunk.data());
   hashed.get();
   return written;
@@ -48,7 +50,7 @@ void Upload::Resume() {
 
 absl::Status Upload::Finish() {
   NADIR_RETURN_IF_ERROR(EndSchema());
-  data_.set_sha256(fingerprint_.Finish());
+  if (fingerprint_) data_.set_sha256(fingerprint_->Finish());
   return data_.Set(writer_.Finish());
 }
 
@@ -83,7 +85,7 @@ absl::Status Upload::EndSchema() {
   const int64_t bytes = announced_bytes_ + std::ssize(schema);
   NADIR_RETURN_IF_ERROR(CheckSize(bytes, limits_));
   NADIR_ASSIGN_OR_RETURN(room_, reserve_(bytes));
-  fingerprint_ = BeginFingerprint(head.schema());
+  if (use_ == UploadUse::kComparedLater) fingerprint_ = BeginFingerprint(head.schema());
   return writer_.Add(head);
 }
 

@@ -19,15 +19,15 @@ Uploads::Uploads(Service& service, FolderShelf& shelf)
       sweeper_([this](const std::stop_token& stop) { DropIdleOnes(stop); }) {}
 
 absl::StatusOr<std::unique_ptr<Upload>> Uploads::Receive(const std::string& owner,
-                                                         const std::string& id,
-                                                         ChunkSource& source) {
+                                                         const std::string& id, ChunkSource& source,
+                                                         UploadUse use) {
   NADIR_RETURN_IF_ERROR(CheckLabel("upload", id));
   const Key key(owner, id.empty() ? RandomId() : id);
   std::unique_ptr<Upload> upload = TakeOver(key, &source);
   {
     bool resumable = false;
     const absl::Cleanup release = [&] { Release(key, resumable ? std::move(upload) : nullptr); };
-    if (upload == nullptr) upload = Begin(owner);
+    if (upload == nullptr) upload = Begin(owner, use);
     upload->Resume();
     if (!id.empty()) source.Begin(upload->received_bytes());
     NADIR_RETURN_IF_ERROR(ReadAll(key, source, *upload));
@@ -42,9 +42,10 @@ absl::StatusOr<std::unique_ptr<Upload>> Uploads::Receive(const std::string& owne
 }
 
 absl::StatusOr<std::unique_ptr<Upload>> Uploads::Receive(const std::string& owner,
-                                                         const v1::InlineDataset& message) {
+                                                         const v1::InlineDataset& message,
+                                                         UploadUse use) {
   NADIR_ASSIGN_OR_RETURN(const Dataset dataset, FromProto(message));
-  std::unique_ptr<Upload> upload = Begin(owner);
+  std::unique_ptr<Upload> upload = Begin(owner, use);
   absl::Status status;
   SendChunks(dataset, [&](v1::DatasetChunk& chunk) { return (status = upload->Add(chunk)).ok(); });
   NADIR_RETURN_IF_ERROR(status);
@@ -56,9 +57,10 @@ void Uploads::Delete(const std::string& owner, const std::string& id) {
   TakeOver({owner, id}, nullptr);
 }
 
-std::unique_ptr<Upload> Uploads::Begin(const std::string& owner) {
-  return std::make_unique<Upload>(shelf_, service_.limits(),
-                                  [this, owner](int64_t bytes) { return Reserve(owner, bytes); });
+std::unique_ptr<Upload> Uploads::Begin(const std::string& owner, UploadUse use) {
+  return std::make_unique<Upload>(
+      shelf_, service_.limits(), [this, owner](int64_t bytes) { return Reserve(owner, bytes); },
+      use);
 }
 
 // The store has the last word, but by then the bytes would be on the disk.

@@ -40,9 +40,9 @@ class Uploads {
   // These return a finished upload. With an `id`, it goes on from where an earlier call left off,
   // and takes over from one that still seems to be connected.
   absl::StatusOr<std::unique_ptr<Upload>> Receive(const std::string& owner, const std::string& id,
-                                                  ChunkSource& source);
+                                                  ChunkSource& source, UploadUse use);
   absl::StatusOr<std::unique_ptr<Upload>> Receive(const std::string& owner,
-                                                  const v1::InlineDataset& message);
+                                                  const v1::InlineDataset& message, UploadUse use);
 
   void Delete(const std::string& owner, const std::string& id);
 
@@ -57,7 +57,7 @@ class Uploads {
     bool expired = false;
   };
 
-  std::unique_ptr<Upload> Begin(const std::string& owner);
+  std::unique_ptr<Upload> Begin(const std::string& owner, UploadUse use);
   absl::StatusOr<Tally::Hold> Reserve(const std::string& owner, int64_t bytes);
   // Puts `source`, if any, in the place of the key's present call. Returns what that had brought.
   std::unique_ptr<Upload> TakeOver(const Key& key, ChunkSource* source);

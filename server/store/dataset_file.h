@@ -19,7 +19,7 @@ namespace nadir {
 // Writes an upload as it arrives. An upload that does not match its schema is INVALID_ARGUMENT.
 class DatasetWriter {
  public:
-  explicit DatasetWriter(std::filesystem::path path) : file_(std::move(path)) {}
+  DatasetWriter(std::filesystem::path path, bool durable) : file_(std::move(path), durable) {}
 
   absl::Status Add(const v1::DatasetChunk& chunk);
   absl::Status AddData(std::string_view data);

@@ -30,7 +30,9 @@ class ItemWriter {
  public:
   static constexpr int64_t kSmallBytes = 32 << 10;
 
-  explicit ItemWriter(std::filesystem::path path) : path_(std::move(path)) {}
+  // A file that is not `durable` is never synced.
+  explicit ItemWriter(std::filesystem::path path, bool durable = true)
+      : path_(std::move(path)), durable_(durable) {}
 
   absl::Status Write(std::string_view bytes);
   // If there is a file, returns once its content and its name are on the disk.
@@ -44,7 +46,7 @@ class ItemWriter {
 
   std::filesystem::path path_;
   int64_t written_ = 0;
-  bool durable_ = true;
+  bool durable_;
   std::string small_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, std::fclose};
 };

@@ -42,7 +42,7 @@ absl::StatusOr<workers::SavedModel> Answer(const workers::Assignment& assignment
   if (saved.memory_needed() > assignment.memory()) return saved;
 
   SetThreads(cores);
-  ItemWriter file(question.answer_path());
+  ItemWriter file(question.answer_path(), /*durable=*/false);
   const auto write = [&](const google::protobuf::Message& response) {
     const std::string bytes = response.SerializeAsString();
     NADIR_RETURN_IF_ERROR(file.Write(Encode<uint32_t>(bytes.size())));

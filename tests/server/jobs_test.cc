@@ -42,7 +42,7 @@ TEST_F(Jobs, EveryKindOfDataReachesTheWorkerUnchanged) {
   for (const Dataset& dataset : EveryKindOfData()) {
     const Model model = Must(client().Solve(FakeSpec("quick"), dataset));
     EXPECT_EQ(model.summary.notes[kDataHashNote], Fingerprint(dataset));
-    EXPECT_EQ(Must(client().ListDatasets()).front().sha256, Fingerprint(dataset));
+    EXPECT_EQ(Must(client().Upload(dataset)).sha256, Fingerprint(dataset));
   }
 }
 

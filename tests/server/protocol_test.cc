@@ -89,6 +89,13 @@ TEST_F(Protocol, ARequestIdMakesARepeatHarmless) {
   EXPECT_NE(Must(SubmitJob(request)).id(), Must(SubmitJob(request)).id());
   request.set_request_id("r");
   EXPECT_EQ(Must(SubmitJob(request)).id(), Must(SubmitJob(request)).id());
+  v1::SubmitJobRequest other = request;
+  other.set_priority(1);
+  EXPECT_TRUE(absl::IsAlreadyExists(SubmitJob(other).status()));
+  other = request;
+  other.mutable_data()->add_arrays()->MergeFrom(
+      FromText<v1::InlineArray>("name: 'more' shape: 1 values: 2"));
+  EXPECT_TRUE(absl::IsAlreadyExists(SubmitJob(other).status()));
 }
 
 TEST_F(Protocol, BadSubmissionsNameTheirField) {
