@@ -7,7 +7,7 @@ add_dependencies(bench-programs bare-steps)
 
 file(GLOB load_sources CONFIGURE_DEPENDS load/*.cc)
 add_executable(service-load EXCLUDE_FROM_ALL ${load_sources})
-target_link_libraries(service-load PRIVATE nadir_server)
+target_link_libraries(service-load PRIVATE nadir_io nadir_server)
 add_dependencies(bench-programs service-load)
 
 add_executable(gradient-cost EXCLUDE_FROM_ALL gradient_cost.cc)

@@ -75,7 +75,7 @@ def second_server(workload: Workload, jobs: int, rows: int, folds: int) -> Resul
         raise ours.Failure("this needs two cores")
     alone, together = [], []
     with running_database() as database, database.server(core=0) as first:
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS if workload.target else 1):
             alone.append(load("batch", jobs, rows, folds, first.address)["seconds"])
             with database.server(core=1):
                 together.append(load("batch", jobs, rows, folds, first.address)["seconds"])
@@ -101,7 +101,7 @@ def store_cost(workload: Workload) -> Result:
         load("tiny-jobs", 200, CLIENTS, server.address)
         used, elapsed = database.cost_of(lambda: load("tiny-jobs", jobs, CLIENTS, server.address))
         per_job, rate = used / jobs, jobs / elapsed
-        used, elapsed = database.cost_of(lambda: time.sleep(10))
+        used, elapsed = database.cost_of(lambda: time.sleep(5))
         idle = used / elapsed
         # This counts the jobs' starts and ends and the server's own polling a second time.
         used, elapsed = database.cost_of(lambda: load("batch", WORKERS, 500, 12, server.address))

@@ -6,7 +6,7 @@ import ours
 from result import Result, seconds
 from workloads import Workload
 
-RUNS = 3
+RUNS = 2
 
 
 def fastest(workload: Workload, threads: int) -> tuple[float, int]:

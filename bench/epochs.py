@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import ours
-import peers
 from evaluator import Answer, Evaluator
+from forked import fastest_call
+from python_peers import PEERS, Problem
 from result import Comparison, Result, seconds
 from workloads import Workload
 
@@ -57,13 +58,18 @@ def measure(workload: Workload) -> Result:
         return run.solve, ours.last_answer(evaluator)
 
     def their_fit(peer: str, cap: float, passes: int) -> tuple[float, Answer] | None:
-        run = peers.solve(peer, evaluator, passes, cap)
-        return (run.fit, run.answer) if run else None
+        fit = PEERS[peer](Problem(task, evaluator.x, evaluator.y[:, 0], evaluator.lambdas, passes))
+        run = fastest_call(fit, cap)
+        return (run[0], evaluator.answer(*run[1])) if run else None
 
     mine = fewest_passes("Nadir", our_fit, error, workload.accuracy)
     cap = CAP * mine.seconds
-    theirs = min((fewest_passes(peer, partial(their_fit, peer, cap), error, workload.accuracy)
-                  for peer in workload.peers), key=lambda finish: finish.seconds)
+    finishes: list[Finish] = []
+    for peer in workload.peers:
+        limit = min([cap, *(finish.seconds for finish in finishes)])
+        finishes.append(fewest_passes(peer, partial(their_fit, peer, limit), error,
+                                      workload.accuracy))
+    theirs = min(finishes, key=lambda finish: finish.seconds)
     finished = theirs.seconds < math.inf
     comparison = Comparison(mine.seconds, theirs.seconds if finished else cap, finished)
     return {"Stochastic algorithms at equal accuracy": {

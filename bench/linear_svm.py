@@ -1,7 +1,5 @@
 """Linear SVMs against scikit-learn's LIBLINEAR, and with an intercept against without."""
 
-import multiprocessing
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +8,7 @@ from sklearn.svm import LinearSVC
 
 import ours
 from evaluator import Score
+from forked import fastest_call
 from formats import Array, load
 from race import NADIR, Race, Trial
 from result import Comparison, Result, seconds
@@ -46,23 +45,10 @@ class LinearRace(Race):
         model = LinearSVC(loss="squared_hinge" if self.squared else "hinge", dual=solver != PRIMAL,
                           C=self.cost, tol=float(f"1e-{digits}"), fit_intercept=False,
                           max_iter=10**8, random_state=0)
-        context = multiprocessing.get_context("fork")
-        receiver, sender = context.Pipe(duplex=False)
-
-        def fit() -> None:
-            times: list[float] = []
-            while len(times) < 3 and sum(times[:1]) < ours.SHORT_SECONDS:
-                start = time.perf_counter()
-                model.fit(self.x, self.signs)
-                times.append(time.perf_counter() - start)
-            sender.send(Trial(solver, digits, min(times), score=self.score(model.coef_[0])))
-
-        process = context.Process(target=fit)
-        process.start()
-        trial: Trial = receiver.recv() if receiver.poll(cap) else Trial(solver, digits, cap)
-        process.kill()
-        process.join()
-        return trial
+        fit = fastest_call(lambda: model.fit(self.x, self.signs).coef_[0], cap)
+        if fit is None:
+            return Trial(solver, digits, cap)
+        return Trial(solver, digits, fit[0], score=self.score(fit[1]))
 
 
 def measure(workload: Workload) -> Result:

@@ -6,7 +6,10 @@ import os
 import shlex
 import sys
 import time
+import traceback
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -33,6 +36,7 @@ import race
 import ranking
 import robust_pca
 import service
+import survey
 from places import DATA, SCRATCH
 from result import Result, seconds
 from workloads import WORKLOADS, Workload
@@ -56,6 +60,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "batch": cluster.batch, "folds": cluster.folds, "store-cost": cluster.store_cost,
     "tiny-jobs": service.tiny_jobs, "queued-jobs": service.tiny_jobs, "history": service.history,
     "imaging": imaging.race, "image-lambda": imaging.automatic_lambda,
+    "survey": survey.measure,
     "race": race.measure, "memory": overheads.memory, "read": overheads.read,
     "script": overheads.script, "server": overheads.server, "portable": portable.measure}
 
@@ -69,11 +74,38 @@ def time_nadir(workload: Workload) -> None:
 def compare(workload: Workload, setting: str) -> None:
     try:
         result = KINDS[workload.kind](workload)
-    except ours.Failure:
-        page.merge(workload, setting, {"Failed": {"data": workload.title, "result": "**missed**"}})
+    except Exception:
+        row = {"data": workload.title, "result": "**missed**"}
+        page.merge(workload, setting, {page.FAILED: row})
         raise
     page.merge(workload, setting, result)
     print("  " + ", ".join(f"{name}: {cell}" for name, cell in next(iter(result.values())).items()))
+
+
+def matches(workload: Workload, patterns: list[str]) -> bool:
+    return any(fnmatch.fnmatch(workload.name, pattern) for pattern in patterns)
+
+
+def run_all(workloads: list[Workload], run: Callable[[Workload], None]) -> list[str]:
+    """Returns the names of those that failed. However it ends, it prints each kind's time."""
+    failed = []
+    spent: dict[str, float] = defaultdict(float)
+    try:
+        for workload in workloads:
+            print(f"[{sum(spent.values()):.0f} s] {workload.name}", flush=True)
+            start = time.perf_counter()
+            try:
+                datasets.build(workload.task.file)
+                run(workload)
+            except Exception as error:  # One broken peer must not cost the other workloads.
+                known = isinstance(error, ours.Failure)
+                print(f"  failed: {error if known else traceback.format_exc()}", flush=True)
+                failed.append(workload.name)
+            spent[workload.kind] += time.perf_counter() - start
+    finally:
+        for kind, wall in [*spent.items(), ("in all", sum(spent.values()))]:
+            print(f"{wall:6.0f} s  {kind}")
+    return failed
 
 
 def main() -> int:
@@ -84,8 +116,12 @@ def main() -> int:
                         help="a name, or a pattern such as 'lasso-*' (default: all)")
     parser.add_argument("--nadir-only", action="store_true",
                         help="print and time Nadir's commands, and leave the page alone")
+    parser.add_argument("--skip", nargs="+", metavar="WORKLOAD", default=[],
+                        help="names or patterns to leave out; they keep their last results")
+    parser.add_argument("--start", choices=names, default=names[0], metavar="WORKLOAD",
+                        help="go on with a stopped run, from this workload")
     arguments = parser.parse_args()
-    for pattern in arguments.patterns:
+    for pattern in arguments.patterns + arguments.skip:
         if not fnmatch.filter(names, pattern):
             parser.error(f"no workload matches '{pattern}'; --help lists them")
 
@@ -93,22 +129,10 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
     os.environ.pop("NADIR_SERVER", None)
     threadpool_limits(1)  # The evaluator's idle threads would spin while a solver is timed.
-    setting = page.describe_setting()
-    failed = []
-    start = time.perf_counter()
-    for workload in WORKLOADS:
-        if not any(fnmatch.fnmatch(workload.name, pattern) for pattern in arguments.patterns):
-            continue
-        print(f"[{time.perf_counter() - start:.0f} s] {workload.name}", flush=True)
-        datasets.build(workload.task.file)
-        try:
-            if arguments.nadir_only:
-                time_nadir(workload)
-            else:
-                compare(workload, setting)
-        except ours.Failure as failure:
-            print(f"  failed: {failure}")
-            failed.append(workload.name)
+    chosen = [workload for workload in WORKLOADS[names.index(arguments.start):]
+              if matches(workload, arguments.patterns) and not matches(workload, arguments.skip)]
+    failed = run_all(chosen, time_nadir if arguments.nadir_only
+                     else partial(compare, setting=page.describe_setting()))
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0

@@ -27,6 +27,10 @@ class Comparison:
             return "met"
         return "**missed**" if self.finished else "**not shown**"
 
+    def judgement(self, target: float) -> Row:
+        """As a row of its own, this goes into the table of all ratios and no other."""
+        return {"ratio": self.ratio(), "target": f"{target:g}x", "result": self.verdict(target)}
+
     def cells(self, target: float) -> Row:
         return {"Nadir": seconds(self.ours), "peer's time": self.their_time(),
-                "ratio": self.ratio(), "target": f"{target:g}x", "result": self.verdict(target)}
+                **self.judgement(target)}

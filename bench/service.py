@@ -71,7 +71,7 @@ def commit_rate() -> float:
 def tiny_jobs(workload: Workload) -> Result:
     with running_server() as server:
         run_tiny_jobs(server, 500)
-        rounds = [(commit_rate(), run_tiny_jobs(server, 4000, workload.kind)) for _ in range(5)]
+        rounds = [(commit_rate(), run_tiny_jobs(server, 3000, workload.kind)) for _ in range(3)]
     commits = statistics.median(rate for rate, _ in rounds)
     jobs = statistics.median(rate for _, rate in rounds)
     target = workload.target or 1
@@ -84,10 +84,10 @@ def tiny_jobs(workload: Workload) -> Result:
 def history(workload: Workload) -> Result:
     with running_server() as young, running_server() as old:
         run_tiny_jobs(young, 100)
-        run_tiny_jobs(old, 10_000)
+        run_tiny_jobs(old, 10_000, "queued-jobs")
         early = old.resident_megabytes()
         for _ in range(9):
-            run_tiny_jobs(old, 10_000)
+            run_tiny_jobs(old, 10_000, "queued-jobs")
         late = old.resident_megabytes()
         times = load("latencies", young.address, old.address)
     limit = workload.target or 1

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from formats import response_file
 from places import DATA
+from survey_cases import CASES
 
 
 @dataclass(frozen=True)
@@ -265,6 +266,8 @@ WORKLOADS = [
              "network-accuracy", accuracy=0.875),
     Workload("network-default", "Fashion", Task("network", "pixels.npy"), None, "network-default",
              accuracy=0.89),
+    *(Workload(f"survey-{name}", "{:,} x {:,}, `{}`".format(*case.large, case.suffix), LASSO_SMALL,
+               None, "survey") for name, case in CASES.items()),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",
              Task(SQUARES, "large.csv", "l1", lambda_value=100), 2, "read"),
     Workload("read-libsvm", "WordNet, against `load_svmlight_file`",

@@ -17,7 +17,7 @@ using Figures = std::map<std::string, double>;
 using Scenario = Figures(const Arguments& arguments);
 
 // Each is described by its row in main.cc.
-Scenario Commits, TinyJobs, QueuedJobs, Latencies, Upload, Watchers, Batch;
+Scenario Commits, TinyJobs, QueuedJobs, Latencies, Upload, Watchers, Batch, Survey;
 
 // An error ends the program.
 void Must(const absl::Status& status);

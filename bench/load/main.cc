@@ -26,6 +26,7 @@ constexpr Row kScenarios[] = {
     {"upload", 3, "ADDRESS FILE MIB: MiB/s to Nadir, and to a bare stream into FILE", Upload},
     {"watchers", 3, "ADDRESS JOB COUNT: the events that so many watchers get in all", Watchers},
     {"batch", 4, "JOBS ROWS FOLDS ADDRESS: the seconds that logistic paths take", Batch},
+    {"survey", 4, "ADDRESS MODEL USE INPUT [OPTION FILE]...: the seconds of each call", Survey},
 };
 
 }  // namespace
