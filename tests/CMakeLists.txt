@@ -11,6 +11,19 @@ function(nadir_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
 
+# A test for each *_test.py of the calling folder, under the Python that sees Debian's packages.
+find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+function(nadir_python_tests)
+  file(GLOB files CONFIGURE_DEPENDS *_test.py)
+  foreach(file ${files})
+    cmake_path(GET file STEM name)
+    add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B -m unittest ${name}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "NADIR_BIN=$<TARGET_FILE_DIR:nadir>;PYTHONPATH=${PROJECT_SOURCE_DIR}/client/python")
+  endforeach()
+endfunction()
+
 add_subdirectory(core)
 add_subdirectory(architecture)
 add_subdirectory(plot)
@@ -21,6 +34,7 @@ add_subdirectory(client/io)
 add_subdirectory(client/library)
 add_subdirectory(client/cli)
 add_subdirectory(client/python)
+add_subdirectory(docs)
 
 # Never built: it gives the linter the fuzzers' flags.
 add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL fuzz/model.cc fuzz/readers.cc fuzz/request.cc)

@@ -1,6 +1,4 @@
-find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME includes_test COMMAND ${SYSTEM_PYTHON} -B -m unittest includes_test
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+nadir_python_tests()
 
 # The sources that the guide changes are linked ahead of the libraries, and so replace theirs.
 set(guide ${PROJECT_SOURCE_DIR}/docs/extending.md)

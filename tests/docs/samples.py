@@ -99,6 +99,21 @@ def write_arrays(folder, random):
     pd.DataFrame(readings).to_csv(folder / "readings.csv", index=False)
 
 
+def write_rows_of_pixels(folder, random):
+    shapes = random.random((3, 16))
+
+    def draw(*names):
+        labels = random.integers(0, 3, 300)
+        for name in names:
+            np.save(folder / name, shapes[labels] + 0.1 * random.normal(size=(300, 16)))
+        return labels
+
+    known, unseen = draw("train", "images", "patches"), draw("test", "new")
+    for name, labels in {"labels": known, "train-labels": known, "test-labels": unseen}.items():
+        np.save(folder / name, labels)
+        np.savetxt(folder / f"{name}.csv", labels, "%d")
+
+
 def write_images(folder, random, nadir):
     square = np.pad(np.full((12, 12), 0.8), 6, constant_values=0.2)
     photo = square + 0.05 * random.normal(size=square.shape)
@@ -114,4 +129,5 @@ def write_samples(folder, nadir):
     write_sparse_rows(folder, random)
     write_genotypes(folder, random)
     write_arrays(folder, random)
+    write_rows_of_pixels(folder, random)
     write_images(folder, random, nadir)
