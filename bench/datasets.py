@@ -223,6 +223,7 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "classes-tall.npy": lambda path: save(path, *two_classes(table(200_000, 50))),
     "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
     "pixels.npy": lambda path: save(path, *in_floats(fashion())),
+    "pixels-few.npy": lambda path: save(path, *(part[:6400] for part in in_floats(fashion()))),
     "pixels-test.npy": lambda path: save(path, *in_floats(fashion("t10k"))),
     "shirt-pixels.npy": lambda path: save(path, *fashion_shirts()),
     "shirt-reals.npy": lambda path: save(path, *jittered(fashion_shirts())),

@@ -34,6 +34,7 @@ import portable
 import python_client
 import race
 import ranking
+import representations
 import robust_pca
 import service
 import survey
@@ -51,6 +52,8 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "assimilation": assimilation.race, "adjoint": assimilation.adjoint,
     "network": networks.equal_epochs, "network-accuracy": networks.equal_accuracy,
     "network-default": networks.default_accuracy,
+    "autoencoder": representations.equal_epochs, "reconstruction": representations.reconstruction,
+    "features": representations.features,
     "ranking": ranking.measure,
     "kernel-svm": kernel_svm.measure,
     "graphical": graphical.measure, "graphical-scale": graphical.scale,

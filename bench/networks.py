@@ -15,7 +15,8 @@ from result import Comparison, Result, seconds
 from workloads import Task, Workload
 
 PEER_PYTHON = Path(os.environ["NADIR_BENCH_PEERS"] + "-torch", "bin", "python")
-TEST_FILES = {"pixels.npy": "pixels-test.npy"}  # Other inputs are scored on their own rows.
+# Other inputs are scored on their own rows.
+TEST_FILES = {"pixels.npy": "pixels-test.npy", "pixels-few.npy": "pixels-test.npy"}
 MOST_EPOCHS = 10
 PEER_DEFAULT_RATE = 1e-3
 PEER_RATE = 3e-3  # Under Nadir's schedule.

@@ -268,6 +268,17 @@ WORKLOADS = [
              accuracy=0.89),
     *(Workload(f"survey-{name}", "{:,} x {:,}, `{}`".format(*case.large, case.suffix), LASSO_SMALL,
                None, "survey") for name, case in CASES.items()),
+    *(Workload(name, title, Task(problem, file, options=tuple(options.split())), None, kind)
+      for name, kind, title, problem, file, options in (
+        ("autoencoder-epochs", "autoencoder",
+         "6,400 Fashion images, 784-1000-500-250-30 and back, 8 epochs, batch 128", "autoencoder",
+         "pixels-few.npy", "--hidden 1000,500,250,30 --epochs 8 --batch 128 --validation 0"),
+        ("autoencoder-default", "reconstruction", "Fashion, no option given", "autoencoder",
+         "pixels.npy", ""),
+        ("autoencoder-pretrained", "reconstruction", "Fashion, `--pretrain rbm --epochs 1`",
+         "autoencoder", "pixels.npy", "--pretrain rbm --epochs 1"),
+        ("features-svm", "features", "Fashion, the last layer of 784-256-128-10 after 5 epochs",
+         "network", "pixels.npy", "--epochs 5"))),
     Workload("read-csv", "200,000 x 51, against `pandas.read_csv`",
              Task(SQUARES, "large.csv", "l1", lambda_value=100), 2, "read"),
     Workload("read-libsvm", "WordNet, against `load_svmlight_file`",

@@ -185,10 +185,11 @@ TEST(Autoencoder, ItResumesFromACheckpointWithoutPretrainingAgain) {
   const Spec spec = Pretrained(Asking({20, 2}, 6));
   const Dataset dataset = Dense(Curve(200, 1));
   std::vector<Model> checkpoints;
-  const Model whole = Solve(spec, dataset,
-                            {.wants_checkpoint = [] { return true; },
-                             .on_checkpoint = [&](Model model) { checkpoints.push_back(model); }})
-                          .value();
+  const Model whole =
+      Solve(spec, dataset,
+            {.wants_checkpoint = [] { return true; },
+             .on_checkpoint = [&](const Model& model) { checkpoints.push_back(model); }})
+          .value();
   const auto expect_training = [](const Progress& now) {
     EXPECT_FALSE(now.stage.starts_with("pretraining"));
   };
