@@ -98,7 +98,7 @@ absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& dataset,
                            : Reconstructions(model, originals.values(), outputs.values(),
                                              dataset.rows, options.score);
   result.notes = std::move(notes);
-  if (options.transform || gap > kExactGap) {
+  if (gap > kExactGap) {
     result.notes.push_back(
         fmt::format("the largest relative duality gap of a row's code is {:.2g}", gap));
   }
