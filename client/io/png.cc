@@ -88,23 +88,25 @@ void WritePngTraits(png_structp png, png_infop info, const ImageTraits& traits, 
   }
 }
 
-// libpng allocates what a chunk claims before it reads any of it.
-bool ChunksFit(std::string_view bytes) {
+// Nothing if a chunk claims more than the file holds, which libpng would allocate unread.
+std::optional<std::vector<std::string_view>> ChunkNames(std::string_view bytes) {
   constexpr size_t kSignature = 8;
   constexpr size_t kFrame = 12;  // A chunk's length, name and checksum.
+  std::vector<std::string_view> names;
   for (size_t start = kSignature; start + kFrame - 4 <= bytes.size();) {
     const size_t length = png_get_uint_32(reinterpret_cast<png_const_bytep>(&bytes[start]));
-    if (length > bytes.size() - start) return false;
-    if (bytes.substr(start + 4, kChunkNameBytes) == "IEND") break;
+    if (length > bytes.size() - start) return std::nullopt;
+    if (names.emplace_back(bytes.substr(start + 4, kChunkNameBytes)) == "IEND") break;
     start += kFrame + length;
   }
-  return true;
+  return names;
 }
 
 }  // namespace
 
 absl::StatusOr<Raster> DecodePng(std::string_view bytes) {
-  if (!ChunksFit(bytes)) return DamagedImage("PNG", "it is cut short within a chunk");
+  const auto chunks = ChunkNames(bytes);
+  if (!chunks) return DamagedImage("PNG", "it is cut short within a chunk");
   PngSession session{bytes};
   png_structp png =
       png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, PngSession::Fail, PngSession::Ignore);
@@ -144,6 +146,8 @@ absl::StatusOr<Raster> DecodePng(std::string_view bytes) {
   });
   if (!is_whole) return DamagedImage("PNG", session.error);
   ReadPngTraits(png, info, raster.layout.traits);
+  if (absl::c_linear_search(*chunks, "acTL"))
+    raster.notes.emplace_back("the PNG file is an animation, and only its first image is read");
   return raster;
 }
 

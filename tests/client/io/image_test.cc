@@ -168,6 +168,13 @@ TEST_F(ImageFileTest, RefusesEveryTruncationAndSurvivesEveryChangedByte) {
   }
 }
 
+TEST_F(ImageFileTest, SaysThatItReadsOneImageOfAnAnimation) {
+  std::string png = Stored("grey-16.png");
+  EXPECT_EQ(Notes(png), "");
+  const std::string two_frames = "\0\0\0\x08"s + "acTL\0\0\0\x02\0\0\0\0\xf3\x8d\x93\x70"s;
+  EXPECT_THAT(Notes(png.insert(33, two_frames)), HasSubstr("animation"));
+}
+
 TEST_F(ImageFileTest, RefusesAbsurdSizes) {
   for (const std::string& side : {"\x7f\xff\xff\xff"s, "\0\0\x27\x10"s}) {
     std::string png = Stored("grey-16.png").replace(16, 8, side + side);
