@@ -133,8 +133,10 @@ Certificate MarginForm::Certify(const MarginPoint& point, double lambda, DualBou
     certificate.gap = std::max(certificate.gap, 0.0);
   } else {
     certificate.violation = std::max(1 - margins.minCoeff(), 0.0);
-    if (*certificate.violation >= 1 && ProvesOverlap(matrix_, point.alpha))
-      certificate.optimum = Optimum::kInfeasible;
+    if (*certificate.violation >= 1) {
+      certificate.gap = 1;  // No multiple of x separates the classes.
+      if (ProvesOverlap(matrix_, point.alpha)) certificate.optimum = Optimum::kInfeasible;
+    }
   }
   if (bound != nullptr) *bound = std::move(found);
   return certificate;

@@ -444,6 +444,7 @@ TEST(HardMargin, ProvesThatClassesOverlap) {
       SCOPED_TRACE(Named("auto", settings) + " case " + std::to_string(&data - cases));
       const Outcome outcome = Posed(data, settings, Layout::kSparse).Solve("auto", kInfinity);
       EXPECT_EQ(outcome.ending, Ending::kNoOptimum);
+      EXPECT_EQ(outcome.certificate.gap, 1);
       EXPECT_EQ(Posed(data, settings, Layout::kSparse).problem().Certify(outcome.point, 0).optimum,
                 Optimum::kInfeasible);
     }
