@@ -14,6 +14,8 @@ constexpr const char* kCertificate = "certificate";
 constexpr Index kAlwaysChecked = 24;
 // From this size on, a component can keep the threads busy by itself.
 constexpr Index kLarge = 400;
+// A model within this gap is not given up for a later one whose gap is unknown.
+constexpr double kFairGap = 1e-2;
 
 }  // namespace
 
@@ -26,6 +28,8 @@ struct ByComponent::Part {
   bool is_entered = false;
   bool is_open = true;
   bool has_news = false;  // The method has moved since the last check.
+  // The start or the iterate may be far better than `best`, and awaits its Cholesky factor.
+  std::atomic<bool> awaits_factor = false;
 
   void Offer(Graph x, const Certificate& certificate, double tolerance) {
     KeepBetter({}, certificate, tolerance, outcome);
@@ -33,8 +37,12 @@ struct ByComponent::Part {
     if (kept.objective == certificate.objective && kept.gap == certificate.gap) best = std::move(x);
     if (outcome.IsSettled()) Close();
   }
+  // With the loose gap that its determinant gives.
+  void OfferDefinite(const Graph& x, double log_determinant, double tolerance) {
+    if (awaits_factor.exchange(false)) Offer(x, Estimate(component, x, log_determinant), tolerance);
+  }
   void Close() {
-    is_open = false;
+    is_open = awaits_factor = false;
     method.reset();
   }
 };
@@ -61,6 +69,7 @@ void ByComponent::Begin(std::span<const Goal> goals) {
     Part& part = *parts_.emplace_back(new Part{std::move(component), std::move(start)});
     const Graph identity{std::vector<double>(part.component.size(), 1)};
     part.Offer(identity, Estimate(part.component, identity, 0), goal_.tolerance);
+    part.awaits_factor = part.is_open && !part.start.edges.empty();
   }
   start_.reset();
 }
@@ -88,11 +97,8 @@ void ByComponent::ForEachOpenPart(const Visit& visit) const {
 
 void ByComponent::Enter(Part& part) const {
   std::optional<Inverse> inverse;
-  if (!part.start.edges.empty()) inverse = Invert(part.start);
-  if (inverse) {
-    part.Offer(part.start, Estimate(part.component, part.start, inverse->log_determinant),
-               goal_.tolerance);
-  }
+  const auto offer = [&](double found) { part.OfferDefinite(part.start, found, goal_.tolerance); };
+  if (!part.start.edges.empty()) inverse = Invert(part.start, offer);
   if (part.is_open && !monitor_.StopReason()) {
     const MethodStart start{part.component, inverse ? part.start : part.best,
                             inverse ? &*inverse : nullptr, start_lambda_, goal_.tolerance};
@@ -111,15 +117,16 @@ void ByComponent::Enter(Part& part) const {
 // An iterate that is not positive definite is drawn towards its diagonal.
 void ByComponent::Check(Part& part) const {
   Graph x = part.method->Iterate();
-  std::optional<Inverse> inverse = Invert(x);
+  const auto offer = [&](double found) { part.OfferDefinite(x, found, goal_.tolerance); };
+  std::optional<Inverse> inverse = Invert(x, offer);
   for (const double share : {0.98, 0.9, 0.5}) {
     if (inverse) break;
     for (Edge& edge : x.edges) edge.value *= share;
-    inverse = Invert(x);
+    inverse = Invert(x, offer);
   }
   const Certificate found =
       inverse ? Certify(part.component, x, *std::move(inverse)) : Certificate();
-  part.has_news = false;
+  part.has_news = part.awaits_factor = false;
   if (std::isfinite(found.objective)) part.Offer(std::move(x), found, goal_.tolerance);
   if (part.is_open) part.method->Learn(found.gap);
 }
@@ -138,6 +145,7 @@ StepResult ByComponent::Step() {
     if (!part.is_open) return void(has_checked = true);
     if (part.method == nullptr) throw Interrupted();
     part.has_news = true;
+    part.awaits_factor = part.outcome.certificate.gap > kFairGap;
     const Method::Progress progress = part.method->Step();
     if (progress.worth_checking || progress.stalled || is_last || checks_every_step_ ||
         part.component.size() <= kAlwaysChecked) {
@@ -156,12 +164,18 @@ StepResult ByComponent::Step() {
   return {.objective = Total().objective, .worth_checking = has_checked, .stalled = is_over};
 }
 
-// Only a check turns an iterate into a model, so a run that was stopped gets time for one: in
-// proportion to the work at stake, and less than a server waits for its worker.
+// A run that was stopped gets a moment for a last check. Only a Cholesky factor turns an iterate
+// into a model, so that gets longer: in proportion to the work at stake, and less than a server
+// waits for its worker.
 void ByComponent::Conclude() const {
+  constexpr double kMoment = 0.5;
   const double start = monitor_.Seconds();
-  const double deadline = start + std::clamp(3 * start, 0.6, 10.0);
-  const InterruptScope::Condition is_late = [&] { return monitor_.Seconds() > deadline; };
+  const auto awaits_factor = [](const auto& part) { return part->awaits_factor.load(); };
+  const InterruptScope::Condition is_late = [&] {
+    const double waited = monitor_.Seconds() - start;
+    return waited > kMoment &&
+           (waited > std::min(3 * start, 10.0) || std::ranges::none_of(parts_, awaits_factor));
+  };
   const InterruptScope scope(monitor_.StopReason() ? &is_late : nullptr);
   try {
     if (!HasOptimum()) return;

@@ -133,7 +133,7 @@ std::optional<double> LogDeterminant(BlockRef symmetric) {
   return 2 * symmetric.diagonal().array().log().sum();
 }
 
-std::optional<Inverse> Invert(const Graph& graph) {
+std::optional<Inverse> Invert(const Graph& graph, absl::FunctionRef<void(double)> on_definite) {
   Inverse inverse;
   std::vector<Elimination> steps = Arrange(graph, inverse);
   FillLowerTriangle(graph, inverse);
@@ -155,6 +155,7 @@ std::optional<Inverse> Invert(const Graph& graph) {
   const std::optional<double> rest = LogDeterminant(matrix.bottomRightCorner(dense, dense));
   if (!rest) return std::nullopt;
   inverse.log_determinant += *rest;
+  on_definite(inverse.log_determinant);
   InvertFromFactor(matrix.bottomRightCorner(dense, dense));
   for (Index k = std::ssize(steps) - 1; k >= 0; --k) {
     CheckInterrupt();

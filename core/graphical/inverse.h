@@ -2,6 +2,8 @@
 // eliminated one by one, the fewest first, and only the rest is factored as a dense matrix.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <optional>
 
 #include "core/graphical/graph.h"
@@ -16,8 +18,10 @@ struct Inverse {
   double log_determinant = 0;  // Of the sparse matrix.
 };
 
-// Nothing unless the matrix is positive definite. Interruptible.
-std::optional<Inverse> Invert(const Graph& graph);
+// Nothing unless the matrix is positive definite. `on_definite` gets its log determinant as soon as
+// that is known, after a third of the work. Interruptible.
+std::optional<Inverse> Invert(
+    const Graph& graph, absl::FunctionRef<void(double)> on_definite = [](double) {});
 
 // Overwrites the lower triangle with its Cholesky factor. Nothing unless it is positive definite.
 std::optional<double> LogDeterminant(BlockRef symmetric);

@@ -138,6 +138,16 @@ TEST(GraphicalLasso, CancelledAtAnyMomentItIsDefinite) {
   }
 }
 
+TEST(GraphicalLasso, CancelledBetweenChecksItKeepsItsProgress) {
+  const Dataset data = Table(Chains(100, 60));
+  const Spec spec = At({0.15}, 1e-12);
+  int64_t done = 0;
+  const Model stopped = Solved(spec, data, SolveStatus::kCancelled,
+                               {.on_progress = [&](const Progress& now) { done = now.iteration; },
+                                .cancelled = [&] { return done >= 2; }});
+  EXPECT_NEAR(stopped.summary.objective, Solved(spec, data).summary.objective, 60 * 0.01);
+}
+
 TEST(GraphicalLasso, StepsThatAreTooLongEndInADefiniteMatrix) {
   Spec spec = At({0.05});
   spec.solver.algorithm = "fista";
