@@ -129,11 +129,26 @@ class MainPath {
     const Standings& standings = tournament.Play(goals, &audience);
     gravest_ = std::max(gravest_, standings.Gravest());
     if (gravest_ == Ending::kStopped && !model_.path.empty() && !standings.AllBegun()) return;
+    if (gravest_ == Ending::kStopped) FillIn(tournament, standings, setting.lambda());
     add(standings, model_);
     settled_[{setting.c, setting.gamma}] = SettledClasses(training_, standings.scores);
     if (is_only && LearnsOnline(spec_, training_.duels)) PackStates(standings.states, model_.state);
     if (gravest_ == Ending::kNoOptimum)
       model_.summary.notes.push_back(InfeasibleNote(spec_, training_, standings));
+  }
+
+  // An empty model would give all its votes to one class.
+  void FillIn(Tournament& tournament, const Standings& standings, double lambda) {
+    const Index duels = training_.duels.size();
+    const Index empty = std::ranges::count_if(standings.outcomes, WasLeftEmpty);
+    // CheckStartWasKept must see that nothing came of a warm start.
+    if (duels == 1 || empty == 0 || (empty == duels && monitor_.hooks().warm_start != nullptr))
+      return;
+    const Index sketched = lambda > 0 ? tournament.SketchEmptyModels(lambda) : 0;
+    model_.summary.notes.push_back(fmt::format(
+        "The stop came before {} of the {} two-class models: {} rough, from a few rows of each "
+        "class, and {} empty. Go on with --warm-start before you rely on the predictions.",
+        empty, duels, sketched, empty - sketched));
   }
 
   const Spec& spec_;

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/linalg/parallel.h"
+#include "core/svm/sketch.h"
 #include "core/tuning/cross_validation.h"
 #include "core/types/catalogue.h"
 
@@ -172,6 +173,29 @@ void Tournament::KeepStarts(double lambda) {
         prepared_->Pose(training_.Pose(training_.duels[d]))->Certify(outcome.point, lambda);
     standings_.states[d] = std::move(start_states_[d]);
   }
+}
+
+Index Tournament::SketchEmptyModels(double lambda) {
+  constexpr double kSeconds = 0.4;
+  const SolverOptions options{.time_limit = kSeconds, .threads = monitor_.ClaimCores()};
+  const SolveHooks hooks;
+  const Monitor moment(options, hooks);
+  std::atomic<Index> taken = 0;
+  std::atomic<Index> sketched = 0;
+  ForEachPart(settings_.side_by_side, [&](int /*part*/) {
+    for (Index d = taken++; d < std::ssize(matches_) && !moment.StopReason(); d = taken++) {
+      Outcome& outcome = standings_.outcomes[d];
+      if (!WasLeftEmpty(outcome)) continue;
+      Outcome sketch =
+          Sketch(*prepared_, training_.Pose(training_.duels[d]), HasKernel(spec_), lambda, moment);
+      if (!(sketch.certificate.objective < outcome.certificate.objective)) continue;
+      sketch.iterations = outcome.iterations;
+      outcome = std::move(sketch);
+      standings_.scores[d] = Vector();
+      ++sketched;
+    }
+  });
+  return sketched;
 }
 
 void Tournament::Record(Index duel, double objective, std::optional<double> gap, Journal& journal,

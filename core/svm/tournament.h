@@ -17,6 +17,10 @@ struct Standings {
   bool AllBegun() const;
 };
 
+inline bool WasLeftEmpty(const Outcome& outcome) {
+  return outcome.ending == Ending::kStopped && outcome.point.variables.empty();
+}
+
 // Those who follow the solve on all rows. Folds have none.
 struct Audience {
   Journal& journal;
@@ -39,6 +43,10 @@ class Tournament {
 
   // Solves at goals[0]; the others will follow. The result lasts until the next call.
   const Standings& Play(std::span<const Goal> goals, const Audience* audience);
+
+  // After a Play that was stopped: takes a moment to give the models that are still empty a Sketch,
+  // where that is better. Returns how many got one.
+  Index SketchEmptyModels(double lambda);
 
   // Empty until a model has been solved.
   const std::string& algorithm() const { return algorithm_; }

@@ -318,6 +318,21 @@ TEST_P(EachKernel, StopsWithATrueModelAndGoesOnFromIt) {
   EXPECT_FALSE(Verify(whole, AsDataset(Clouds(4, 60, 2)))->holds);
 }
 
+TEST_P(EachKernel, AStopLeavesNoClassWithoutAModel) {
+  Sample sample = Clouds(4, 400);
+  for (int64_t i = 0; i < sample.rows(); ++i) sample.x[i][2] += 12 * sample.y[i];
+  const Dataset dataset = AsDataset(sample);
+  Spec spec = Svm(GetParam());
+  spec.svm.multiclass = "one-vs-one";
+  spec.svm.standardize = true;
+  const Model stopped = Solved(spec, dataset, {.cancelled = [] { return true; }});
+  EXPECT_TRUE(HasNote(stopped, "6 rough"));
+  const Numbers classes = ClassesOf(stopped, dataset);
+  int right = 0;
+  for (int64_t i = 0; i < sample.rows(); ++i) right += classes[i] == sample.y[i];
+  EXPECT_GT(right, 360);
+}
+
 TEST_P(EachKernel, AnEarlyStopGivesNoModelWorseThanItsStart) {
   for (const int classes : {2, 4}) {
     const Dataset dataset = AsDataset(Clouds(classes));
