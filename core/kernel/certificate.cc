@@ -62,13 +62,21 @@ Certificate SoftMargin(const Task& task, const Terms& terms, double lambda) {
   return {.objective = objective, .gap = upper > 0 ? std::max(1 - lower / upper, 0.0) : 0};
 }
 
+// Ample room for the rounding in each score. Under a polynomial kernel it grows with the row.
+Array ScoreRoundings(const Task& task, const Array& alpha) {
+  const double weighted = (alpha.abs() * task.roots.array()).sum();
+  const double noise = weighted > 0 ? task.Noise(alpha, false) * alpha.abs().sum() / weighted : 0;
+  return 4 * noise * task.roots;
+}
+
 // The bound is the dual objective at the best multiple of alpha.
-Certificate HardMargin(const Terms& terms) {
+Certificate HardMargin(const Task& task, const Terms& terms) {
   const double most_norm = terms.norm + terms.norm_doubt;
   if (!std::isfinite(most_norm) || terms.slack.hasNaN()) return {};
   const double mass = std::max(terms.alpha.sum() - terms.imbalance, 0.0);
   const double ratio = terms.is_dual_point && most_norm > 0 ? mass / most_norm : 0;
-  const double violation = std::max((terms.slack + terms.doubt).maxCoeff(), 0.0);
+  const Array slack = terms.slack + terms.doubt + ScoreRoundings(task, terms.alpha);
+  const double violation = std::max(slack.maxCoeff(), 0.0);
   return {.objective = terms.norm / 2,
           .gap = violation < 1 ? std::max(1 - ratio * ratio, 0.0) : 1,
           .violation = violation};
@@ -155,7 +163,7 @@ uint64_t HashOfRow(const Features& features, Index row) {
 Certificate Judge(const Task& task, const Estimate& estimate, Placement placement, double lambda) {
   const Terms terms = TermsOf(task, estimate, placement, 1);
   if (lambda > 0) return SoftMargin(task, terms, lambda);
-  Certificate certificate = HardMargin(terms);
+  Certificate certificate = HardMargin(task, terms);
   if (certificate.violation > 0 && ProvesOverlap(task, terms))
     certificate.optimum = Optimum::kInfeasible;
   return certificate;
@@ -163,7 +171,7 @@ Certificate Judge(const Task& task, const Estimate& estimate, Placement placemen
 
 Certificate Guess(const Task& task, const Estimate& estimate, Placement placement, double lambda) {
   const Terms terms = TermsOf(task, estimate, placement, 0);
-  return lambda > 0 ? SoftMargin(task, terms, lambda) : HardMargin(terms);
+  return lambda > 0 ? SoftMargin(task, terms, lambda) : HardMargin(task, terms);
 }
 
 std::optional<Vector> FindContradiction(const Task& task) {
