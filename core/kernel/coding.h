@@ -17,6 +17,8 @@ struct Lattice {
   bool is_exact = true;
 };
 
+class Table;
+
 struct Coding {
   Kernel kernel;
   bool is_sparse = false;
@@ -30,6 +32,8 @@ struct Coding {
   // The multiply-adds in a product of two rows: on average, and at most.
   double mean_depth = 0;
   Index most_depth = 0;
+  // If there is one, values are read from it, and only its rows may be used.
+  std::shared_ptr<const Table> table;
 
   bool UsesIntegers(bool is_single) const { return lattice && (is_single || lattice->is_exact); }
 };

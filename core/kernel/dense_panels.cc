@@ -108,23 +108,39 @@ class DensePanels final : public Panels<Real> {
     const Coding& coding = this->coding_;
     const Index columns = this->features_.columns;
     const double scale = kIntegers ? 1 / coding.lattice->step : std::sqrt(coding.kernel.gamma);
-    Vector row(columns);
+    const double* centers = coding.centers.data();
+    Vector scratch(columns);
     std::vector<Entry> entries(kIntegers ? 2 * depth_ : depth_);
     std::vector<Word> plain(kSide * depth_);
+    const auto* dense = std::get_if<DenseMatrix>(&this->features_.matrix);
+    // Fills the entries, and returns their square. The next row is so many numbers ahead.
+    const auto convert = [&, to = entries.data()](const auto* row, Index ahead) {
+      for (Index j = 0; j < std::min<Index>(columns, 256); j += 8)
+        __builtin_prefetch(row + ahead + j, 0, 2);
+      double square = 0;
+#pragma omp simd reduction(+ : square)
+      for (Index j = 0; j < columns; ++j) {
+        double value = (row[j] - centers[j]) * scale;
+        if constexpr (kIntegers) value = std::nearbyint(value);
+        to[j] = static_cast<Entry>(value);
+        square += value * value;
+      }
+      return static_cast<Real>(square);
+    };
     for (Index panel = panels.begin; panel < panels.end; ++panel) {
       CheckInterrupt();
       const Index count = this->Count(panel);
       for (Index i = 0; i < count; ++i) {
-        ReadRow(this->features_, this->rows_[panel * kSide + i], row);
-        double square = 0;
-#pragma omp simd reduction(+ : square)
-        for (Index j = 0; j < columns; ++j) {
-          double value = (row[j] - coding.centers[j]) * scale;
-          if constexpr (kIntegers) value = std::nearbyint(value);
-          entries[j] = static_cast<Entry>(value);
-          square += value * value;
+        const Index at = panel * kSide + i;
+        const Index row = this->rows_[at];
+        const Index ahead = (this->rows_[std::min(at + 1, this->size() - 1)] - row) * columns;
+        if (dense != nullptr) {
+          const auto read = [&](auto all) { return convert(all.data() + row * columns, ahead); };
+          this->squares_[at] = std::visit(read, dense->values);
+        } else {
+          ReadRow(this->features_, row, scratch);
+          this->squares_[at] = convert(scratch.data(), 0);
         }
-        this->squares_[panel * kSide + i] = static_cast<Real>(square);
         if (depth_ > 0) std::memcpy(&plain[i * depth_], entries.data(), depth_ * sizeof(Word));
       }
       std::fill(plain.begin() + count * depth_, plain.end(), Word{0});

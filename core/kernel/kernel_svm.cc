@@ -4,6 +4,7 @@
 
 #include "core/kernel/certificate.h"
 #include "core/kernel/decomposition.h"
+#include "core/kernel/table.h"
 #include "core/kernel/working_set.h"
 #include "core/linalg/interrupt.h"
 
@@ -71,11 +72,43 @@ class PreparedKernelRows final : public PreparedRows {
         settings_(settings),
         coding_(ChooseCoding(settings.kernel, features)) {}
 
+  // A table takes its memory from the cache.
+  void Expect(const Outlook& outlook) {
+    const double bytes = std::pow(static_cast<double>(outlook.rows.size()), 2) * sizeof(double);
+    const auto pays = [&](double share) { return TablePays(coding_, outlook, share); };
+    if (bytes > 0.6 * settings_.cache_bytes || !pays(1)) return;
+    if (!pays(0) && !pays(GuessSupportShare(outlook))) return;
+    coding_.table = std::make_shared<const Table>(coding_, features_, outlook.rows);
+    settings_.cache_bytes -= bytes;
+  }
+
   std::unique_ptr<BinaryProblem> Pose(TwoClasses classes) const override {
     return std::make_unique<KernelProblem>(Task(features_, settings_, coding_, std::move(classes)));
   }
 
  private:
+  // From a rough solve on a few rows. The share falls as rows are added, unless it is near 1.
+  double GuessSupportShare(const Outlook& outlook) const {
+    constexpr Index kRows = 160;
+    constexpr int kMostSteps = 3;
+    const TwoClasses& all = outlook.example;
+    Indices sample = Consecutive(std::min(kRows, all.signs.size()));
+    const auto rows = std::ssize(sample);
+    for (Index& position : sample) position = position * all.signs.size() / rows;
+    const Task task(
+        features_, settings_, coding_,
+        {Pick(all.rows, sample), Gather(all.signs, sample), Gather(all.weights, sample)});
+    Estimate estimate(task);
+    const auto pilot = MakeDecomposition(task, Vector::Zero(rows), estimate);
+    const Goal goal{outlook.lambda, 0.05};
+    pilot->Begin({&goal, 1});
+    for (int step = 0; step < kMostSteps; ++step) {
+      if (const StepResult result = pilot->Step(); result.certificate || result.stalled) break;
+    }
+    const double share = (estimate.beta().array() != 0).cast<double>().mean();
+    return std::pow(share, 1 + 0.6 * std::log(std::max(outlook.problem_rows / kRows, 1.0)));
+  }
+
   const Features& features_;
   SvmSettings settings_;
   Coding coding_;
@@ -85,8 +118,15 @@ class PreparedKernelRows final : public PreparedRows {
 }  // namespace kernel
 
 std::unique_ptr<PreparedRows> PrepareKernelRows(const Features& features,
-                                                const SvmSettings& settings) {
-  return std::make_unique<kernel::PreparedKernelRows>(features, settings);
+                                                const SvmSettings& settings,
+                                                const Outlook* outlook) {
+  auto prepared = std::make_unique<kernel::PreparedKernelRows>(features, settings);
+  try {
+    if (outlook != nullptr) prepared->Expect(*outlook);
+  } catch (const Interrupted&) {
+    // The rows serve as well without.
+  }
+  return prepared;
 }
 
 double KernelBytes(double rows, double columns, double entries, const SvmSettings& settings) {

@@ -80,6 +80,7 @@ void KernelMatrix<Real>::ReadBlock(IndexSpan set, MatrixOf<Real>& block) {
   const bool mirrors = entry_cycles_ > kPickCycles;
   ForEachPatch(*packed, *packed, {.is_lower = mirrors}, [&](const Patch<Real>& patch) {
     const Index height = packed->Count(patch.target / kSide);
+    if (computed == size) return patch.CopyTo(block.data(), block.rows(), height, mirrors);
     const Index* rows = &order[patch.target];
     for (Index j = 0; j < patch.count; ++j) {
       const Index column = order[patch.source + j];

@@ -26,7 +26,7 @@ struct Pairs {
   }
 };
 
-// Real is the precision of the products. The last panel is filled up with rows of zeros.
+// Real is the precision of the products. The last panel is filled up with rows of no meaning.
 template <class Real>
 class Panels {
  public:
@@ -36,7 +36,9 @@ class Panels {
 
   // Keeps views of `coding` and `features`. Interruptible.
   static std::unique_ptr<Panels> Of(const Coding& coding, const Features& features, Indices rows) {
-    return (coding.is_sparse ? Sparse : Dense)(coding, features, std::move(rows));
+    return (coding.table       ? Tabled
+            : coding.is_sparse ? Sparse
+                               : Dense)(coding, features, std::move(rows));
   }
   virtual ~Panels() = default;
 
@@ -72,6 +74,7 @@ class Panels {
  private:
   static std::unique_ptr<Panels> Dense(const Coding&, const Features&, Indices);
   static std::unique_ptr<Panels> Sparse(const Coding&, const Features&, Indices);
+  static std::unique_ptr<Panels> Tabled(const Coding&, const Features&, Indices);
 };
 
 }  // namespace nadir::kernel

@@ -98,6 +98,7 @@ void ForEachPatch(const Panels<Real>& targets, const Panels<Real>& sources, Pair
   const std::vector<bool> long_targets = LongPanels(targets);
   const std::vector<bool> long_sources = LongPanels(sources);
   const auto apply_kernel = [&](Index target, Index source, Real* values) {
+    if (targets.coding().table) return;
     const Index count = sources.Count(source);
     if (kernel.kind == Kernel::kPolynomial)
       return ApplyPolynomial(kernel, count, targets.unit(), values);

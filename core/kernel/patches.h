@@ -27,6 +27,17 @@ struct Patch {
       simd::Store(simd::Load<double>(sums + k * kLanes) + packs[k], sums + k * kLanes);
   }
 
+  // Writes its first `height` targets to their places in a symmetric matrix, and with `mirrors` to
+  // those across the diagonal too.
+  void CopyTo(Real* matrix, Index stride, Index height, bool mirrors) const {
+    for (Index j = 0; j < count; ++j)
+      std::copy_n(values + j * kSide, height, matrix + (source + j) * stride + target);
+    for (Index i = 0; i < height && mirrors && source != target; ++i) {
+      Real* __restrict line = matrix + (target + i) * stride + source;
+      for (Index j = 0; j < count; ++j) line[j] = values[j * kSide + i];
+    }
+  }
+
  private:
   static simd::Pack<double> Widen(const Real* from) {
 #if defined(__AVX512F__)
@@ -43,10 +54,14 @@ template <class Real>
 void ForEachPatch(const Panels<Real>& targets, const Panels<Real>& sources, Pairs pairs,
                   std::type_identity_t<absl::FunctionRef<void(const Patch<Real>&)>> visit);
 
+// To read an entry of a Table.
+inline constexpr double kTableCycles = 3;
+
 // Roughly the processor cycles that one entry takes. Choices rest on it and never on a clock, so
 // that a solve repeats.
 template <class Real>
 double EntryCycles(const Coding& coding) {
+  if (coding.table) return kTableCycles;
   const bool has_integers = coding.UsesIntegers(std::is_same_v<Real, float>);
   const double width = sizeof(Real) / 4.0;
   const double product = coding.is_sparse ? 3 * width : has_integers ? 0.5 : width;

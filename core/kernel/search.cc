@@ -8,9 +8,10 @@
 namespace nadir::kernel {
 namespace {
 
-constexpr Index kFirstWorkingRows = 512;
 // A working set is solved to this share of its violation.
 constexpr double kInnerShare = 0.1;
+// One that holds every row has no others to wait for, and goes at once to this violation.
+constexpr double kWholeViolation = 2e-4;
 // The search turns to the rows in play once they are at most this share of all. It saves less
 // where their whole columns are cached.
 constexpr double kShrunkShare = 0.4;
@@ -124,8 +125,9 @@ class SearchIn final : public Search {
     Box part = box.Part(set);
     block_.setZero(PaddedSize(part.size()), PaddedSize(part.size()));
     matrix.ReadBlock(set, block_);
-    const Effort effort =
-        SolveWorkingSet(block_, part, std::max(kInnerShare * violation, least_violation_));
+    double aim = kInnerShare * violation;
+    if (part.size() == task_.size()) aim = std::min(aim, kWholeViolation);
+    const Effort effort = SolveWorkingSet(block_, part, std::max(aim, least_violation_));
     cycles_ += effort.cycles + 30 * static_cast<double>(box.size()) + 1e4;
     if (!effort.has_converged) wasted_ += effort.cycles + 1;
     WatchRevisits(box, set, part.beta);

@@ -6,6 +6,7 @@
 
 namespace nadir::kernel {
 
+inline constexpr Index kFirstWorkingRows = 512;
 inline constexpr Index kMostWorkingRows = 2048;
 
 // At most `size` variables: free ones, newest first from the `last` set, and the worst violators.

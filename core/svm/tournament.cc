@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/kernel/kernel_svm.h"
 #include "core/linalg/parallel.h"
 #include "core/svm/sketch.h"
 #include "core/tuning/cross_validation.h"
@@ -20,6 +21,21 @@ int SideBySide(Index duels, bool has_kernel) {
   const Index threads = PartsFor(kInfinity);
   if (has_kernel && duels < 2 * threads) return 1;
   return static_cast<int>(std::min(threads, duels));
+}
+
+// A later C starts from the last, and costs about half as much.
+Outlook OutlookOf(const Training& training, std::span<const Goal> goals) {
+  const Duels& duels = training.duels;
+  const auto rows = static_cast<double>(training.rows.size());
+  Outlook outlook{
+      .rows = duels.is_pairwise() ? Indices() : training.rows,
+      .problems = static_cast<double>(duels.size() * (std::ssize(goals) + 1)) / 2,
+      .problem_rows = duels.is_pairwise() ? 2 * rows / static_cast<double>(duels.classes()) : rows,
+      .example = training.Pose(duels[0]),
+      .lambda = goals[0].lambda};
+  for (const Indices& own : training.rows_by_class)
+    outlook.rows.insert(outlook.rows.end(), own.begin(), own.end());
+  return outlook;
 }
 
 }  // namespace
@@ -74,12 +90,18 @@ void Tournament::Reset(double lambda) {
 }
 
 // The first model decides what "auto" stands for.
-void Tournament::Prepare(Index first, double last_lambda) {
-  prepared_ = PrepareRows(training_.features, settings_);
+void Tournament::Prepare(Index first, std::span<const Goal> goals) {
+  if (HasKernel(spec_)) {
+    const InterruptScope scope(monitor_.should_stop());
+    const Outlook outlook = OutlookOf(training_, goals);
+    prepared_ = PrepareKernelRows(training_.features, settings_, &outlook);
+  } else {
+    prepared_ = PrepareRows(training_.features, settings_);
+  }
   algorithm_ = spec_.solver.algorithm.value_or("auto");
   if (algorithm_ != "auto") return;
   matches_[0].problem = prepared_->Pose(training_.Pose(training_.duels[0]));
-  algorithm_ = matches_[0].problem->Fastest(last_lambda);
+  algorithm_ = matches_[0].problem->Fastest(goals.back().lambda);
   if (first != 0) matches_[0] = {};
 }
 
@@ -95,7 +117,7 @@ const Standings& Tournament::Play(std::span<const Goal> goals, const Audience* a
   }
   if (open.empty()) return standings_;
   const bool is_first = !prepared_;
-  if (is_first) Prepare(open[0], goals.back().lambda);
+  if (is_first) Prepare(open[0], goals);
   std::atomic<size_t> taken = 0;
   ForEachPart(settings_.side_by_side, [&](int part) {
     while (part < monitor_.ClaimCores() && !monitor_.StopReason()) {

@@ -58,7 +58,7 @@ class Tournament {
   };
 
   void Reset(double lambda);
-  void Prepare(Index first, double last_lambda);
+  void Prepare(Index first, std::span<const Goal> goals);
   void PlayOne(Index duel, std::span<const Goal> goals, const Audience* audience);
   void KeepStarts(double lambda);
   void Record(Index duel, double objective, std::optional<double> gap, Journal& journal,

@@ -96,7 +96,7 @@ SvmSettings SettingsOf(const Spec& spec, double gamma, double rows, double share
           .has_intercept = !spec.linear.no_intercept,
           .is_squared = svm.squared,
           .is_l1 = PenaltyName(spec) == "l1",
-          .cache_bytes = HasKernel(spec) ? std::min(cache, 8 * rows * (rows + 64)) : 0};
+          .cache_bytes = HasKernel(spec) ? std::min(cache, 14 * rows * (rows + 64)) : 0};
 }
 
 absl::StatusOr<Training> Training::Make(const Spec& spec, const Dataset& dataset,

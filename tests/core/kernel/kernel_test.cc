@@ -6,6 +6,7 @@
 #include "core/kernel/kernel_svm.h"
 #include "core/kernel/scores.h"
 #include "core/kernel/search.h"
+#include "core/kernel/table.h"
 #include "tests/core/kernel/samples.h"
 
 namespace nadir::kernel {
@@ -19,11 +20,12 @@ SvmSettings SettingsFor(const Kernel& kernel) { return {.kernel = kernel, .cache
 // A problem with its algorithm. Each certificate is held against the definitions.
 class Trial {
  public:
-  Trial(const Sample& sample, const SvmSettings& settings, const Point& start = {})
+  Trial(const Sample& sample, const SvmSettings& settings, const Point& start = {},
+        const Outlook* outlook = nullptr)
       : classes_(sample.classes),
         settings_(settings),
         matrix_(PlainKernel(settings.kernel, sample.values, sample.values)),
-        rows_(PrepareKernelRows(sample.features, settings)),
+        rows_(PrepareKernelRows(sample.features, settings, outlook)),
         problem_(Pose()),
         algorithm_(problem_->MakeAlgorithm("smo", {.point = start})) {}
 
@@ -175,6 +177,19 @@ TEST(KernelSvm, ProvesEveryKernelLossAndStyle) {
   }
 }
 
+TEST(KernelSvm, ATableInAnyOrderGivesTheSameProofs) {
+  for (const Style style : {Style::kReal, Style::kPixels}) {
+    const Sample sample = MakeSample(style, 610, 300);
+    Outlook outlook{sample.classes.rows, 100, 610, sample.classes, 1};
+    std::rotate(outlook.rows.begin(), outlook.rows.begin() + 77, outlook.rows.end());
+    for (Kernel kernel : {kRbf, kCubic}) {
+      kernel.gamma /= 20;
+      ASSERT_TRUE(TablePays(ChooseCoding(kernel, sample.features), outlook, 0));
+      Trial(sample, SettingsFor(kernel), {}, &outlook).Solve(3, 1e-9);
+    }
+  }
+}
+
 TEST(KernelSvm, ShrinksAndFollowsCWithAnyCache) {
   const Sample sample = MakeSample(Style::kReal, 1800, 3);
   for (const double bytes : {0.0, 4e5, 1e8}) {
@@ -214,6 +229,9 @@ TEST(KernelSvm, TwoRowsHaveAClosedForm) {
 
 TEST(KernelSvm, HardMarginIsFoundOrDisproved) {
   const auto ending = [](const Sample& sample, const Kernel& kernel, bool has_intercept) {
+    SCOPED_TRACE(testing::Message()
+                 << sample.values.cols() << " rows, kernel " << kernel.kind << ", coef0 "
+                 << kernel.coef0 << ", intercept " << has_intercept);
     Trial trial(sample, {.kernel = kernel, .has_intercept = has_intercept, .cache_bytes = 1e8});
     const Outcome outcome = trial.Drive(kInfinity, 1e-4);
     EXPECT_EQ(trial.Pose()->Certify(outcome.point, 0).optimum, outcome.certificate.optimum);
