@@ -3,6 +3,7 @@
 #include "core/margin/band_system.h"
 #include "core/margin/composite_method.h"
 #include "core/margin/margin_method.h"
+#include "core/margin/sparse_handover.h"
 
 namespace nadir {
 namespace {
@@ -15,17 +16,22 @@ class LinearProblem final : public BinaryProblem {
   LinearProblem(const Features& features, TwoClasses classes, const SvmSettings& settings)
       : form_(features, std::move(classes), settings) {}
 
-  std::string_view Fastest(double /*lambda*/) const override {
+  std::string_view Fastest(double lambda) const override {
     constexpr Index kNarrow = 64;
+    constexpr Index kManyColumns = 1000;
     const SvmSettings& settings = form_.settings();
-    if (settings.is_l1) return settings.is_squared ? "working-set" : "interior-point";
-    return form_.matrix().features() <= kNarrow ? "primal-newton" : "coordinate-newton";
+    const SignedRows& matrix = form_.matrix();
+    if (settings.is_l1 && lambda > 0 && matrix.IsSparse() && matrix.features() > kManyColumns)
+      return "primal-coordinate";
+    if (settings.is_l1) return FactoringMethod(settings);
+    return matrix.features() <= kNarrow ? "primal-newton" : "coordinate-newton";
   }
 
   std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Start& start) override {
     if (name == "dual-coordinate")
       return MakeDualCoordinate(form_, form_.Read(start.point), start.seed);
     if (name == "primal-newton") return MakePrimalNewton(form_, form_.Read(start.point));
+    if (name == "primal-coordinate") return MakeSparseHandover(form_, form_.Read(start.point));
     if (name == "coordinate-newton")
       return MakeCoordinateNewton(form_, form_.Read(start.point), start.seed);
     return MakeCompositeMethod(name, form_, start);

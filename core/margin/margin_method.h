@@ -1,4 +1,4 @@
-// The specialised algorithms for a linear SVM with the L2 penalty. All keep a view of their form.
+// The specialised algorithms for a linear SVM. All keep a view of their form.
 #pragma once
 
 #include "core/margin/margin_form.h"
@@ -52,5 +52,9 @@ std::unique_ptr<MarginMethod> MakePrimalNewton(MarginForm& form, MarginPoint sta
 
 // The first for as long as it promises to finish sooner, and then the second.
 std::unique_ptr<Algorithm> MakeCoordinateNewton(MarginForm& form, MarginPoint start, uint64_t seed);
+
+// Those three are for the L2 penalty, and this for L1 with a soft margin: Newton steps that are
+// found by coordinate descent on the columns.
+std::unique_ptr<MarginMethod> MakePrimalCoordinate(MarginForm& form, MarginPoint start);
 
 }  // namespace nadir

@@ -37,7 +37,7 @@ std::string_view Described(Form form) {
     case Form::kMargins:
       return "a linear SVM with the l2 penalty";
     case Form::kSparseMargins:
-      return "a linear SVM with the l1 penalty";
+      return "a linear SVM with the l1 penalty and a soft margin";
     case Form::kKernelDual:
       return "an SVM with a kernel";
     case Form::kFactors:

@@ -16,11 +16,10 @@ std::string Withholds(const Spec& spec, Form form) {
   const bool is_l1 = PenaltyName(spec) == "l1";
   if (form == Form::kKernelDual) return "the linear kernel";
   if (form == Form::kMargins) return is_l1 ? "the l1 penalty" : "";
-  if (spec.svm.squared && (form == Form::kSparseMargins || form == Form::kPiecewiseLoss))
-    return "--squared";
-  if (form == Form::kSparseMargins && is_l1) return "";
+  if (spec.svm.squared && form == Form::kPiecewiseLoss) return "--squared";
+  if (form == Form::kPiecewiseLoss && is_l1) return "";
   if (spec.svm.hard_margin) return "a hard margin";
-  if (form == Form::kSparseMargins) return "the l2 penalty";
+  if (form == Form::kSparseMargins) return is_l1 ? "" : "the l2 penalty";
   const bool takes_kinks = form == Form::kPiecewiseLoss || form == Form::kFiniteSum ||
                            form == Form::kSplit || form == Form::kSaddle || form == Form::kEquality;
   return takes_kinks || spec.svm.squared ? "" : "the hinge loss without --squared";

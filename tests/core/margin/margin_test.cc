@@ -297,6 +297,49 @@ TEST(LinearSvm, TheL1PenaltyIsSolvedOnEveryShape) {
   }
 }
 
+TEST(LinearSvm, PrimalCoordinateSolvesEveryShapeAndStart) {
+  const Recipe recipes[] = {{.is_weighted = true},
+                            {.rows = 30, .columns = 150},
+                            {.rows = 200, .columns = 12, .bias = 1.5, .decades = 6},
+                            {.rows = 300, .columns = 1200, .density = 0.01, .is_weighted = true}};
+  for (const Recipe& recipe : recipes) {
+    const Data data = Generate(recipe);
+    for (const SvmSettings& settings : Variants(true)) {
+      Posed posed(data, settings, Layout::kSparse);
+      Start start;
+      for (const double c : {1e-4, 0.7, 30.0, 0.1}) {
+        SCOPED_TRACE(Named(std::to_string(recipe.columns), settings) + " C " + std::to_string(c));
+        const Outcome outcome = posed.Solve("primal-coordinate", c, 1e-6, 2000, start);
+        ExpectOptimal(data, settings, c, outcome, 1e-3);
+        start.point = outcome.point;
+      }
+    }
+  }
+}
+
+TEST(LinearSvm, AutoSolvesTheL1PenaltyOnRandomTextFullOfTies) {
+  std::mt19937_64 random(2);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  for (int trial = 0; trial < 60; ++trial) {
+    Data data{1100};
+    const double unit = std::pow(10, below(5) - 2);
+    for (int i = 0, rows = 2 + below(200); i < rows; ++i) {
+      data.cells.resize(data.cells.size() + data.columns);
+      double* row = &data.cells[i * data.columns];
+      for (int word = below(12); word > 0; --word) row[below(1 + below(1 + below(1100)))] += unit;
+      std::copy_n(row, 5, row + 1000);
+      data.signs.push_back(i == 0 || (i > 1 && (row[0] + row[3] > 0 || below(4) == 0)) ? 1 : -1);
+      data.weights.push_back(trial % 3 == 0 ? std::pow(10, below(3) - 1) : 1);
+    }
+    const SvmSettings settings = Variants(true)[below(4)];
+    const double c = std::pow(10, below(6) - 3);
+    SCOPED_TRACE(Named("auto", settings) + " trial " + std::to_string(trial));
+    Posed posed(data, settings, Layout::kSparse);
+    ASSERT_EQ(posed.problem().Fastest(1 / c), "primal-coordinate");
+    ExpectOptimal(data, settings, c, posed.Solve("auto", c, 1e-4, 1000), 1e-3);
+  }
+}
+
 TEST(LinearSvm, EveryListedAlgorithmNearsTheOptimumAndNeverUnderstatesItsGap) {
   const Data data = Generate({.rows = 80, .is_weighted = true});
   for (const bool is_l1 : {false, true}) {
