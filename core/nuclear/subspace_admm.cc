@@ -1,5 +1,7 @@
 #include "core/nuclear/subspace_admm.h"
 
+#include <utility>
+
 #include "core/driver/check_schedule.h"
 #include "core/nuclear/dense_sweeper.h"
 
@@ -65,6 +67,7 @@ class SubspaceAdmm final : public Algorithm {
     const double scale = std::min(result.objective, ordinary_loss_ + 4 * sums.nuclear_norm);
     const Errors errors = ErrorsOf(sums, scale);
     const double expected = errors.primal + calibration_ * errors.dual;
+    WatchPace(expected);
     if (steps_ > 1 && sums.change_squares > 0 && sums.slope_squares > 0 && scale > 0) {
       threshold_ = Allowed(threshold_ * Adaptation(sums, scale, errors));
     }
@@ -121,12 +124,16 @@ class SubspaceAdmm final : public Algorithm {
   // The factor on the threshold. It first falls to a tenth of the size of L over that of Y. Then it
   // balances, ever more gently, the primal residual, which is Y' - Y where the loss holds L in
   // place, and the dual one, which is the rest. Once the objective is good enough, it rises, which
-  // trades the primal's spare accuracy for the dual's.
+  // trades the primal's spare accuracy for the dual's. In a slow solve, it also keeps either part
+  // of the gap from falling far behind the other.
   double Adaptation(const SweepSums& sums, double objective, const Errors& errors) const {
     const double to_natural = objective / sums.slope_squares / threshold_;
-    if (errors.primal < std::min(0.6 * tolerance_, calibration_ * errors.dual)) {
+    const double dual_error = calibration_ * errors.dual;
+    const double good_enough = std::max(0.6 * tolerance_, is_slow_ ? 0.1 * dual_error : 0);
+    if (errors.primal < std::min(good_enough, dual_error)) {
       return std::clamp(4 * to_natural, 1.0, 1.3);
     }
+    if (is_slow_ && errors.primal > 100 * dual_error && to_natural < 1) return 0.95;
     if (to_natural < 1e-2) return 0.3;
     const auto steps = static_cast<double>(steps_);
     const bool is_opening = !is_resumed_ && steps < 30;
@@ -136,6 +143,14 @@ class SubspaceAdmm final : public Algorithm {
     const double trust = is_opening ? std::min(steps / 10, 1.0) : 1;
     const double wish = std::pow(balance, 0.4 * trust) * std::pow(to_natural / 10, 1 - trust);
     return std::clamp(std::pow(wish, std::min(0.5, 6 / steps)), 0.6, is_opening ? 1 : 1.2);
+  }
+
+  // A solve is slow once twice the steps have not cut the error to a fifth.
+  void WatchPace(double expected) {
+    least_error_ = std::min(least_error_, expected);
+    if (steps_ != next_look_) return;
+    is_slow_ |= least_error_ > 0.2 * std::exchange(earlier_error_, least_error_);
+    next_look_ *= 2;
   }
 
   // Moves to double precision when it is time. Returns whether even that is exhausted.
@@ -165,6 +180,10 @@ class SubspaceAdmm final : public Algorithm {
   double tolerance_ = 0;
   int64_t steps_ = 0;
   int quiet_steps_ = 0;
+  int64_t next_look_ = 150;
+  double least_error_ = kInfinity;
+  double earlier_error_ = kInfinity;  // At the last look.
+  bool is_slow_ = false;
   // It certifies whenever the driver would, so as to learn the factor on Errors::dual.
   CheckSchedule schedule_{0};
   int64_t last_check_ = 0;

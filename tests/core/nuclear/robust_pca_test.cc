@@ -52,6 +52,17 @@ TEST(RobustPca, FindsTheLowRankPartWhateverTheSizeOfTheOutliers) {
   }
 }
 
+// Its singular values fall so fast that no tolerance is reached in few steps.
+TEST(RobustPca, ATighterToleranceDoesNotLeaveAWiderGap) {
+  Numbers hilbert;
+  for (int i = 0; i < 120; ++i) {
+    for (int j = 0; j < 110; ++j) hilbert.push_back(1.0 / (1 + i + j));
+  }
+  Spec spec = RobustPca(1e-9);
+  spec.solver.max_iterations = 1000;
+  EXPECT_LT(Solved(spec, AsDataset(hilbert, 110)).summary.gap, 1e-4);
+}
+
 // L = 0 costs lambda |M|_1, and L = M costs |M|_*. For a constant matrix, the less is the optimum.
 TEST(RobustPca, MatchesClosedForms) {
   for (const double lambda : {1e-12, 0.01, 0.2, 0.3, 1.0, 1e3}) {
