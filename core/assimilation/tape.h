@@ -1,9 +1,11 @@
-// The states of a run, for its adjoint to read backwards. A long run keeps every sqrt(steps)-th,
-// and computes those between two of them again when they are asked for.
+// The states of a run, for its adjoint to read backwards. A long run keeps only some, and computes
+// those between two of them again when they are asked for. They are at most sqrt(steps) apart, and
+// closer while they take half of a whole tape's bytes, since a short stretch stays in the cache.
 #pragma once
 
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/assimilation/spans.h"
@@ -20,8 +22,8 @@ class Tape {
   // Without `is_read`, it holds only the last two states.
   Tape(Index variables, Index steps, bool is_read, double whole_bytes)
       : variables_(variables), steps_(steps), pitch_((variables + 7) / 8 * 8), is_read_(is_read) {
-    if (8 * static_cast<double>(pitch_ * steps) > whole_bytes)
-      stride_ = static_cast<Index>(std::ceil(std::sqrt(steps)));
+    const double excess = 8 * static_cast<double>(pitch_ * steps) / whole_bytes;
+    if (excess > 1) stride_ = static_cast<Index>(std::ceil(std::min(2 * excess, std::sqrt(steps))));
     states_ = Buffer<double>(pitch_ * (is_read ? steps / stride_ + stride_ : 2));
   }
 
