@@ -93,6 +93,16 @@ def race(workload: Workload) -> Result:
         "Nadir, certified": seconds(certified), **comparison.cells(target)}}
 
 
+def alone(workload: Workload) -> Result:
+    """Where softImpute would take minutes."""
+    task = workload.task
+    command = solve(task.input, "--no-center", "--lambda", task.lambda_value)
+    report = json.loads(ours.output_of(command))
+    return {"Matrix completion that all but interpolates": {
+        "data": workload.title, "rank": str(report["rank"]),
+        "iterations": str(report["iterations"]), "Nadir": seconds(report["seconds"]["solve"])}}
+
+
 def scale(workload: Workload) -> Result:
     """The whole command with its defaults, and iterations of one width on a quarter and on all."""
     record, trace, quarter = SCRATCH / "kibibytes", SCRATCH / "trace.csv", SCRATCH / "quarter.csv"

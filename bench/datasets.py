@@ -221,6 +221,7 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "fashion-pooled.npy": lambda path: regression(path, fashion_pooled()),
     "fashion-shirts.npy": lambda path: classification(path, fashion_shirts()),
     "classes-tall.npy": lambda path: save(path, *two_classes(table(200_000, 50))),
+    "classes-wide.npy": lambda path: save(path, *two_classes(table(2_000, 2_000))),
     "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
     "pixels.npy": lambda path: save(path, *in_floats(fashion())),
     "pixels-few.npy": lambda path: save(path, *(part[:6400] for part in in_floats(fashion()))),

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -83,3 +84,18 @@ def scale(workload: Workload) -> Result:
         "data": workload.title, "edges": f"{report['edges']:,}",
         "components": str(report["components"]), "gap": f"{report['gap']:.0e}",
         "Nadir": seconds(report["seconds"]["solve"]), "result": "met" if met else "**missed**"}}
+
+
+def stop(workload: Workload) -> Result:
+    """A time limit that falls before the first check."""
+    limit, allowed = 1.0, workload.target or 1
+    done = subprocess.run(ours.command(workload.task, "--time-limit", str(limit)),
+                          capture_output=True, text=True, timeout=ours.TIME_LIMIT)
+    if not done.stdout:
+        raise ours.Failure(done.stderr)
+    report = json.loads(done.stdout)
+    late = report["seconds"]["solve"] - limit
+    met = report["status"] == "limit" and report["edges"] > 0 and late <= allowed
+    return {"Graphical lasso: stopping with a definite matrix": {
+        "data": workload.title, "edges": f"{report['edges']:,}", "after the limit": seconds(late),
+        "target": f"under {allowed:g} s", "result": "met" if met else "**missed**"}}

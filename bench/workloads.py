@@ -163,12 +163,16 @@ WORKLOADS = [
                accuracy=1e-4)
       for name, title, file, options, target in (
           ("sparse", "WordNet", "wordnet.mtx", "--C 1", 4),
+          ("sparse-l1", "WordNet", "wordnet.mtx", "--C 1 --squared --penalty l1", 2),
           ("dense", "Fashion classes 0 and 6", "shirt-pixels.npy", "--C 0.01", 2),
           ("dense-c1", "the same", "shirt-pixels.npy", "--C 1", 2),
           ("dense-c100", "the same", "shirt-pixels.npy", "--C 100", 2),
           ("dense-squared", "the same", "shirt-pixels.npy", "--C 1 --squared", 2),
           ("tall", "generated table, 200,000 x 50", "classes-tall.npy", "--C 1", 2),
           ("tall-squared", "the same", "classes-tall.npy", "--C 1 --squared", 2))),
+    Workload("svm-sparse-l1-hinge", "WordNet, `--C 0.5 --penalty l1`",
+             Task("svm", "wordnet.mtx", options=("--C", "0.5", "--penalty", "l1")), 2,
+             "svm-program"),
 
     *(Workload(name, title, LASSO_SMALL, 2, "imaging", accuracy=1e-4) for name, title in (
         ("denoise", "`camera`, 512 x 512, noise 0.1, lambda 0.1"),
@@ -223,6 +227,7 @@ WORKLOADS = [
       for name, file, cost, gamma, title in (
           ("fashion", "shirt-pixels.npy", "10", "0.01", "Fashion classes 0 and 6, 12,000 x 784"),
           ("real", "shirt-reals.npy", "10", "0.01", "the same, jittered off the pixels' grid"),
+          ("wide", "classes-wide.npy", "1", "0.0005", "generated table, 2,000 x 2,000"),
           ("tall", "curved.npy", "1", "0.125", "generated, 30,000 x 8"),
           ("sparse", "answers.mtx", "1", "0.05", "generated indicators, 25,000 x 126"))),
     *(Workload(f"glasso-{name}", f"{title}, lambda {value}",
@@ -236,11 +241,15 @@ WORKLOADS = [
           ("chain", "chain.npy", "correlations of a generated chain, 500 x 2,000", 0.2, 2))),
     Workload("glasso-scale", "a generated chain, 500 x 5,000, lambda 0.13",
              Task("graphical-lasso", "long-chain.npy", lambda_value=0.13), None, "graphical-scale"),
+    Workload("glasso-stop", "the same chain, lambda 0.08, `--time-limit 1`",
+             Task("graphical-lasso", "long-chain.npy", lambda_value=0.08), 1, "graphical-stop"),
     Workload("rank-length", "one query of 30 columns, with all relevances distinct", LASSO_SMALL,
              1.3, "ranking"),
     completion("movielens", "MovieLens less its mean", "movielens.csv", 15, target=10),
     completion("large-lambda", "MovieLens less its mean", "movielens.csv", 40),
     completion("small-lambda", "MovieLens less its mean", "movielens.csv", 5),
+    replace(completion("tiny-lambda", "MovieLens less its mean", "movielens.csv", 1),
+            target=None, kind="completion-alone"),
     completion("square", "150,000 generated ratings, 1,500 x 1,500", "ratings-square.csv", 12),
     completion("tall", "180,000 generated ratings, 5,000 x 80", "ratings-tall.csv", 30),
     Workload("complete-scale", "10 million generated ratings, 70,000 x 10,000, lambda chosen",
