@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,24 +56,23 @@ def peer_request(task: Task, epochs: int, **fields: Any) -> dict[str, Any]:
             "batch": int(option(task, "--batch")), "rate": PEER_RATE, "threads": CORES} | fields
 
 
-def train(task: Task, *options: str) -> Training:
-    """The quicker of two runs, unless one is long. Scoring the test rows is not timed."""
+def train(task: Task, seeds: int, *options: str) -> Training:
+    """The least time and the median score of several seeds. Scoring the test rows is not timed."""
     test = test_file(task)
-    command = ours.command(task, *options, "--test", str(test), "--test-y", str(response_file(test)))
-    reports = [json.loads(ours.output_of(command))]
-    if reports[0]["seconds"]["solve"] < 3:
-        reports.append(json.loads(ours.output_of(command)))
-    scores = {score["measure"]: score["value"] for score in reports[0]["scores"]
-              if score["source"] == "test"}
+    options = (*options, "--test", str(test), "--test-y", str(response_file(test)))
+    reports = [json.loads(ours.output_of(ours.command(task, *options, "--seed", str(seed))))
+               for seed in range(seeds)]
+    scores = [score["value"] ** 2 if score["measure"] == "rmse" else score["value"]
+              for report in reports for score in report["scores"]
+              if score["source"] == "test" and score["measure"] in ("accuracy", "rmse")]
     return Training(min(report["seconds"]["solve"] for report in reports),
-                    scores["accuracy"] if "accuracy" in scores else scores["rmse"] ** 2,
-                    reports[0]["iterations"])
+                    statistics.median(scores), reports[0]["iterations"])
 
 
 def equal_epochs(workload: Workload) -> Result:
     """PyTorch runs twice too: a small network on one thread and on all, a large one on all."""
     task = workload.task
-    mine = train(task, "--validation", "0")
+    mine = train(task, 2, "--validation", "0")
     threads = (CORES, CORES if task.file in TEST_FILES else 1)
     theirs = min(run_peer([peer_request(task, mine.epochs, threads=count) for count in threads]),
                  key=lambda training: training.seconds)
@@ -82,10 +82,11 @@ def equal_epochs(workload: Workload) -> Result:
 
 
 def equal_accuracy(workload: Workload) -> Result:
-    """Each takes the fewest epochs that reach the accuracy. PyTorch does so at its own constant
-    step, stopped by an untimed look at the test rows, and again under Nadir's schedule."""
+    """Each takes the fewest epochs that reach the accuracy, Nadir with two seeds of three. PyTorch
+    does so at its own constant step, stopped by an untimed look at the test rows, and again under
+    Nadir's schedule."""
     task, accuracy = workload.task, workload.accuracy
-    runs = (train(task, "--validation", "0", "--epochs", str(epochs))
+    runs = (train(task, 3, "--validation", "0", "--epochs", str(epochs))
             for epochs in range(1, MOST_EPOCHS + 1))
     mine = next((run for run in runs if run.score >= accuracy), None)
     if mine is None:
@@ -107,7 +108,7 @@ def equal_accuracy(workload: Workload) -> Result:
 
 
 def default_accuracy(workload: Workload) -> Result:
-    mine = train(workload.task)
+    mine = train(workload.task, 1)
     return {"A network with no option given": {
         "data": workload.title, "epochs": str(mine.epochs), "Nadir": seconds(mine.seconds),
         "test accuracy": f"{mine.score:.2%}", "target": f"{workload.accuracy:.0%}",

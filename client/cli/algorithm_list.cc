@@ -10,10 +10,11 @@
 namespace nadir::cli {
 namespace {
 
-std::string Settings(const AlgorithmInfo& algorithm) {
+std::string Settings(const AlgorithmInfo& algorithm, const ProblemInfo* problem) {
   std::vector<std::string> flags;
   for (const OptionInfo& option : Options()) {
     if (option.group != "method" || !Applies(option, algorithm.name)) continue;
+    if (problem != nullptr && !problem->Takes(option.name)) continue;
     flags.push_back(option.Flag());
     if (option.name == "step_rule")
       flags.back() += fmt::format(" {}", fmt::join(algorithm.step_rules, "|"));
@@ -23,7 +24,7 @@ std::string Settings(const AlgorithmInfo& algorithm) {
 
 }  // namespace
 
-std::string AlgorithmList(std::span<const std::string_view> names) {
+std::string AlgorithmList(std::span<const std::string_view> names, const ProblemInfo* problem) {
   std::string text = Definition("auto", "The fastest for the input (default)");
   bool marks_smooth = false;
   bool marks_convex = false;
@@ -37,7 +38,7 @@ std::string AlgorithmList(std::span<const std::string_view> names) {
                                          smooth   ? " [smooth]"
                                          : convex ? " [convex]"
                                                   : ""));
-    if (const std::string settings = Settings(algorithm); !settings.empty()) {
+    if (const std::string settings = Settings(algorithm, problem); !settings.empty()) {
       text += Definition("", settings);
     }
   }

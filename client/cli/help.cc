@@ -90,7 +90,8 @@ std::string Help(const Command& command, const std::string& path, const ProblemI
   text += Sections(command, problem);
   if (problem != nullptr) {
     return fmt::format("{}\nAlgorithms, with their settings:\n{}\nExample:\n  {}\n", text,
-                       AlgorithmList(problem->algorithms), ProblemExample(command, path, *problem));
+                       AlgorithmList(problem->algorithms, problem),
+                       ProblemExample(command, path, *problem));
   }
   return text + fmt::format("\nExample{}:\n  {}\n", command.examples.size() > 1 ? "s" : "",
                             fmt::join(command.examples, "\n  "));

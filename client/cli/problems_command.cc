@@ -54,7 +54,8 @@ std::string AlgorithmSections(std::span<const ProblemInfo> problems) {
     if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, " | "));
     settings += Definition(fmt::format("{} {}", option.Flag(), option.value_name), help);
   }
-  return fmt::format("Algorithms, with their settings\n{}{}{}", AlgorithmList(names),
+  return fmt::format("Algorithms, with their settings\n{}{}{}",
+                     AlgorithmList(names, problems.size() == 1 ? problems.data() : nullptr),
                      settings.empty() ? "" : "\nSettings of a named algorithm\n", settings);
 }
 

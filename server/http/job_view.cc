@@ -58,6 +58,7 @@ plot::LearningCurves CurvesOf(const Events& events) {
   for (const v1::JobEvent& event : events) {
     const Progress progress = FromProto(event.progress());
     if (event.state() != v1::JOB_STATE_RUNNING || !progress.objective || !progress.score) continue;
+    if (progress.stage.starts_with("keeping")) continue;  // Its figures are of an earlier epoch.
     const auto epoch = static_cast<double>(progress.iteration);
     while (!curves.loss.empty() && curves.loss.back().x >= epoch) {
       curves.loss.pop_back();
