@@ -86,10 +86,11 @@ def equal_accuracy(workload: Workload) -> Result:
     does so at its own constant step, stopped by an untimed look at the test rows, and again under
     Nadir's schedule."""
     task, accuracy = workload.task, workload.accuracy
-    runs = (train(task, 3, "--validation", "0", "--epochs", str(epochs))
-            for epochs in range(1, MOST_EPOCHS + 1))
-    mine = next((run for run in runs if run.score >= accuracy), None)
-    if mine is None:
+    for count in range(1, MOST_EPOCHS + 1):
+        mine = train(task, 3, "--validation", "0", "--epochs", str(count))
+        if mine.score >= accuracy:
+            break
+    else:
         raise ours.Failure(f"no accuracy of {accuracy} in {MOST_EPOCHS} epochs")
     constant, *scheduled = run_peer([
         peer_request(task, MOST_EPOCHS, rate=PEER_DEFAULT_RATE, until=accuracy),
