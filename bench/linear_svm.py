@@ -1,5 +1,6 @@
 """Linear SVMs against LIBLINEAR or HiGHS, and with an intercept against without."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
