@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "core/encoding/columns.h"
-#include "core/encoding/entries.h"
 #include "core/encoding/inputs.h"
 #include "core/linalg/parallel.h"
 #include "core/prediction/score_sheet.h"
@@ -85,6 +84,42 @@ absl::Status AddDense(ScoreSheet& sheet, const DenseMatrix& matrix) {
   return absl::OkStatus();
 }
 
+// Dot products with dense coefficients, if those take no more room than the matrix. Returns which
+// rows are done: not those with a missing cell, or with a feature that training did not see.
+template <class T>
+std::vector<uint8_t> AddPlainRows(ScoreSheet& sheet, const SparseMatrix& matrix,
+                                  std::span<const T> cells, std::span<const ScoreTerm> terms,
+                                  int64_t shift) {
+  const int64_t rows = sheet.dataset().rows;
+  const int64_t outputs = std::ssize(sheet.fit().intercept);
+  std::vector<uint8_t> done(rows);
+  if (matrix.columns > std::ssize(cells) / outputs) return done;
+  // A NaN stands for each unseen feature.
+  std::vector<double> weights(matrix.columns * outputs);
+  for (int64_t column = 0; column < matrix.columns; ++column) {
+    if (column + shift < 0 || column + shift >= sheet.model().encoding.features)
+      weights[column * outputs] = NAN;
+  }
+  for (const ScoreTerm& term : terms) {
+    if (term.feature >= shift) weights[(term.feature - shift) * outputs + term.output] = term.value;
+  }
+  ForEachRange(rows, static_cast<double>(std::ssize(cells) * outputs), [&](Range range) {
+    std::vector<double> sums(outputs);
+    for (int64_t row = range.begin; row < range.end; ++row) {
+      for (int64_t output = 0; output < outputs; ++output) {
+        double sum = 0;
+        for (int64_t k = matrix.row_starts[row]; k < matrix.row_starts[row + 1]; ++k)
+          sum += weights[matrix.indices[k] * outputs + output] * cells[k];
+        sums[output] = sum;
+      }
+      if (!std::isfinite(std::reduce(sums.begin(), sums.end()))) continue;
+      for (int64_t output = 0; output < outputs; ++output) sheet.Score(row, output) += sums[output];
+      done[row] = 1;
+    }
+  });
+  return done;
+}
+
 // An index means what it meant in the training file, whichever base this file seemed to have.
 void AddSparse(ScoreSheet& sheet, const SparseMatrix& matrix) {
   const Encoding& encoding = sheet.model().encoding;
@@ -99,21 +134,22 @@ void AddSparse(ScoreSheet& sheet, const SparseMatrix& matrix) {
 
   std::unordered_set<int64_t> unseen;
   int64_t ignored = 0;
-  std::visit(
-      [&](auto cells) {
-        ForEachEntry(sheet.dataset(), [&](int64_t row, int64_t column, int64_t k) {
-          const int64_t j = column + shift;
-          if (j < 0 || j >= encoding.features) {
-            unseen.insert(j);
-            ++ignored;
-          } else if (j < reach && starts[j] < starts[j + 1]) {
-            const double cell = cells[k];
-            sheet.Add(row, terms.subspan(starts[j], starts[j + 1] - starts[j]),
-                      std::isfinite(cell) ? cell : sheet.StandIn(row, j, cell));
-          }
-        });
-      },
-      matrix.values);
+  const std::vector<uint8_t> done = std::visit(
+      [&](auto cells) { return AddPlainRows(sheet, matrix, cells, terms, shift); }, matrix.values);
+  for (int64_t row = 0; row < std::ssize(done); ++row) {
+    if (done[row] != 0) continue;
+    for (int64_t k = matrix.row_starts[row]; k < matrix.row_starts[row + 1]; ++k) {
+      const int64_t j = matrix.indices[k] + shift;
+      if (j < 0 || j >= encoding.features) {
+        unseen.insert(j);
+        ++ignored;
+      } else if (j < reach && starts[j] < starts[j + 1]) {
+        const double cell = At(matrix.values, k);
+        sheet.Add(row, terms.subspan(starts[j], starts[j + 1] - starts[j]),
+                  std::isfinite(cell) ? cell : sheet.StandIn(row, j, cell));
+      }
+    }
+  }
   if (ignored == 0) return;
   sheet.Note(fmt::format("ignored {} of {} unseen in training, whose features were {} to {}",
                          Counted(ignored, "value"), Counted(std::ssize(unseen), "feature"),
