@@ -52,6 +52,7 @@ absl::StatusOr<v1::SubmitJobRequest> SubmitRequest(const Spec& spec, const Submi
 v1::PredictRequest PredictRequest(const std::string& job_id, const PredictOptions& options) {
   v1::PredictRequest request;
   request.set_job(job_id);
+  request.set_raw(true);
   if (options.lambda) request.set_lambda(*options.lambda);
   request.set_score(options.score);
   if (options.threshold) request.set_threshold(*options.threshold);

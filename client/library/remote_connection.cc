@@ -29,20 +29,25 @@ v1::JobRequest Naming(const std::string& job) {
   return request;
 }
 
-// Unlike a dataset, it may have no rows.
-absl::StatusOr<Dataset> TakeTable(v1::PredictResponse& whole) {
-  const auto is_empty = [](const v1::InlineColumn& column) {
-    return column.numbers().empty() && column.text().empty();
-  };
-  if (std::ranges::all_of(whole.columns(), is_empty)) {
-    Dataset table;
-    for (const v1::InlineColumn& column : whole.columns())
-      table.columns.push_back({column.name(), Values()});
-    return table;
+// From a table's whole schema and data. Unlike a dataset, it may have no rows.
+absl::StatusOr<Dataset> TableOf(const v1::DatasetSchema& schema, std::string_view data) {
+  Dataset owner;
+  if (schema.rows() == 0) {
+    for (const auto& column : schema.columns()) owner.columns.push_back({column.name(), Values()});
+    return owner;
   }
-  v1::InlineDataset rows;
-  rows.mutable_columns()->Swap(whole.mutable_columns());
-  return FromProto(rows);
+  NADIR_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes, ArraySizes(schema));
+  std::vector<std::string_view> arrays;
+  for (const size_t size : sizes) {
+    if (size > data.size()) return absl::DataLossError("the server's predictions are cut short");
+    std::vector<double> aligned(size / sizeof(double) + 1);
+    data.remove_prefix(data.copy(reinterpret_cast<char*>(aligned.data()), size));
+    arrays.push_back(ValueBytes(owner.Own(std::move(aligned))).substr(0, size));
+  }
+  Dataset table = Assemble(schema, arrays);
+  table.Own(std::move(owner.owners));
+  NADIR_RETURN_IF_ERROR(CheckStructure(table));
+  return table;
 }
 
 // The data that the server kept of an interrupted upload. It answers the first message.
@@ -87,16 +92,6 @@ absl::StatusOr<bool> PackIfSmall(const Dataset& dataset, Request& first) {
   *chunk.mutable_schema() = std::move(schema);
   for (std::string_view array : ArraysOf(dataset)) chunk.mutable_data()->append(array);
   return true;
-}
-
-// Appends a response's rows to those before it.
-void Append(v1::PredictResponse& response, v1::PredictResponse& whole) {
-  for (int k = 0; k < response.columns_size(); ++k) {
-    if (k == whole.columns_size()) whole.add_columns();
-    whole.mutable_columns(k)->MergeFrom(response.columns(k));
-  }
-  response.clear_columns();
-  whole.MergeFrom(response);
 }
 
 class RemoteConnection final : public Connection {
@@ -179,6 +174,7 @@ class RemoteConnection final : public Connection {
     NADIR_RETURN_IF_ERROR(CheckMessage(request));
     if (dataset != nullptr) NADIR_RETURN_IF_ERROR(CheckMessage(SchemaOf(*dataset)));
     v1::PredictResponse whole;
+    std::string data;
     NADIR_RETURN_IF_ERROR(channel_.Call(call, [&](auto& context) {
       const auto stream = stub_->Predict(&context);
       if (stream->Write(request) && dataset != nullptr) {
@@ -186,10 +182,15 @@ class RemoteConnection final : public Connection {
       }
       stream->WritesDone();
       whole.Clear();
-      for (v1::PredictResponse response; stream->Read(&response);) Append(response, whole);
+      data.clear();
+      for (v1::PredictResponse response; stream->Read(&response);) {
+        data += response.chunk().data();
+        response.mutable_chunk()->clear_data();
+        whole.MergeFrom(response);
+      }
       return stream->Finish();
     }));
-    NADIR_ASSIGN_OR_RETURN(Dataset table, TakeTable(whole));
+    NADIR_ASSIGN_OR_RETURN(Dataset table, TableOf(whole.chunk().schema(), data));
     Predictions result{std::move(table), EachFromProto(whole.scores()), ToVector(whole.notes())};
     for (const v1::InlineArray& array : whole.arrays()) {
       result.annex.arrays[array.name()] =
