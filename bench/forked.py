@@ -54,4 +54,5 @@ def fastest_call(call: Callable[[], Step], cap: float) -> tuple[float, Step] | N
                 break
 
     # A first call may be slow for being the first, so a short cap leaves it room.
-    return min(steps_of(calls, max(cap, SHORT_SECONDS)), key=lambda run: run[0], default=None)
+    runs = steps_of(calls, max(cap, SHORT_SECONDS))
+    return (min(spent for spent, _ in runs), runs[0][1]) if runs else None

@@ -51,7 +51,11 @@ class LinearRace(Race):
                           penalty="l1" if self.l1 else "l2", dual=solver not in (PRIMAL, SPARSE),
                           C=self.cost, tol=float(f"1e-{digits}"), fit_intercept=False,
                           max_iter=10**8, random_state=0)
-        fit = fastest_call(lambda: model.fit(self.x, self.signs).coef_[0], cap)
+
+        def coefficients() -> Array:
+            return model.fit(self.x, self.signs).coef_[0]
+
+        fit = fastest_call(coefficients, cap)
         if fit is None:
             return Trial(solver, digits, cap)
         return Trial(solver, digits, fit[0], score=self.score(fit[1]))

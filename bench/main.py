@@ -135,8 +135,10 @@ def main() -> int:
     threadpool_limits(1)  # The evaluator's idle threads would spin while a solver is timed.
     chosen = [workload for workload in WORKLOADS[names.index(arguments.start):]
               if matches(workload, arguments.patterns) and not matches(workload, arguments.skip)]
-    failed = run_all(chosen, time_nadir if arguments.nadir_only
-                     else partial(compare, setting=page.describe_setting()))
+    if arguments.nadir_only:
+        failed = run_all(chosen, time_nadir)
+    else:
+        failed = run_all(chosen, partial(compare, setting=page.describe_setting()))
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0

@@ -1,6 +1,7 @@
 """The survey's generators. Each takes a source of random numbers and a shape."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -8,7 +9,7 @@ import scipy.sparse
 from formats import Array
 from lorenz import Experiment, Twin
 
-Random = np.random.Generator
+Random: TypeAlias = np.random.Generator
 
 
 @dataclass(frozen=True)

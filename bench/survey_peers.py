@@ -81,8 +81,8 @@ def fit_and_use(case: Case, model: Any, x: Array, y: Array) -> Iterator[tuple[st
 def measure(case: Case, x: Array, y: Array, path: Path, caps: Times) -> Times:
     """A solve or a cross-validation that is stopped at its cap has an infinite time."""
     runs = []
-    if read := READERS.get(path.suffix):
-        runs += steps_of(lambda: runs_of("read", partial(read, path)), 60)
+    if path.suffix in READERS:
+        runs += steps_of(lambda: runs_of("read", partial(READERS[path.suffix], path)), 60)
     if peer := case.peer:
         model = with_encoder(estimator(case, peer, x, tuned=False), x)
         fitted = steps_of(partial(fit_and_use, case, model, x, y), caps["solve"] + START_SECONDS)

@@ -44,7 +44,13 @@ double SquareBytes(const Spec& spec, const DataShape& shape, double outputs) {
   if (direct || PenaltyName(spec) == "none") {
     // The whole problem is factored, unless it is sparse and large.
     const double side = outputs * std::min(shape.rows, shape.features);
-    return 28 * std::pow(shape.sparse ? std::min(side, direct ? 12'000.0 : 5'000.0) : side, 2);
+    const bool is_system = spec.problem == "linear-system";
+    if (is_system && shape.sparse && !direct && side > 12'000) return 0;
+    // Sparse recovery also solves lassos, on working sets of up to twice the rows.
+    const bool by_lassos = !is_system && FindProblem(spec.problem)->family == Family::kRecovery;
+    const double working = by_lassos ? std::min({2 * shape.rows, shape.features, 4096.0}) : 0;
+    return 28 * std::pow(shape.sparse ? std::min(side, direct ? 12'000.0 : 5'000.0) : side, 2) +
+           24 * working * working;
   }
   // A working set is up to twice the non-zeros, and a large one is swept rather than factored.
   const double side = outputs * std::min((Selects(spec) ? 2 : 1) * shape.rows, shape.features);

@@ -119,11 +119,12 @@ double DenseBytes(double rows, double columns, double equations, std::string_vie
   const bool is_toolbox = equations > 0 || (algorithm != "auto" && algorithm != kSubspaceAdmm);
   const double entries = rows * columns;
   const double side = std::min(rows, columns);
-  // A general map's Gram matrix, and up to 128 MB of its factors or one with its work space.
+  // A general map's Gram matrix and its copies, and up to 128 MB of its factors or one with its
+  // work space.
   const double gram = std::pow(std::min({equations, entries, 12e3}), 2);
   const double factors = std::min(32 * gram, std::max(16e6, gram));
   return 8 *
-         ((is_toolbox ? 32 : 10) * entries + 6 * side * side + 2 * gram + factors + 8 * equations);
+         ((is_toolbox ? 32 : 10) * entries + 6 * side * side + 4 * gram + factors + 8 * equations);
 }
 
 }  // namespace nadir
