@@ -102,13 +102,13 @@ class QuasiNewton final : public Algorithm {
     return direction_;
   }
 
-  // The estimated gap over the one that is wanted. Without a penalty, whose coefficients are read
-  // for their own sake, it aims at nearly all that single precision can give.
+  // The estimated gap over the one that is wanted. Without a penalty, coefficients are read for
+  // their own sake, so it aims lower, down to nearly all that single precision can give.
   double Shortfall() {
-    constexpr double kUnpenalizedGap = 1e-10;
+    const double tolerance = goals_[0].tolerance;
     if (l2() > 0)
-      return now_.gradient.squaredNorm() / (2 * l2() * margin_ * goals_[0].tolerance * now_.value);
-    const double wanted = margin_ * std::min(goals_[0].tolerance, kUnpenalizedGap);
+      return now_.gradient.squaredNorm() / (2 * l2() * margin_ * tolerance * now_.value);
+    const double wanted = margin_ * std::min(tolerance, std::max(1e-4 * tolerance, 1e-10));
     return -now_.gradient.dot(Direction()) / (2 * wanted * now_.value);
   }
 

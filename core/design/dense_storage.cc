@@ -157,16 +157,25 @@ class DenseStorage final : public Storage {
   void SumColumns(const Vector& weights, const Array& pivots, Array& sums, Array& squares) const {
     ForEachRange(width(), static_cast<double>(rows_ * width()), [&](Range range) {
       for (Index j = range.begin; j < range.end; ++j) {
-        double sum = 0;
-        double square = 0;
-#pragma omp simd reduction(+ : sum, square)
-        for (Index i = 0; i < rows_; ++i) {
-          const double offset = columns_[j][i] - pivots[j];
-          sum += weights[i] * offset;
-          square += weights[i] * offset * offset;
+        constexpr Index kLanes = simd::kLanes<double>;
+        const T* column = columns_[j];
+        const double pivot = pivots[j];
+        simd::Pack<double> sum = {};
+        simd::Pack<double> square = {};
+        Index i = 0;
+        for (; i + kLanes <= rows_; i += kLanes) {
+          const auto offset = simd::Load<double>(column + i) - pivot;
+          const auto weighted = simd::Load<double>(weights.data() + i) * offset;
+          sum += weighted;
+          square += weighted * offset;
         }
-        sums[j] = sum;
-        squares[j] = square;
+        sums[j] = simd::Sum<double>(sum);
+        squares[j] = simd::Sum<double>(square);
+        for (; i < rows_; ++i) {
+          const double offset = column[i] - pivot;
+          sums[j] += weights[i] * offset;
+          squares[j] += weights[i] * offset * offset;
+        }
       }
     });
   }
