@@ -69,7 +69,7 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite&
   const auto successor = [form, all = std::vector(goals.begin(), goals.end())](Start from) {
     return MakeNewton(form, std::move(from), all);
   };
-  return MakeQuasiNewton(form, std::move(start), successor);
+  return MakeQuasiNewton(form, start, successor);
 }
 
 }  // namespace nadir

@@ -26,7 +26,7 @@ size_t Depth(const Composite& form) {
 
 class QuasiNewton final : public Algorithm {
  public:
-  QuasiNewton(const Composite& form, Start start,
+  QuasiNewton(const Composite& form, const Start& start,
               std::function<std::unique_ptr<Algorithm>(Start)> successor)
       : form_(form),
         make_successor_(std::move(successor)),
@@ -133,10 +133,11 @@ class QuasiNewton final : public Algorithm {
     if (std::isinf(sharpening) && successor_cost_ == 0) successor_cost_ = SuccessorCost();
     const double cost = std::isinf(sharpening) ? successor_cost_ : sharpening;
     const size_t moves = shortfalls_.size() - 1;
-    const double gained = std::log(shortfalls_[moves / 2] / shortfalls_.back());
-    if (moves >= kLongestPause * 2 && gained == 0) return false;
+    const size_t recent = moves - moves / 2;
+    const double gained = std::log(shortfalls_[moves - recent] / shortfalls_.back());
+    if (recent >= kLongestPause && gained == 0) return false;
     if (static_cast<double>(moves) < 4 + cost / 4) return true;
-    const double left = std::log(shortfalls_.back()) * static_cast<double>(moves - moves / 2);
+    const double left = std::log(shortfalls_.back()) * static_cast<double>(recent);
     if (left < gained * (8 + 1.5 * cost)) return true;
     if (std::isinf(sharpening)) return false;
     // The pairs hold what the diagonal lacked, which the Gram matrices know better.
@@ -228,9 +229,9 @@ bool QuasiNewtonSuits(const Composite& form, double first_lambda, double last_la
 }
 
 std::unique_ptr<Algorithm> MakeQuasiNewton(
-    const Composite& form, Start start,
+    const Composite& form, const Start& start,
     std::function<std::unique_ptr<Algorithm>(Start)> successor) {
-  return std::make_unique<QuasiNewton>(form, std::move(start), std::move(successor));
+  return std::make_unique<QuasiNewton>(form, start, std::move(successor));
 }
 
 }  // namespace nadir

@@ -14,6 +14,7 @@ bool QuasiNewtonSuits(const Composite& form, double first_lambda, double last_la
 // L-BFGS on a StreamedForm, preconditioned by a RoughHessian. The algorithm that `successor` makes
 // takes over if that proves too slow or too coarse. It keeps a view of the form.
 std::unique_ptr<Algorithm> MakeQuasiNewton(
-    const Composite& form, Start start, std::function<std::unique_ptr<Algorithm>(Start)> successor);
+    const Composite& form, const Start& start,
+    std::function<std::unique_ptr<Algorithm>(Start)> successor);
 
 }  // namespace nadir

@@ -18,9 +18,9 @@ class SparseRowPass final : public RowPass {
         values_(values) {}
 
   double Run(const ConstBlockRef& x, Evaluate evaluate, BlockRef gradient) const override {
-    if (x.cols() == 1) return RunWith<double>(x, evaluate, gradient);
-    if (x.cols() <= 4) return RunWith<simd::Pack<double, kFewLanes>>(x, evaluate, gradient);
-    return RunWith<simd::Pack<double>>(x, evaluate, gradient);
+    if (x.cols() == 1) return RunWith<1>(x, evaluate, gradient);
+    if (x.cols() <= 4) return RunWith<kFewLanes>(x, evaluate, gradient);
+    return RunWith<simd::kLanes<double>>(x, evaluate, gradient);
   }
 
   double Rounding() const override { return 1e-12; }
@@ -30,34 +30,34 @@ class SparseRowPass final : public RowPass {
   static constexpr Index kSlab = 256;
   using Lines = Eigen::Map<Block>;  // A column for each of the design's, or for each row.
 
-  // A Group holds one or several outputs.
-  template <class Group>
+  template <int Lanes>
   double RunWith(const ConstBlockRef& x, Evaluate evaluate, BlockRef gradient) const {
-    constexpr Index kLanes = sizeof(Group) / sizeof(double);
+    // It holds one or several outputs.
+    using Group = std::conditional_t<Lanes == 1, double, simd::Pack<double, Lanes>>;
     const Index outputs = x.cols();
-    const Index groups = (outputs + kLanes - 1) / kLanes;
+    const Index groups = (outputs + Lanes - 1) / Lanes;
     const Index features = design_.ones();
-    const Index size = groups * kLanes * features;
+    const Index size = groups * Lanes * features;
     const Index slabs = (design_.rows() + kSlab - 1) / kSlab;
     const int parts = PartsFor(static_cast<double>(starts_[design_.rows()] - 2 * features));
     if (work_size_ < (1 + parts) * size) work_ = Buffer<double>(work_size_ = (1 + parts) * size);
-    const auto lines = [&](Index k) { return Lines(&work_[k * size], groups * kLanes, features); };
+    const auto lines = [&](Index k) { return Lines(&work_[k * size], groups * Lanes, features); };
     const auto multipliers = design_.multipliers().head(features);
     const Vector shifts = design_.centers().head(features).cwiseProduct(multipliers);
 
     const Vector constants = x.row(features) - shifts.transpose().lazyProduct(x.topRows(features));
     ForEachRange(features, static_cast<double>(size), [&](Range range) {
       for (Index j = range.begin; j < range.end; ++j) {
-        double* line = &work_[j * groups * kLanes];
-        for (Index v = 0; v < groups * kLanes; ++v)
+        double* line = &work_[j * groups * Lanes];
+        for (Index v = 0; v < groups * Lanes; ++v)
           line[v] = v < outputs ? x(j, v) * multipliers[j] : 0;
       }
     });
     Block totals = Block::Zero(outputs + 1, parts);  // Of the slopes, and then the sum.
     ForEachPart(parts, [&](int part) {
       lines(1 + part).setZero();
-      const Buffer<double> by_row(groups * kLanes * kSlab);
-      Lines turned(by_row.data(), groups * kLanes, kSlab);
+      const Buffer<double> by_row(groups * Lanes * kSlab);
+      Lines turned(by_row.data(), groups * Lanes, kSlab);
       Block scores;
       Block slopes;
       for (Index s = slabs * part / parts; s < slabs * (part + 1) / parts; ++s) {
@@ -78,7 +78,7 @@ class SparseRowPass final : public RowPass {
         for (Index v = 0; v < outputs; ++v) {
           double sum = 0;
           for (int part = 1; part <= parts; ++part)
-            sum += work_[part * size + j * groups * kLanes + v];
+            sum += work_[part * size + j * groups * Lanes + v];
           gradient(j, v) = sum * multipliers[j] - shifts[j] * total[v];
         }
       }
