@@ -10,6 +10,18 @@ constexpr double kTrivialWork = 1e6;
 
 bool IsPacked(const Design& design) { return design.storage().EntryBytes() < 1; }
 
+// A loss with exponentials is nearly straight where a row is badly fitted, and a column with few
+// other rows would send that score anywhere. So no row alone asks for a longer move than its score
+// is large, or than kReach.
+void LimitReach(const Loss& loss, const Block& scores, Curvature& curvature) {
+  constexpr double kReach = 100;
+  if (loss.IsQuadratic() || loss.Gains(scores).size() == 0) return;
+  Block slopes;
+  loss.Value(scores, &slopes);
+  curvature.diagonal =
+      curvature.diagonal.array().max(slopes.array().abs() / scores.array().abs().max(kReach));
+}
+
 }  // namespace
 
 bool ModelKeeper::GramPays(Index size) const {
@@ -38,7 +50,8 @@ Vector ModelKeeper::Minimize(const Subproblem& problem, const Block& scores) {
       gram && style_ == NewtonStyle::kFastest && !is_trivial && 2 * work_lost_ < GramWork(size_);
   if (!model_ || gram != uses_gram_ || !(is_quadratic || keeps)) {
     model_.reset();
-    auto curvature = std::make_shared<const Curvature>(form_.loss.CurvatureAt(scores, caution_));
+    auto curvature = std::make_shared<Curvature>(form_.loss.CurvatureAt(scores, caution_));
+    if (!gram || form_.design.IsSparse()) LimitReach(form_.loss, scores, *curvature);
     const bool is_double = is_quadratic || is_trivial || is_sharp_ || form_.design.IsSparse();
     model_ = gram ? MakeGramModel(form_, std::move(curvature),
                                   is_double ? Precision::kDouble : Precision::kSingle)

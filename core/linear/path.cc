@@ -111,9 +111,11 @@ std::vector<Goal> Path::Waypoints(double from, double to) const {
         goals.push_back({lambda, tolerance_});
     }
   } else if (name_ == "working-set") {
-    const double step = is_wide_ ? 0.5 : 0.25;
+    // A sparse column too many costs little, so fewer and rougher stages serve.
+    const bool is_sparse = form_.design.IsSparse();
+    const double step = is_wide_ && !is_sparse ? 0.5 : 0.25;
     for (double lambda = from * step; lambda > 1.5 * to && goals.size() < 40; lambda *= step) {
-      goals.push_back({lambda, std::max(tolerance_, 1e-2)});
+      goals.push_back({lambda, std::max(tolerance_, is_sparse ? 0.3 : 1e-2)});
     }
   }
   return goals;

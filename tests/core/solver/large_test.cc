@@ -93,6 +93,20 @@ TEST(LargeFit, FindsSeparation) {
     EXPECT_EQ(Name(Solved(SpecFor("logistic"), sample).summary.status), "unbounded");
 }
 
+// As a rare word's coefficient may be, after a long step: its rows then have no curvature.
+TEST(LargeFit, RecoversFromRowsThatAreFarOnTheWrongSide) {
+  const Sample sample = Draw("logistic", {.rows = 800, .columns = 900, .density = 0.005});
+  const Dataset dataset = AsDataset(sample, Layout::kSparse);
+  Spec spec = SpecFor("logistic", {.penalty = "l1", .lambda = {1e-5}, .no_standardize = true});
+  spec.solver.tol.reset();
+  Model start = Solved(spec, dataset);
+  const double optimum = start.summary.objective;
+  start.path[0].values[start.path[0].values.size() / 2] *= -10;
+  const Model model = Solved(spec, dataset, {.warm_start = &start});
+  EXPECT_EQ(Name(model.summary.status), "optimal");
+  EXPECT_NEAR(model.summary.objective, optimum, 1e-6 * optimum);
+}
+
 TEST(LargeFit, FactorsSparseDataAsDense) {
   Sample sample = WithWeights(Draw("ridge", {.rows = 1500, .columns = 450, .density = 0.05}));
   for (int64_t i = 0; i < sample.rows(); ++i) sample.x[i][9] = static_cast<double>(2000 + i % 7);
