@@ -9,7 +9,7 @@ import scipy.io
 import scipy.signal
 import scipy.sparse
 from sklearn.datasets import dump_svmlight_file
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
 import graph_data
 import imaging
@@ -148,6 +148,33 @@ def answers(rows: int) -> Data:
     return two_classes((x, standardized(x @ rng.normal(size=126)) + rng.normal(0, 0.6, rows)))
 
 
+def graded(data: Data) -> Data:
+    """Six classes of equal size, from the ranks of the response."""
+    return data[0], data[1].argsort().argsort() * 6 // len(data[1])
+
+
+def with_signal(x: Array) -> Data:
+    rng = np.random.default_rng(1)
+    return x, standardized(x @ rng.normal(size=x.shape[1])) + rng.normal(size=x.shape[0])
+
+
+def levels(rows: int) -> Data:
+    """The indicators of 8 text columns, whose earlier levels are the more common."""
+    counts = np.array([3, 7, 12, 28, 50, 200, 500, 1500])
+    chosen = (counts * np.random.default_rng(0).random((rows, 8)) ** 2).astype(int)
+    columns = (chosen + counts.cumsum() - counts).ravel()
+    return with_signal(
+        scipy.sparse.csr_array((np.ones(columns.size), columns, 8 * np.arange(rows + 1))))
+
+
+def words(rows: int, columns: int) -> Data:
+    """Tf-idf of 60 words a row, drawn by Zipf's law."""
+    ranks = 5 * (columns / 5 + 1) ** np.random.default_rng(0).random(60 * rows) - 5
+    places = np.arange(len(ranks)) // 60, ranks.astype(int)
+    counts = scipy.sparse.csr_array((np.ones(len(ranks)), places), (rows, columns))
+    return with_signal(TfidfTransformer().fit_transform(counts))
+
+
 def packed_calls(people: int, markers: int) -> Array:
     """Markers in linkage: a haplotype keeps its latent value from one marker to the next with
     probability 0.9. One call in 200 is missing."""
@@ -222,6 +249,12 @@ BUILDERS: dict[str, Callable[[Path], object]] = {
     "fashion-shirts.npy": lambda path: classification(path, fashion_shirts()),
     "classes-tall.npy": lambda path: save(path, *two_classes(table(200_000, 50))),
     "classes-wide.npy": lambda path: save(path, *two_classes(table(2_000, 2_000))),
+    "classes-few.npy": lambda path: save(path, *two_classes(table(800, 8000))),
+    "grades.npy": lambda path: save(path, *graded(table(5000, 1000))),
+    "grades-tall.npy": lambda path: save(path, *graded(table(100_000, 40))),
+    "table-narrow.npy": lambda path: save(path, *table(1_000_000, 10)),
+    "levels.mtx": lambda path: save(path, *two_classes(levels(100_000))),
+    "words.mtx": lambda path: save(path, *words(20_000, 50_000)),
     "fashion-test.npy": lambda path: classification(path, fashion("t10k")),
     "pixels.npy": lambda path: save(path, *in_floats(fashion())),
     "pixels-few.npy": lambda path: save(path, *(part[:6400] for part in in_floats(fashion()))),

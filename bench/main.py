@@ -37,6 +37,7 @@ import ranking
 import representations
 import robust_pca
 import service
+import single_fits
 import survey
 from places import DATA, SCRATCH
 from result import Result, seconds
@@ -48,6 +49,7 @@ KINDS: dict[str, Callable[[Workload], Result]] = {
     "python-svm": python_client.rbf_svm, "python-latency": python_client.latency,
     "driver": driver_cost.measure,
     "linear-svm": linear_svm.measure, "svm-program": linear_svm.program,
+    "single-fit": single_fits.measure,
     "completion": completion.race, "completion-scale": completion.scale,
     "completion-alone": completion.alone, "graphical-stop": graphical.stop,
     "assimilation": assimilation.race, "adjoint": assimilation.adjoint,
