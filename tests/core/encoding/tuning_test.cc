@@ -100,7 +100,7 @@ TEST(HeldOut, MeasuresItsOwnRows) {
 
 TEST(Summarize, GivesWeightedMeansStandardErrorsAndBothChoices) {
   const std::vector<FoldResult> folds = {{1, {9, 3, 0, 3, 0}}, {3, {9, 3, 4, 5}}};
-  Spec spec;
+  Spec spec{.problem = "lasso"};
   CrossValidation curve = Summarize(spec, folds);
   EXPECT_TRUE(Close(curve.mean, {9, 3, 3, 4.5}));
   EXPECT_TRUE(Close(curve.standard_error, {0, 0, std::sqrt(3), std::sqrt(0.75)}));
