@@ -1,5 +1,6 @@
 #include "core/design/design.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/design/sparse_gram.h"
@@ -7,6 +8,19 @@
 #include "core/linalg/products.h"
 
 namespace nadir {
+namespace {
+
+// `columns` without the column of ones, which may repeat. Only if it is in the middle are they
+// copied, to `spare`.
+IndexSpan Without(Index ones, IndexSpan columns, Indices& spare) {
+  if (!columns.empty() && columns.front() == ones) columns = columns.subspan(1);
+  if (!columns.empty() && columns.back() == ones) columns = columns.first(columns.size() - 1);
+  if (std::find(columns.begin(), columns.end(), ones) == columns.end()) return columns;
+  std::remove_copy(columns.begin(), columns.end(), std::back_inserter(spare), ones);
+  return spare;
+}
+
+}  // namespace
 
 Design::Design(const Features& features, const Vector& weights, Standardization how)
     : Design(std::visit([&](const auto& matrix) { return MakeStorage(features.rows, matrix); },
@@ -76,8 +90,9 @@ Design::Stored Design::StoredPart(IndexSpan columns) const {
 }
 
 Block Design::Multiply(IndexSpan columns, const ConstBlockRef& coefficients) const {
-  const Stored stored = StoredPart(columns);
-  Block scaled(stored.columns.size(), coefficients.cols());
+  Indices spare;
+  const IndexSpan features = Without(ones(), columns, spare);
+  Block scaled(features.size(), coefficients.cols());
   Block product(rows_, coefficients.cols());
   for (Index v = 0; v < product.cols(); ++v) {
     double constant = 0;
@@ -89,18 +104,13 @@ Block Design::Multiply(IndexSpan columns, const ConstBlockRef& coefficients) con
     }
     product.col(v).setConstant(constant);
   }
-  if (scaled.rows() > 0) storage_->AddProduct(stored.columns, scaled, product);
+  if (scaled.rows() > 0) storage_->AddProduct(features, scaled, product);
   return product;
 }
 
 Block Design::Correlate(IndexSpan columns, const ConstBlockRef& vectors) const {
-  Indices copy;
-  IndexSpan features = columns;
-  if (columns.data() == all_.data()) {
-    features = columns.first(ones());
-  } else {
-    features = copy = StoredPart(columns).columns;
-  }
+  Indices spare;
+  const IndexSpan features = Without(ones(), columns, spare);
   Block out(columns.size(), vectors.cols());
   if (!features.empty()) storage_->Correlate(features, vectors, out.topRows(std::ssize(features)));
   for (Index v = 0; v < out.cols(); ++v) {
