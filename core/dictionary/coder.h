@@ -4,12 +4,12 @@
 // most and loses those that end at 0.
 #pragma once
 
-#include "core/graphical/column_lasso.h"
+#include "core/quadratic/column_lasso.h"
 
 namespace nadir::dictionary {
 
 template <class Real>
-using Gram = graphical::Square<Real>;
+using Gram = Square<Real>;
 
 template <class Real>
 struct CodeEntry {
@@ -54,7 +54,7 @@ class alignas(64) Coder {
   CodeFit Judge(std::span<const CodeEntry<Real>> code, double square, double lambda) const;
 
   const Gram<Real>& gram_;
-  graphical::ColumnLasso<Real> lasso_;
+  ColumnLasso<Real> lasso_;
   Reals target_;   // D a over its largest entry.
   Reals product_;  // D D' z.
   Reals outside_;  // 0 in the working set, else 1.

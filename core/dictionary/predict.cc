@@ -3,7 +3,7 @@
 #include "core/dictionary/family.h"
 #include "core/linalg/parallel.h"
 #include "core/prediction/learned_rows.h"
-#include "core/svm/row_reader.h"
+#include "core/prediction/row_reader.h"
 #include "core/types/status.h"
 
 namespace nadir::dictionary {
@@ -12,7 +12,7 @@ namespace {
 // A row that the model's --missing rule drops is not among those used.
 absl::StatusOr<Signals> ReadRows(const Model& model, const Dataset& dataset,
                                  std::vector<std::string>& notes) {
-  svm::RowReader reader(model, dataset, notes);
+  RowReader reader(model, dataset, notes);
   const bool has_levels = model.encoding.features > 4 * std::ssize(model.encoding.columns);
   NADIR_ASSIGN_OR_RETURN(Features features,
                          reader.AsFeatures(model.encoding.kind == InputKind::kTable && has_levels));
@@ -89,8 +89,8 @@ absl::StatusOr<Predictions> Predict(const Model& model, const Dataset& dataset,
     }
     if (options.transform) return;
     auto original = originals.Take(row);
-    svm::ForEachInRow(signals.features, row,
-                      [&](Index j, double value) { original[j] = static_cast<float>(value); });
+    ForEachInRow(signals.features, row,
+                 [&](Index j, double value) { original[j] = static_cast<float>(value); });
   });
 
   Predictions result = options.transform

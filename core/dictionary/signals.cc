@@ -22,7 +22,7 @@ Vector RowNorms(const Features& features) {
           }
         });
       },
-      svm::EntriesOf(features));
+      EntriesOf(features));
   return norms;
 }
 
@@ -30,7 +30,7 @@ Vector RowNorms(const Features& features) {
 
 absl::StatusOr<Signals> Signals::Make(Features features, std::span<const double> weights,
                                       const Dataset& dataset) {
-  Signals signals{.features = svm::ByRows(std::move(features))};
+  Signals signals{.features = ByRows(std::move(features))};
   signals.norms = RowNorms(signals.features);
   double squares = 0;
   for (int32_t i = 0; i < dataset.rows; ++i) {

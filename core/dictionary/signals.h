@@ -1,7 +1,7 @@
 // The rows that a dictionary is to express.
 #pragma once
 
-#include "core/svm/matrix.h"
+#include "core/design/by_rows.h"
 
 namespace nadir::dictionary {
 
@@ -23,10 +23,10 @@ struct Signals {
                                       const Dataset& dataset);
 
   Index columns() const { return features.columns; }
-  bool IsSparse() const { return svm::IsSparse(features); }
+  bool IsSparse() const { return nadir::IsSparse(features); }
   // The stored entries of a row, on average.
   double RowEntries() const {
-    return static_cast<double>(Size(svm::EntriesOf(features))) / static_cast<double>(features.rows);
+    return static_cast<double>(Size(EntriesOf(features))) / static_cast<double>(features.rows);
   }
   // The weighted median of the norms that are not 0, or 1 if there is none.
   double TypicalNorm() const;
@@ -35,7 +35,7 @@ struct Signals {
   template <class Visit>
   void Read(Index row, Visit visit) const {
     const double factor = 1 / unit;
-    svm::ForEachInRow(features, row, [&](Index j, double value) { visit(j, factor * value); });
+    ForEachInRow(features, row, [&](Index j, double value) { visit(j, factor * value); });
   }
 };
 

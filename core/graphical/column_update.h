@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "core/graphical/column_lasso.h"
 #include "core/graphical/dual_matrix.h"
+#include "core/quadratic/column_lasso.h"
 
 namespace nadir::graphical {
 

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/graphical/graph.h"
-#include "core/graphical/square.h"
+#include "core/linalg/square.h"
 
 namespace nadir::graphical {
 

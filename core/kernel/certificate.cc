@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/design/by_rows.h"
 #include "core/kernel/patches.h"
 #include "core/svm/scaling.h"
 
@@ -120,13 +121,13 @@ bool HullsTouchInAnyUnits(const Task& task, const Array& alpha, IndexSpan suppor
   const std::vector<double> ones(support.size(), 1);
   svm::Scaling scaling = svm::MeasureScaling(rows, ones, /*centers=*/true);
   const double cells = static_cast<double>(rows.rows) * static_cast<double>(rows.columns);
-  if (!has_coef0 || (svm::IsSparse(rows) && cells > kMostCenteredCells)) {
+  if (!has_coef0 || (IsSparse(rows) && cells > kMostCenteredCells)) {
     for (Index j = 0; j < rows.columns; ++j)
       scaling.scales[j] = std::hypot(scaling.scales[j], std::exchange(scaling.centers[j], 0));
   }
   const Features scaled = svm::Scaled(rows, scaling);
   SvmSettings settings = task.settings;
-  settings.kernel.gamma = rows.rows / std::max(svm::SumOfSquares(scaled), 1.0);
+  settings.kernel.gamma = rows.rows / std::max(SumOfSquares(scaled), 1.0);
   settings.kernel.coef0 = has_coef0 ? 1 : 0;
   const Coding coding = ChooseCoding(settings.kernel, scaled);
   const Vector signs = Gather(task.classes.signs, support);
@@ -151,7 +152,7 @@ bool ProvesOverlap(const Task& task, const Terms& terms) {
 
 uint64_t HashOfRow(const Features& features, Index row) {
   uint64_t hash = 0;
-  ForEachEntry(features, row, [&](Index column, double value) {
+  ForEachInRow(features, row, [&](Index column, double value) {
     if (value != 0)
       hash = std::rotl((hash + column) * 0x9e3779b97f4a7c15, 29) ^ std::bit_cast<uint64_t>(value);
   });

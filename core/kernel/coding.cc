@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/design/by_rows.h"
 #include "core/linalg/parallel.h"
 
 namespace nadir::kernel {
@@ -136,7 +137,7 @@ void CodeSparse(const Features& features, const SparseMatrix& sparse, Coding& co
   coding.is_sparse = true;
   coding.squares = Vector::Zero(features.rows);
   for (Index i = 0; i < features.rows; ++i) {
-    ForEachEntry(features, i, [&](Index, double value) {
+    ForEachInRow(features, i, [&](Index, double value) {
       coding.squares[i] += coding.kernel.gamma * value * value;
     });
     coding.most_depth =
@@ -167,19 +168,19 @@ Coding ChooseCoding(const Kernel& kernel, const Features& features, const Featur
 
 void ReadRow(const Features& features, Index i, Vector& row) {
   if (std::holds_alternative<SparseMatrix>(features.matrix)) row.setZero();
-  ForEachEntry(features, i, [to = row.data()](Index j, double value) { to[j] = value; });
+  ForEachInRow(features, i, [to = row.data()](Index j, double value) { to[j] = value; });
 }
 
 double SquaredDistance(const Features& first, Index i, const Features& second, Index j) {
   thread_local std::vector<std::pair<Index, double>> entries;
   entries.clear();
-  ForEachEntry(first, i, [](Index column, double value) { entries.emplace_back(column, value); });
+  ForEachInRow(first, i, [](Index column, double value) { entries.emplace_back(column, value); });
   double sum = 0;
   auto next = entries.begin();
   const auto pass = [&](Index end) {
     for (; next != entries.end() && next->first < end; ++next) sum += next->second * next->second;
   };
-  ForEachEntry(second, j, [&](Index column, double value) {
+  ForEachInRow(second, j, [&](Index column, double value) {
     pass(column);
     if (next != entries.end() && next->first == column) value -= (next++)->second;
     sum += value * value;

@@ -47,24 +47,6 @@ inline bool StaysSparse(double rows, double columns, double entries) {
   return entries < 0.2 * rows * columns;
 }
 
-// Calls visit(column, value) for each stored entry of row i, by rising column.
-template <class Visit>
-void ForEachEntry(const Features& features, Index i, const Visit& visit) {
-  if (const auto* dense = std::get_if<DenseMatrix>(&features.matrix)) {
-    const Index columns = features.columns;
-    const auto read = [&](auto values) {
-      for (Index j = 0; j < columns; ++j) visit(j, values[i * columns + j]);
-    };
-    return std::visit(read, dense->values);
-  }
-  const auto& sparse = std::get<SparseMatrix>(features.matrix);
-  const auto read = [&](auto values) {
-    for (Index k = sparse.row_starts[i]; k < sparse.row_starts[i + 1]; ++k)
-      visit(sparse.indices[k], values[k]);
-  };
-  std::visit(read, sparse.values);
-}
-
 // rows[positions].
 inline Indices Pick(IndexSpan rows, IndexSpan positions) {
   Indices picked;

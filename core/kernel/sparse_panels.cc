@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/design/by_rows.h"
 #include "core/kernel/panels.h"
 #include "core/linalg/buffer.h"
 #include "core/linalg/interrupt.h"
@@ -20,7 +21,7 @@ class SparsePanels final : public Panels<Real> {
     columns_ = used.empty() ? features.columns : std::ssize(used);
     for (Index i = 0; i < this->size(); ++i) {
       double square = 0;
-      ForEachEntry(features, this->rows_[i], [&](Index column, double value) {
+      ForEachInRow(features, this->rows_[i], [&](Index column, double value) {
         if (value == 0) return;
         value *= scale;
         square += value * value;

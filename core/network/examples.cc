@@ -1,7 +1,7 @@
 #include "core/network/examples.h"
 
 #include "core/network/passes.h"
-#include "core/svm/row_reader.h"
+#include "core/prediction/row_reader.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
@@ -47,9 +47,9 @@ absl::StatusOr<Examples> Read(const Spec& spec, const Dataset& dataset, const En
   if (const auto* genotypes = std::get_if<GenotypeMatrix>(&encoded.features.matrix)) {
     if (known != nullptr) examples.encoding.marker_means = known->marker_means;
     examples.features =
-        svm::ByRows(*genotypes, examples.training_weights, examples.encoding.marker_means);
+        ByRows(*genotypes, examples.training_weights, examples.encoding.marker_means);
   } else {
-    examples.features = svm::ByRows(std::move(encoded.features));
+    examples.features = ByRows(std::move(encoded.features));
   }
   examples.moments = MeasureColumns(examples.features, examples.training_weights);
   return examples;
@@ -77,7 +77,7 @@ absl::StatusOr<NewRows> ReadNewRows(const Model& model, const Dataset& dataset,
   const Encoding& encoding = model.encoding;
   const bool is_mostly_indicators =
       encoding.kind == InputKind::kTable && encoding.features > 4 * std::ssize(encoding.columns);
-  svm::RowReader reader(model, dataset, notes);
+  RowReader reader(model, dataset, notes);
   NewRows rows;
   NADIR_ASSIGN_OR_RETURN(rows.features, reader.AsFeatures(is_mostly_indicators));
   std::vector<double> marks(dataset.rows);

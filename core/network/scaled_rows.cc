@@ -1,6 +1,6 @@
 #include "core/network/scaled_rows.h"
 
-#include "core/svm/matrix.h"
+#include "core/design/by_rows.h"
 
 namespace nadir::network {
 
@@ -13,8 +13,8 @@ ScaledRows::ScaledRows(const Features& features, const Scaling& scaling)
     if (centers_[j] != 0) centered.push_back(j);
   }
   // Beyond a third full, dense products are the faster ones.
-  const Index entries = Size(svm::EntriesOf(features)) + rows() * std::ssize(centered);
-  if (svm::IsSparse(features) && entries <= rows() * columns() / 3) Compress(centered);
+  const Index entries = Size(EntriesOf(features)) + rows() * std::ssize(centered);
+  if (nadir::IsSparse(features) && entries <= rows() * columns() / 3) Compress(centered);
 }
 
 // A row's centred columns come first, and are filled in.
@@ -25,7 +25,7 @@ void ScaledRows::Compress(std::span<const int32_t> centered) {
       columns_.push_back(j);
       values_.push_back(Scaled(j, 0));
     }
-    svm::ForEachInRow(features_, i, [&](Index j, double value) {
+    ForEachInRow(features_, i, [&](Index j, double value) {
       if (centers_[j] != 0) {
         const Index position = std::ranges::lower_bound(centered, j) - centered.begin();
         values_[starts_.back() + position] = Scaled(j, value);
@@ -42,9 +42,9 @@ void ScaledRows::Read(Index row, float* out) const { Read(row, row, out); }
 
 void ScaledRows::Read(Index row, Index next, float* __restrict out) const {
   const Index width = columns();
-  if (svm::IsSparse(features_)) {
+  if (nadir::IsSparse(features_)) {
     for (Index j = 0; j < width; ++j) out[j] = Scaled(j, 0);
-    svm::ForEachInRow(features_, row, [&](Index j, double value) { out[j] = Scaled(j, value); });
+    ForEachInRow(features_, row, [&](Index j, double value) { out[j] = Scaled(j, value); });
     return;
   }
   std::visit(
@@ -63,7 +63,7 @@ void ScaledRows::Read(Index row, Index next, float* __restrict out) const {
         __builtin_prefetch(coming + width - 1, 0, 2);
         for (Index j = first; j < width; ++j) out[j] = Scaled(j, own[j]);
       },
-      svm::EntriesOf(features_));
+      EntriesOf(features_));
 }
 
 double ScaledRows::Entries() const {

@@ -1,7 +1,7 @@
 #include "core/network/scaling.h"
 
+#include "core/design/by_rows.h"
 #include "core/linalg/parallel.h"
-#include "core/svm/matrix.h"
 
 namespace nadir::network {
 namespace {
@@ -47,7 +47,7 @@ ColumnSums SumDense(const Features& features, const Array& weights, const Array&
       const Range rows = PartOf(features.rows, piece, pieces);
       std::visit(
           [&](auto values) { AddDenseRows(values.data(), rows, weights, pivots, sums[piece]); },
-          svm::EntriesOf(features));
+          EntriesOf(features));
     }
   });
   for (int piece = 1; piece < pieces; ++piece) {
@@ -63,7 +63,7 @@ ColumnSums SumSparse(const Features& features, const Array& weights, const Array
   double total = 0;  // Added in the same order, so that a full column leaves exactly 0.
   for (Index i = 0; i < features.rows; ++i) {
     total += weights[i];
-    svm::ForEachInRow(features, i, [&](Index j, double value) {
+    ForEachInRow(features, i, [&](Index j, double value) {
       if (value == 0) return;
       const double offset = value - pivots[j];
       sums.present[j] += weights[i];
@@ -103,10 +103,10 @@ Scaling ColumnMoments::KeepingZeros() const {
 ColumnMoments MeasureColumns(const Features& features, std::span<const double> weights) {
   const Array shares = AsVector(weights) / std::accumulate(weights.begin(), weights.end(), 0.0);
   Array pivots = Array::Zero(features.columns);
-  svm::ForEachInRow(features, std::ranges::max_element(weights) - weights.begin(),
-                    [&](Index j, double value) { pivots[j] = value; });
-  const ColumnSums sums = svm::IsSparse(features) ? SumSparse(features, shares, pivots)
-                                                  : SumDense(features, shares, pivots);
+  ForEachInRow(features, std::ranges::max_element(weights) - weights.begin(),
+               [&](Index j, double value) { pivots[j] = value; });
+  const ColumnSums sums =
+      IsSparse(features) ? SumSparse(features, shares, pivots) : SumDense(features, shares, pivots);
   const Array means = pivots + sums.offsets;
   const Array deviations = (sums.squares - sums.offsets.square()).abs().sqrt();
   return {means, (deviations <= 4 * kEpsilon * means.abs()).select(0, deviations), sums.present};

@@ -1,8 +1,8 @@
 #include "core/svm/binary.h"
 
+#include "core/design/by_rows.h"
 #include "core/kernel/kernel_svm.h"
 #include "core/margin/linear_svm.h"
-#include "core/svm/matrix.h"
 
 namespace nadir {
 namespace {
@@ -42,7 +42,7 @@ Features PickRows(const Features& features, IndexSpan rows) {
   Features picked{.rows = std::ssize(rows), .columns = features.columns};
   if (const auto* dense = std::get_if<DenseMatrix>(&features.matrix)) {
     const auto pick = [&](auto values) -> Values {
-      return svm::Own(picked, PickDense(values, features.columns, rows));
+      return Own(picked, PickDense(values, features.columns, rows));
     };
     picked.matrix = DenseMatrix{features.columns, false, std::visit(pick, dense->values)};
     return picked;
@@ -52,11 +52,11 @@ Features PickRows(const Features& features, IndexSpan rows) {
   std::vector<int64_t> starts = {0};
   for (const Index i : rows) starts.push_back(starts.back() + from[i + 1] - from[i]);
   const auto pick = [&](auto values) {
-    return svm::Own(picked, PickSparse(values, from, rows, starts.back()));
+    return Own(picked, PickSparse(values, from, rows, starts.back()));
   };
   sparse.indices = pick(sparse.indices);
   sparse.values = std::visit([&](auto values) -> Values { return pick(values); }, sparse.values);
-  sparse.row_starts = svm::Own(picked, std::move(starts));
+  sparse.row_starts = Own(picked, std::move(starts));
   picked.matrix = sparse;
   return picked;
 }

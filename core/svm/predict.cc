@@ -2,9 +2,10 @@
 #include <algorithm>
 
 #include "core/prediction/path_point.h"
+#include "core/prediction/row_reader.h"
 #include "core/prediction/test_scores.h"
+#include "core/svm/decision.h"
 #include "core/svm/family.h"
-#include "core/svm/row_reader.h"
 #include "core/svm/support.h"
 #include "core/tuning/outcomes.h"
 #include "core/types/status.h"
@@ -13,16 +14,22 @@ namespace nadir {
 namespace svm {
 namespace {
 
-absl::StatusOr<std::vector<double>> ClassScores(const Model& model, const Fit& fit,
+absl::StatusOr<std::vector<double>> ClassScores(const Model& model, const Fit& fit, Index count,
                                                 RowReader& reader) {
-  if (!HasKernel(model.spec)) return reader.LinearDecisions(fit);
+  const Duels duels(model);
+  if (!HasKernel(model.spec)) {
+    Tally tally(duels, count);
+    NADIR_RETURN_IF_ERROR(
+        reader.ReadScores(fit, [&](Index d, std::span<const double> z) { tally.Add(d, z); }));
+    return std::move(tally).Finish();
+  }
   const Support support = LoadSupport(model);
   if (!std::ranges::includes(support.rows, SupportOf({&fit, 1}))) {
     return Invalid("the model keeps only the support vectors of its chosen fit; solve again at {}",
                    PlaceOnPath(fit));
   }
   NADIR_ASSIGN_OR_RETURN(Features rows, reader.AsFeatures(IsSparse(support.vectors)));
-  return KernelDecisions(model.spec, Duels(model), fit, support,
+  return KernelDecisions(model.spec, duels, fit, support,
                          Scaled(std::move(rows), Scaling::Of(model)));
 }
 
@@ -36,8 +43,9 @@ absl::StatusOr<Predictions> SvmFamily::Predict(const Model& model, const Dataset
     return Invalid("--threshold: needs two classes, and the model has {}", labels.size());
   Predictions result;
   NADIR_ASSIGN_OR_RETURN(const Fit fit, FitAt(model, options.lambda, result.notes, options.gamma));
-  svm::RowReader reader(model, dataset, result.notes);
-  NADIR_ASSIGN_OR_RETURN(std::vector<double> decisions, svm::ClassScores(model, fit, reader));
+  RowReader reader(model, dataset, result.notes);
+  NADIR_ASSIGN_OR_RETURN(std::vector<double> decisions,
+                         svm::ClassScores(model, fit, dataset.rows, reader));
   NADIR_RETURN_IF_ERROR(reader.MarkDropped(decisions));
 
   const int64_t rows = dataset.rows;

@@ -1,7 +1,7 @@
 // --standardize, and the hint that suggests it.
 #pragma once
 
-#include "core/svm/matrix.h"
+#include "core/design/by_rows.h"
 
 namespace nadir::svm {
 

@@ -36,9 +36,7 @@ BORROWS = {
     "margin": {"svm"},
     "kernel": {"svm"},
     "completion": {"linear"},
-    "network": {"svm"},
     "autoencoder": {"network"},
-    "dictionary": {"graphical", "svm"},
 }
 # What the toolbox implements, and so sees of the layer above.
 INTERFACES = {"core/algorithms/algorithm.h", "core/algorithms/headway.h"}

@@ -1,10 +1,10 @@
-#include "core/svm/matrix.h"
+#include "core/design/by_rows.h"
 
 #include "core/design/storage.h"
 #include "core/linalg/buffer.h"
 #include "core/linalg/parallel.h"
 
-namespace nadir::svm {
+namespace nadir {
 namespace {
 
 // The matrix with the entries cell(row, column), which are read a few cache lines at a time down
@@ -86,4 +86,4 @@ double LargestSquare(const Features& features, std::span<const double> weights) 
   return largest;
 }
 
-}  // namespace nadir::svm
+}  // namespace nadir

@@ -7,12 +7,12 @@
 
 #include <algorithm>
 
-#include "core/graphical/square.h"
 #include "core/linalg/interrupt.h"
 #include "core/linalg/simd.h"
+#include "core/linalg/square.h"
 #include "core/quadratic/active_set.h"
 
-namespace nadir::graphical {
+namespace nadir {
 
 // out = sum_k weights[k] columns[k], on `length` entries, which are whole registers.
 template <class Real>
@@ -268,4 +268,4 @@ class ColumnLasso {
   Reals weights_;
 };
 
-}  // namespace nadir::graphical
+}  // namespace nadir

@@ -4,10 +4,10 @@
 
 #include <absl/functional/function_ref.h>
 
+#include "core/design/by_rows.h"
 #include "core/linalg/parallel.h"
-#include "core/svm/matrix.h"
 
-namespace nadir::svm {
+namespace nadir {
 
 // Keeps views of its arguments.
 class RowReader {
@@ -15,8 +15,9 @@ class RowReader {
   RowReader(const Model& model, const Dataset& dataset, std::vector<std::string>& notes)
       : model_(model), dataset_(dataset), notes_(notes), is_dropped_(dataset.rows) {}
 
-  // The class scores of a linear fit.
-  absl::StatusOr<std::vector<double>> LinearDecisions(const Fit& fit);
+  // Calls visit(output, its scores) for each output of a linear fit, holding few at once.
+  absl::Status ReadScores(const Fit& fit,
+                          absl::FunctionRef<void(Index, std::span<const double>)> visit);
   // The rows on the model's features, before any scaling.
   absl::StatusOr<Features> AsFeatures(bool prefers_sparse);
   // After either: makes the scores of dropped rows NaN, and refuses any other row's that is.
@@ -42,4 +43,4 @@ class RowReader {
   std::vector<bool> is_dropped_;
 };
 
-}  // namespace nadir::svm
+}  // namespace nadir

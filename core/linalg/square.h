@@ -4,7 +4,7 @@
 #include "core/linalg/buffer.h"
 #include "core/linalg/vector.h"
 
-namespace nadir::graphical {
+namespace nadir {
 
 // Uninitialised.
 template <class Real>
@@ -29,4 +29,4 @@ class Square {
   Buffer<Real> data_;
 };
 
-}  // namespace nadir::graphical
+}  // namespace nadir

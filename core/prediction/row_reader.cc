@@ -1,13 +1,12 @@
-#include "core/svm/row_reader.h"
+#include "core/prediction/row_reader.h"
 
 #include <algorithm>
 
 #include "core/encoding/cells.h"
 #include "core/prediction/linear_predictions.h"
-#include "core/svm/decision.h"
 #include "core/types/status.h"
 
-namespace nadir::svm {
+namespace nadir {
 namespace {
 
 // The most linear scores that are held at once.
@@ -15,8 +14,8 @@ constexpr Index kMostCells = 1 << 24;
 
 }  // namespace
 
-absl::StatusOr<std::vector<double>> RowReader::LinearDecisions(const Fit& fit) {
-  const Duels duels(model_);
+absl::Status RowReader::ReadScores(const Fit& fit,
+                                   absl::FunctionRef<void(Index, std::span<const double>)> visit) {
   const Index features = model_.encoding.features;
   const auto part_of_fit = [&](Range some) {
     Fit part{.intercept = {fit.intercept.begin() + some.begin, fit.intercept.begin() + some.end}};
@@ -27,10 +26,7 @@ absl::StatusOr<std::vector<double>> RowReader::LinearDecisions(const Fit& fit) {
     }
     return part;
   };
-  Tally tally(duels, dataset_.rows);
-  NADIR_RETURN_IF_ERROR(Read(duels.size(), part_of_fit,
-                             [&](Index d, std::span<const double> z) { tally.Add(d, z); }));
-  return std::move(tally).Finish();
+  return Read(std::ssize(fit.intercept), part_of_fit, visit);
 }
 
 absl::StatusOr<Features> RowReader::AsFeatures(bool prefers_sparse) {
@@ -145,4 +141,4 @@ Features RowReader::Compressed(ReadRow read_row) const {
   return rows;
 }
 
-}  // namespace nadir::svm
+}  // namespace nadir

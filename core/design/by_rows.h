@@ -1,10 +1,10 @@
-// Features as the two-class solvers take them: dense by rows, or sparse.
+// Features for the solvers that read a row at a time: dense by rows, or sparse.
 #pragma once
 
 #include "core/encoding/features.h"
 #include "core/linalg/vector.h"
 
-namespace nadir::svm {
+namespace nadir {
 
 // Takes ownership of `values`, and returns a view that lives as long as any copy of the features.
 template <class T>
@@ -52,4 +52,4 @@ double SumOfSquares(const Features& features);
 // The largest squared norm of a row of positive weight.
 double LargestSquare(const Features& features, std::span<const double> weights);
 
-}  // namespace nadir::svm
+}  // namespace nadir
