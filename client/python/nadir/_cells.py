@@ -30,6 +30,9 @@ class Cells:
     def size_in_bytes(self) -> int:
         return int(self.values.size * np.dtype(self.dtype).itemsize)
 
+    def equals(self, other: "Cells") -> bool:
+        return self.levels == other.levels and np.array_equal(self.values, other.values, True)
+
     def pieces(self) -> Iterator[memoryview]:
         """Views of the user's memory, or where that must be converted, copies of a chunk each."""
         values = self.values.reshape(-1) if self.values.flags.c_contiguous else self.values
@@ -58,16 +61,28 @@ def as_array(name: str, data: Any) -> Array:
     if isinstance(data, (str, os.PathLike)):
         raise InvalidArgument(f"{name}: must be the data, not a name; read the file first")
     dtype = getattr(data, "dtype", None)
-    if not isinstance(dtype, np.dtype) and getattr(dtype, "kind", "O") in "biuf" and data.hasnans:
-        return data.to_numpy(float, na_value=np.nan)
+    kind = getattr(dtype, "kind", "O")
+    if not isinstance(dtype, np.dtype) and kind in "biuf" and data.isna().any():
+        return data.to_numpy(_holder_of(data.dropna(), kind), na_value=np.nan)
     if np.ma.is_masked(data):
-        return data.astype(float if data.dtype.kind in "biuf" else object).filled(np.nan)
+        return data.astype(_holder_of(data.compressed(), kind)).filled(np.nan)
     try:
         array = np.asarray(data, getattr(dtype, "numpy_dtype", None))
     except ValueError as error:
         raise InvalidArgument(f"{name}: is no array: {error}") from None
     # NumPy would spell a list's NaN as the level "nan".
     return np.array(data, object) if array.dtype.kind == "U" and dtype is None else array
+
+
+def _holder_of(present: Any, kind: str) -> type:
+    """The dtype that holds both NaN and these values, unrounded."""
+    if kind in "iu" and len(present) and _is_long_id(present.min(), present.max()):
+        return object
+    return float if kind in "biuf" else object
+
+
+def is_categorical(data: Any) -> bool:
+    return getattr(getattr(data, "dtype", None), "name", None) == "category"
 
 
 def numbers_of(name: str, data: Any) -> Cells:
@@ -86,8 +101,8 @@ def numbers_of(name: str, data: Any) -> Cells:
 
 
 def column_of(name: str, data: Any) -> Cells:
-    if hasattr(data, "cat") or hasattr(data, "categories"):
-        category = getattr(data, "cat", data)
+    if is_categorical(data):
+        category = getattr(data, "array", data)
         categories = as_array(name, category.categories)
         return _text(np.asarray(category.codes), list(categories), categories.dtype.kind)
     array = as_array(name, data)

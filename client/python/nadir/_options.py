@@ -4,7 +4,7 @@ import difflib
 import keyword
 import numbers
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,15 @@ def named_columns(options: Mapping[str, Any]) -> set[str]:
     return {value for value in options.values() if isinstance(value, str)}
 
 
-def ignored_columns(options: Mapping[str, Any]) -> frozenset[str]:
-    """The columns, in lower case, that are to be left out and that no other option names."""
-    return (frozenset(map(str.lower, options.get("ignore", [])))
-            - frozenset(map(str.lower, named_columns(options))))
+def ignored_columns(columns: Sequence[str], options: Mapping[str, Any],
+                    features: Iterable[str]) -> set[str]:
+    """Those of the columns that are to be left out, and that no other option or feature names."""
+    def matches(names: Iterable[str]) -> set[str]:
+        exact = set(columns).intersection(names := set(names))
+        loose = {name.lower() for name in names - exact}
+        return exact | {column for column in columns if column.lower() in loose}
+
+    return matches(options.get("ignore", [])) - matches([*named_columns(options), *features])
 
 
 class Options:

@@ -12,8 +12,8 @@ from typing import Any
 
 from nadir import errors
 from nadir._connection import Connection
-from nadir._data import Upload
-from nadir._options import Options, ignored_columns, keyword_of, read_spec, unknown
+from nadir._data import Upload, is_name
+from nadir._options import Options, keyword_of, read_spec, unknown
 from nadir._progress_line import ProgressLine
 from nadir._route import network_route
 from nadir._wire import Message, v1, with_data
@@ -156,7 +156,7 @@ class Client:
             raise unknown("there is no problem", name, self._problems)
         problem = self._problems[name]
         options = Options(problem, given)
-        if isinstance(y, str):
+        if is_name(y):
             options.set("target", y)
             y = None
         elif y is not None and (not options.takes("target") or given.get("target") is not None):
@@ -173,8 +173,7 @@ class Client:
             request.spec.CopyFrom(options.spec)
             request.dataset = X.id
             return Job(self, self._connection.ask("SubmitJob", request), X._kinds)
-        upload = Upload(X, is_image=problem.takes_image,
-                        ignored=ignored_columns(read_spec(options.spec)))
+        upload = Upload(X, is_image=problem.takes_image, options=read_spec(options.spec))
         upload.set_response(y)
         for option, values in options.columns.items():
             options.set(option, upload.add_column(option, values))

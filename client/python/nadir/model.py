@@ -14,7 +14,7 @@ import numpy as np
 
 from nadir._cells import labels_of
 from nadir._data import Upload, is_table, read_table
-from nadir._options import ignored_columns, in_python_words, read_spec
+from nadir._options import in_python_words, read_spec
 from nadir._wire import CHUNK_BYTES, Message, enum_name, optional, read_varint, v1, with_data
 from nadir.errors import InvalidArgument, NadirWarning
 from nadir.records import Array, Summary, Table, read_scores
@@ -56,6 +56,8 @@ class Model:
         self.chosen: int | None = optional(header, "chosen")  # Its position on the path.
         self._first_index: int = (header.encoding.first_index
                                   if enum_name(header.encoding, "kind") == "sparse" else 0)
+        self._columns = [column.name for column in header.encoding.columns]
+        self._width: int = len(self._columns) or header.encoding.features
         self._kinds["prediction"] = self._kinds.get(header.encoding.response, "f")
 
     def __repr__(self) -> str:
@@ -103,6 +105,9 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the file that the command and `Client.load` read, all of it or nothing."""
+        if Path(path).exists() and not Path(path).is_file():  # A pipe or a device must stay one.
+            Path(path).write_bytes(self._file)
+            return
         target = Path(path).resolve()
         part = target.with_name(f".nadir-{secrets.token_hex(8)}")
         try:
@@ -162,8 +167,12 @@ class Model:
             X._refuse_more(y=y, **columns)
             request.dataset = X.id
         else:
-            ignored = frozenset() if transform else ignored_columns(self.options)
-            upload = Upload(X, first_index=self._first_index, ignored=ignored)
+            upload = Upload(X, first_index=self._first_index, features=self._columns,
+                            options={} if transform else self.options)
+            # The server takes sparse rows of any width, since a LIBSVM file states none.
+            if upload.schema.HasField("sparse") and upload.schema.sparse.columns < self._width:
+                raise InvalidArgument(f"X: has {upload.schema.sparse.columns} columns, but the "
+                                      f"model takes {self._width}; encode it as in training")
             upload.set_response(y)
             for name, values in columns.items():
                 upload.add_column(name, values)

@@ -1,5 +1,6 @@
 """Every problem and every kind of input, against NumPy's answers and the command's."""
 
+import os
 import pickle
 import tracemalloc
 
@@ -93,6 +94,64 @@ class Inputs(ClientTest):
         jobs = [self.client.submit("ridge", {"a": x[:, 0], "Secret": secret}, y, ignore="secret",
                                    key="same data") for secret in (x[:, 1], x[:, 2])]
         self.assertEqual(jobs[0].id, jobs[1].id)
+
+    def test_only_the_ignored_column_is_lost_where_names_differ_in_case(self):
+        x, y = regression(columns=3)
+        frame = pd.DataFrame(x, columns=["t", "T", "c"])
+        model = self.solve("least-squares", frame, y, ignore="t")
+        wanted = self.solve("least-squares", x[:, 1:], y).predict(x[:, 1:])
+        for given in (frame, frame[["T", "c"]]):
+            assert_allclose(model.predict(given), wanted)
+
+    def test_a_response_taken_from_the_frame_is_no_feature(self):
+        x, y = regression(columns=2)
+        frame = pd.DataFrame(np.column_stack([x, y]))
+        named = frame.set_axis(["a", "b", "price"], axis=1)
+        wanted = self.solve("least-squares", x, y)
+        for given in ((named, named.price), (frame, frame[2]), (frame, 2),
+                      (self.client.upload(named, named.price),)):
+            assert_allclose(self.solve("least-squares", *given).coef, wanted.coef)
+        model = self.solve("least-squares", named, named.price)
+        assert_allclose(model.score(named, named.price)["rmse"], wanted.score(x, y)["rmse"])
+        lagged = self.solve("least-squares", named, named.price.shift(fill_value=0))
+        self.assertIn("price", lagged["features"])
+        sick = named.assign(price=pd.Categorical(np.arange(60) % 2))
+        self.assertEqual(list(self.solve("logistic", sick, sick.price)["features"]), ["a", "b"])
+
+    def test_rows_in_two_orders_are_refused(self):
+        x, y = regression()
+        frame, response = pd.DataFrame(x), pd.Series(y)
+        wanted = self.solve("least-squares", x, y).coef
+        for given in ((frame[::-1], response[::-1]), (frame.set_axis(range(1, 61)), response)):
+            assert_allclose(self.solve("least-squares", *given).coef, wanted)
+        for given, options in [((frame, response[::-1]), {}),
+                               ((frame, y), {"weights": response.abs()[::-1]}),
+                               (({"a": frame[0], "b": frame[1][::-1]}, y), {})]:
+            with self.assertRaisesRegex(nadir.InvalidArgument, "another order"):
+                self.solve("least-squares", *given, **options)
+
+    def test_nullable_labels_are_not_rounded(self):
+        x, _ = regression()
+        for first in (1, 2**60):
+            labels = first + np.arange(60) % 2
+            holed = pd.array([None, *labels[1:].tolist()], "Int64")
+            for given in (pd.array(labels, "Int64"), holed, pd.Series(holed),
+                          np.ma.array(labels, mask=holed.isna())):
+                model = self.solve("logistic", x, given, missing="drop")
+                self.assertEqual(model.classes.tolist(), [first, first + 1])
+
+    def test_a_sparse_matrix_that_lacks_columns_is_refused(self):
+        x, y = regression()
+        for given in (x, sparse.csr_matrix(x), pd.DataFrame(x)):
+            with self.assertRaisesRegex(nadir.InvalidArgument, "takes 5"):
+                self.solve("least-squares", given, y).predict(sparse.csr_matrix(x[:, :4]))
+
+    def test_a_model_is_saved_into_a_pipe(self):
+        os.mkfifo(self.folder / "pipe")
+        reader = os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+        self.addCleanup(os.close, reader)
+        self.solve("least-squares", *regression()).save(self.folder / "pipe")
+        self.assertEqual(os.read(reader, 8), b"NADIRMOD")
 
     def test_bad_input_names_its_place(self):
         x, y = regression()
