@@ -1,6 +1,7 @@
 // nadir-server's flags.
 #include <absl/strings/numbers.h>
 #include <getopt.h>
+#include <google/protobuf/stubs/logging.h>
 
 #include <cstring>
 #include <map>
@@ -105,6 +106,8 @@ int Fail(const absl::Status& status, int code) {
 }  // namespace
 
 int ServerMain(int argc, char** argv, Solver solver) {
+  // Otherwise text that is not UTF-8, in a request or a sent model, puts a plain line in the log.
+  google::protobuf::SetLogHandler(nullptr);
   if (argc == 3 && std::string_view(argv[1]) == kWorkerFlag) ServeAsWorker(solver, argv[2]);
 
   SetLogLevel(LogLevel::kInfo);

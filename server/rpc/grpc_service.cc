@@ -249,6 +249,10 @@ class NadirService final : public GrpcService, private Methods {
     }
     if (!first.job().empty()) return Invalid("job: leave it out, since the call brings a model");
     model.sent_bytes = first.model().total_bytes();
+    if (const int64_t most = service_.limits().upload_bytes; model.sent_bytes > most) {
+      return OverLimit(fmt::format("the model takes {}", SizeText(model.sent_bytes)),
+                       SizeText(most), "--max-upload", "use the command on its file");
+    }
     ModelStream pieces(context, stream, first);
     NADIR_ASSIGN_OR_RETURN(model.upload, uploads_.Receive(owner, "", pieces, UploadUse::kOneCall));
     model.item = model.upload->data().item();

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/synchronization/mutex.h>
-#include <google/protobuf/stubs/logging.h>
 #include <grpc/grpc.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
@@ -77,8 +76,6 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Listen(Address& address, const std
   NADIR_ASSIGN_OR_RETURN(const auto credentials, Credentials(access));
   // gRPC is content with any one of a name's addresses, so two servers could both take "localhost".
   if (address.host == "localhost") address.host = "127.0.0.1";
-  // Otherwise each request with text that is not UTF-8 puts a line, and no JSON, in the log.
-  google::protobuf::SetLogHandler(nullptr);
   // Never undone: after a large response, gRPC's last shutdown waits up to 10 s for a poller.
   grpc_init();
   grpc::EnableDefaultHealthCheckService(true);

@@ -104,7 +104,7 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
   server->GetHealthCheckService()->Shutdown();
   scheduler.Drain();  // Calls are still served, so whoever waits for a job gets its result.
   closing = true;
-  server->Shutdown(absl::ToChronoTime(absl::Now() + (own ? absl::ZeroDuration() : kShutdownGrace)));
+  server->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
   return absl::OkStatus();
 }
 

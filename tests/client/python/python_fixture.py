@@ -57,9 +57,9 @@ class FolderTest(unittest.TestCase):
     def run_python(self, script, **variables):
         return self.run_program(sys.executable, "-B", "-c", script, **variables)
 
-    def serve(self, *flags, address="127.0.0.1:0"):
+    def serve(self, *flags, address="127.0.0.1:0", log=subprocess.DEVNULL):
         self.server = self.enterContext(subprocess.Popen(
             ["nadir-server", "--listen", address, "--store", "store", "--drain", "0", *flags],
-            cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True))
+            cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True))
         self.addCleanup(self.server.kill)
         return self.server.stdout.readline().split()[-1]

@@ -2,10 +2,12 @@
 
 import contextlib
 import io
+import json
 import os
 import signal
 import socket
 import threading
+import zlib
 from unittest import mock
 
 import numpy as np
@@ -100,7 +102,7 @@ class Jobs(FolderTest):
             private.solve("ridge", *regression(300, 600), path=300).save(self.folder / "large")
             wide = sparse.csr_matrix(([1, 2, 4], [0, 0, 0], range(4)), (3, 300_000))
             private.solve("lasso", wide, [1, 2, 3]).save(self.folder / "wide")
-        self.assertRaisesRegex(nadir.InvalidArgument, "--max-upload", client.load,
+        self.assertRaisesRegex(nadir.InvalidArgument, "model takes.*--max-upload", client.load,
                                self.folder / "large")
         model = client.load(self.folder / "wide")
         self.assertRaisesRegex(nadir.InvalidArgument, "--memory", lambda: model["coef"])
@@ -117,6 +119,15 @@ class Jobs(FolderTest):
             with self.assertRaisesRegex(nadir.InvalidArgument, words):
                 list(client._connection.stream("ExportModel", [request]))
         eventually(lambda: not list((self.folder / "store").glob("*.stored-*")))
+
+    def test_a_sent_models_broken_text_leaves_the_log_json(self):
+        with open(self.folder / "log", "w") as log:
+            client = self.enterContext(nadir.Client(self.serve(log=log)))
+        body = client.solve("ridge", *regression())._file[:-4].replace(b"ridge", b"ri\xffge")
+        (self.folder / "bad").write_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
+        self.assertRaises(nadir.InvalidArgument, client.load, self.folder / "bad")
+        lines = (self.folder / "log").read_text().splitlines()
+        self.assertIn("job_started", [json.loads(line)["event"] for line in lines])
 
 
 class Access(FolderTest):
