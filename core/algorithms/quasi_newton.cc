@@ -157,7 +157,8 @@ class QuasiNewton final : public Algorithm {
     // The objective cannot fall below 0. A step far past that leaves a wide fit hard to mend.
     const double first = std::min(now_.value / -slope, 1.0);
     const auto length = SearchLine(form, lambda(), direction, first, kWolfeSlope, now_);
-    if (!length) return false;
+    // Nearly dependent columns magnify the rounding, and a search then ends where it began.
+    if (!length || now_.gradient.dot(direction) < kWolfeSlope * slope) return false;
     change = now_.gradient - change;
     // A quadratic's least value along the line needs no further pass.
     const double curvature = form.IsQuadratic() ? change.dot(direction) : 0;

@@ -85,6 +85,20 @@ TEST(LargeFit, GoesBeyondSinglePrecision) {
   EXPECT_EQ(Name(Solved(spec, sample).summary.status), "optimal");
 }
 
+TEST_P(LargeSmoothLoss, LeavesSinglePrecisionWhenColumnsAreNearlyDependent) {
+  Sample sample = Draw(GetParam(), {.rows = 5003, .columns = 43});
+  for (Numbers& row : sample.x) {
+    for (size_t j = 1; j < row.size(); ++j) row[j] = row[0] + 1e-4 * row[j];
+  }
+  Spec spec = SpecFor(GetParam());
+  if (GetParam() == "huber") spec.linear.delta = 1;
+  spec.solver.tol.reset();
+  const Dataset dataset = AsDataset(sample, Layout::kRows);
+  const Model model = Solved(spec, dataset);
+  ExpectAsNewton(model, sample, dataset);
+  EXPECT_LE(model.summary.iterations, 35);
+}
+
 TEST(LargeFit, FindsSeparation) {
   const Sample separable = Draw("logistic", {.rows = 5003, .columns = 43, .noise = 0});
   Sample tied = Draw("logistic", {.rows = 5003, .columns = 43});
