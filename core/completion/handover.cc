@@ -7,28 +7,26 @@ namespace {
 
 class Handover : public Algorithm {
  public:
-  Handover(std::unique_ptr<Algorithm> factored, const KnownEntries& entries,
+  // Unless `entries` is null, ADMM works on their whole matrix.
+  Handover(std::unique_ptr<Algorithm> first, Index steps, const KnownEntries* entries,
            const Formulation& problem, std::function<void()> on_handover)
       : entries_(entries),
         problem_(problem),
         on_handover_(std::move(on_handover)),
-        factored_(std::move(factored)) {
-    const Index dense_work =
-        entries.rows * entries.columns * std::min(entries.rows, entries.columns);
-    steps_left_ = std::max<Index>(60, dense_work / (8 * entries.size()));
-  }
+        steps_left_(steps),
+        first_(std::move(first)) {}
 
   void Begin(std::span<const Goal> goals) override {
     goal_ = goals.front();
-    factored_->Begin(goals);
+    first_->Begin(goals);
   }
 
   StepResult Step() override {
-    if (steps_left_-- > 0) return factored_->Step();
+    if (steps_left_-- > 0) return first_->Step();
     if (admm_ == nullptr) {
-      dense_ = DenseCompletion(entries_, problem_, goal_.tolerance);
-      const LowRankSolution start = problem_.SolutionOf(factored_->point(), goal_.lambda);
-      admm_ = dense_->MakeAlgorithm("admm", goal_.lambda, {.point = dense_->PointOf(start)});
+      if (entries_ != nullptr) dense_ = DenseCompletion(*entries_, problem_, goal_.tolerance);
+      const LowRankSolution start = problem_.SolutionOf(first_->point(), goal_.lambda);
+      admm_ = Dense().MakeAlgorithm("admm", goal_.lambda, {.point = Dense().PointOf(start)});
       admm_->Begin({&goal_, 1});
       on_handover_();
     }
@@ -36,17 +34,19 @@ class Handover : public Algorithm {
   }
 
   Point point() const override {
-    if (admm_ == nullptr) return factored_->point();
-    return problem_.PointOf(dense_->SolutionOf(admm_->point(), goal_.lambda));
+    if (admm_ == nullptr) return first_->point();
+    return problem_.PointOf(Dense().SolutionOf(admm_->point(), goal_.lambda));
   }
 
  private:
-  const KnownEntries& entries_;
+  const Formulation& Dense() const { return dense_ ? *dense_ : problem_; }
+
+  const KnownEntries* entries_;
   const Formulation& problem_;
   std::function<void()> on_handover_;
   Goal goal_;
   Index steps_left_;
-  std::unique_ptr<Algorithm> factored_;
+  std::unique_ptr<Algorithm> first_;
   std::unique_ptr<Formulation> dense_;
   std::unique_ptr<Algorithm> admm_;
 };
@@ -56,7 +56,17 @@ class Handover : public Algorithm {
 std::unique_ptr<Algorithm> WithHandover(std::unique_ptr<Algorithm> factored,
                                         const KnownEntries& entries, const Formulation& problem,
                                         std::function<void()> on_handover) {
-  return std::make_unique<Handover>(std::move(factored), entries, problem, std::move(on_handover));
+  const Index dense_work = entries.rows * entries.columns * std::min(entries.rows, entries.columns);
+  const Index steps = std::max<Index>(60, dense_work / (8 * entries.size()));
+  return std::make_unique<Handover>(std::move(factored), steps, &entries, problem,
+                                    std::move(on_handover));
+}
+
+std::unique_ptr<Algorithm> WithHandover(std::unique_ptr<Algorithm> first, Index steps,
+                                        const Formulation& problem,
+                                        std::function<void()> on_handover) {
+  return std::make_unique<Handover>(std::move(first), steps, nullptr, problem,
+                                    std::move(on_handover));
 }
 
 }  // namespace nadir

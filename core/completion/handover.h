@@ -1,5 +1,5 @@
-// As lambda nears 0 and X interpolates noise, alternating least squares crawls and ADMM does not.
-// Only the run itself shows which case it is.
+// As lambda nears 0 and X interpolates noise, the cheap methods crawl and ADMM does not. Only the
+// run itself shows which case it is.
 #pragma once
 
 #include <functional>
@@ -16,6 +16,10 @@ inline constexpr double kMostCellsToHandOver = 1 << 20;
 // take. Then it calls `on_handover`, and goes on with ADMM. It keeps views.
 std::unique_ptr<Algorithm> WithHandover(std::unique_ptr<Algorithm> factored,
                                         const KnownEntries& entries, const Formulation& problem,
+                                        std::function<void()> on_handover);
+// The same after this many steps, for a problem that has ADMM among its own algorithms.
+std::unique_ptr<Algorithm> WithHandover(std::unique_ptr<Algorithm> first, Index steps,
+                                        const Formulation& problem,
                                         std::function<void()> on_handover);
 
 }  // namespace nadir

@@ -6,6 +6,7 @@
 #include "core/completion/roles.h"
 #include "core/completion/spreads.h"
 #include "core/driver/driver.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/nuclear/formulations.h"
 #include "core/tuning/cross_validation.h"
 #include "core/types/catalogue.h"
@@ -124,6 +125,14 @@ Posed::Posed(const Spec& spec, const Instance& map, double tolerance)
       main_(GeneralLowRank(*form_, static_cast<Index>(spec.matrix.shape[0]),
                            static_cast<Index>(spec.matrix.shape[1]), tolerance)) {
   NameAlgorithm(spec);
+  if (NamesAlgorithm(spec) || algorithm_ != "admm" || spec.linear.lambda.size() != 1) return;
+  // On a large dense map, FISTA is often done in the time of ADMM's first few factors.
+  constexpr double kFactors = 3;
+  constexpr double kFewestSteps = 75;
+  const double steps = kFactors * PenalizedColumns(*form_).FactoringSteps();
+  if (form_->design.IsSparse() || steps < kFewestSteps) return;
+  algorithm_ = "fista";
+  trial_steps_ = static_cast<Index>(steps);
 }
 
 void Posed::NameAlgorithm(const Spec& spec) {

@@ -42,6 +42,8 @@ class Posed {
   const Formulation* operator->() const { return main_.get(); }
   const Formulation& operator*() const { return *main_; }
   const std::string& algorithm() const { return algorithm_; }
+  // Unless it is 0, ADMM takes over from that algorithm after so many steps.
+  Index trial_steps() const { return trial_steps_; }
 
  private:
   void NameAlgorithm(const Spec& spec);
@@ -51,6 +53,7 @@ class Posed {
   std::unique_ptr<Formulation> certifier_;
   std::unique_ptr<Formulation> main_;
   std::string algorithm_;
+  Index trial_steps_ = 0;
 };
 
 struct LowRankInstance {

@@ -50,12 +50,15 @@ void SolvePath(const LowRankInstance& instance, const Posed& problem,
       start.state = warm_start->state;
     }
     auto algorithm = problem->MakeAlgorithm(problem.algorithm(), lambda, start);
+    const auto on_handover = [&] {
+      model.summary.algorithm = "admm";
+      model.summary.notes.push_back(fmt::format("At lambda {:g} {} was slow, so admm took over.",
+                                                lambda, problem.algorithm()));
+    };
     if (MayHandOver(model.spec, static_cast<double>(instance.rows * instance.columns))) {
-      algorithm = WithHandover(std::move(algorithm), instance.given.entries, *problem, [&] {
-        model.summary.algorithm = "admm";
-        model.summary.notes.push_back(fmt::format("At lambda {:g} {} was slow, so admm took over.",
-                                                  lambda, problem.algorithm()));
-      });
+      algorithm = WithHandover(std::move(algorithm), instance.given.entries, *problem, on_handover);
+    } else if (problem.trial_steps() > 0) {
+      algorithm = WithHandover(std::move(algorithm), problem.trial_steps(), *problem, on_handover);
     }
     const Goal goal{lambda, Tolerance(model.spec)};
     algorithm->Begin({&goal, 1});

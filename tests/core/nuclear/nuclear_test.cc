@@ -138,5 +138,17 @@ TEST(GeneralLowRank, EveryAlgorithmAgrees) {
   }
 }
 
+TEST(GeneralLowRank, IsFactoredOnlyIfFistaIsSlow) {
+  const Dataset dataset = Measured(LowRank(44, 25, 2), Gaussian(1'210'000, 3));
+  for (const auto& [lambda, algorithm] : {std::pair{3000.0, "fista"}, {1.0, "admm"}}) {
+    Spec spec = General(44, 25, lambda, 1e-4);
+    const Summary summary = Solved(spec, dataset).summary;
+    EXPECT_EQ(summary.status, SolveStatus::kOptimal);
+    EXPECT_EQ(summary.algorithm, algorithm);
+    spec.solver.algorithm = "admm";
+    EXPECT_NEAR(summary.objective / Solved(spec, dataset).summary.objective, 1, 1e-4);
+  }
+}
+
 }  // namespace
 }  // namespace nadir::planted
