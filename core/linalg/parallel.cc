@@ -4,10 +4,11 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <exception>
+#include <mutex>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "core/linalg/interrupt.h"
 #include "core/linalg/side_by_side.h"
@@ -39,22 +40,31 @@ void ForEachPart(int parts, absl::FunctionRef<void(int)> task) {
   if (parts == 1) return task(0);
   thread_local std::optional<tbb::task_arena> arena;
   if (!arena || arena->max_concurrency() != Threads()) arena.emplace(Threads());
-  std::vector<std::exception_ptr> failures(parts);
   const auto* should_stop = InterruptScope::Current();
+  // An arena would impose the floating-point mode of its first caller on all later ones.
+  femode_t mode;
+  fegetmode(&mode);
+  std::mutex failing;
+  std::exception_ptr failure;
+  int failed_part = parts;
   const auto run = [&](int part) {
     const InterruptScope scope(should_stop);
     const bool was_in_part = std::exchange(is_in_part, true);
+    femode_t own_mode;
+    fegetmode(&own_mode);
+    fesetmode(&mode);
     try {
       task(part);
     } catch (...) {
-      failures[part] = std::current_exception();
+      const std::lock_guard lock(failing);
+      if (part < failed_part) failure = std::current_exception();
+      failed_part = std::min(failed_part, part);
     }
+    fesetmode(&own_mode);
     is_in_part = was_in_part;
   };
   arena->execute([&] { RunSideBySide(parts, run); });
-  for (const auto& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 Range PartOf(int64_t count, int part, int parts) {

@@ -1,7 +1,10 @@
 // Every layer, activation and loss against finite differences of a plain network in doubles.
 #include <random>
+#include <thread>
 
 #include "core/linalg/interrupt.h"
+#include "core/linalg/lane_math.h"
+#include "core/linalg/parallel.h"
 #include "core/network/objective.h"
 #include "tests/core/solver/samples.h"
 
@@ -213,6 +216,25 @@ TEST(Team, FlushesSubnormalsAndEndsOnAnInterruption) {
   };
   EXPECT_THROW(Team::Gather(2, lead), Interrupted);
   EXPECT_GT(tiny * 1e-10F, 0);
+}
+
+TEST(ForEachPart, FlushesSubnormalsOnlyWhileItsCallerDoes) {
+  const auto expect_flushing = [](bool flushes) {
+    ForEachPart(4, [&](int /*part*/) {
+      volatile float tiny = 1e-30F;
+      EXPECT_EQ(tiny * 1e-10F == 0, flushes);
+    });
+  };
+  for (const int first_turn : {0, 1}) {
+    // A new thread has a new arena.
+    std::thread([&] {
+      for (int turn = first_turn; turn < 4; ++turn) {
+        std::optional<FlushSubnormals> flush;
+        if (turn % 2 == 0) flush.emplace();
+        expect_flushing(flush.has_value());
+      }
+    }).join();
+  }
 }
 
 }  // namespace
