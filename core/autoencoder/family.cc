@@ -79,8 +79,7 @@ class Autoencoder final : public FamilySolver {
     return Require(!encoder.empty() &&
                        std::ranges::equal(
                            MirroredWidths(encoder, static_cast<double>(model.encoding.features)),
-                           architecture.layers(), {}, {}, &Layer::outputs) &&
-                       architecture.layers().back().activation == network::Activation::kLinear,
+                           architecture.layers(), {}, {}, &Layer::outputs),
                    "the decoder does not mirror the encoder");
   }
 

@@ -18,8 +18,8 @@ std::string MeasureFor(const Objective& objective) {
   constexpr double kMostShare = 0.7;
   const Examples& examples = objective.examples();
   if (!objective.HasClasses()) {
-    if (examples.spec.learning.loss == "cross-entropy") return "log-loss";
-    return examples.encoding.response.empty() ? "mse" : "rmse";
+    if (!examples.encoding.response.empty()) return "rmse";
+    return examples.spec.svm.standardize ? "weighted-mse" : "mse";
   }
   const Observations& observations = examples.observations;
   Array totals = Array::Zero(std::ssize(observations.labels));

@@ -82,12 +82,10 @@ class Network final : public FamilySolver {
 
   absl::Status Check(const Model& model) const override {
     NADIR_RETURN_IF_ERROR(CheckPerceptron(model));
-    const Architecture architecture = ArchitectureOf(model);
-    return Require(
-        model.spec.learning.loss &&
-            architecture.layers().back().activation == Activation::kLinear &&
-            architecture.outputs() == std::max<Index>(1, std::ssize(model.encoding.labels)),
-        "the last layer does not suit the response");
+    const Index classes = std::ssize(model.encoding.labels);
+    return Require(model.spec.learning.loss == (classes > 0 ? "cross-entropy" : "squared") &&
+                       ArchitectureOf(model).outputs() == std::max<Index>(1, classes),
+                   "the last layer does not suit the response");
   }
 
   absl::StatusOr<Verification> Verify(const Model& model, const Dataset& dataset) const override {

@@ -67,7 +67,7 @@ class Objective::Gradient final : public BlockGradient {
  public:
   Gradient(const Objective& objective, Index batch)
       : objective_(objective),
-        passes_(objective.layers_, objective.inputs_, batch, Passes::Use::kBoth),
+        passes_(objective.architecture_.layers(), objective.inputs_, batch, Passes::Use::kBoth),
         losses_(batch) {}
 
   double Compute(TermSpan rows, const double* shares, const float* x, Team& team,
@@ -115,16 +115,13 @@ class Objective::Sum final : public BlockSum {
 Objective::Objective(const Examples& examples, const Perceptron& perceptron)
     : examples_(examples),
       architecture_(perceptron.architecture),
-      layers_(architecture_.layers().begin(), architecture_.layers().end()),
-      is_squared_(examples.spec.learning.loss != "cross-entropy"),
       inputs_(examples.features, perceptron.input),
       response_(examples.Response()),
       training_shares_(SharesOf(examples.rows.training)) {
-  layers_.back().activation = Activation::kLinear;
   if (HasClasses()) return;
   const bool has_response = ResponseOf(examples.spec) != ResponseKind::kNone;
   targets_.emplace(has_response ? response_ : examples.features, perceptron.output);
-  if (is_squared_) unit_ = AsVector(perceptron.output.scales).cwiseAbs2().mean();
+  unit_ = AsVector(perceptron.output.scales).cwiseAbs2().mean();
 }
 
 std::shared_ptr<BlockSum> Objective::Blocks() const { return std::make_shared<Sum>(*this); }
@@ -142,7 +139,7 @@ double Objective::PenaltyValue(const float* x, double lambda) const {
   if (lambda == 0) return 0;
   const Term penalty = Penalty(lambda);
   double sum = 0;
-  ForWeights(layers_, [&](Index first, Index count) {
+  ForWeights(architecture_.layers(), [&](Index first, Index count) {
     double own = 0;
 #pragma omp simd reduction(+ : own)
     for (Index j = first; j < first + count; ++j) own += penalty.Value(x[j]);
@@ -160,8 +157,7 @@ double Objective::RowLoss(Passes& passes, Index position, int32_t row, float sha
     return ClassLoss(sums, last.outputs, label, share, slopes);
   }
   targets_->Read(row, slopes);
-  return is_squared_ ? SquaredLoss(last.activation, sums, last.outputs, share, slopes)
-                     : BinaryLoss(sums, last.outputs, share, slopes);
+  return SquaredLoss(sums, last.outputs, share, slopes);
 }
 
 Array Objective::SharesOf(TermSpan rows) const {
@@ -174,17 +170,18 @@ Array Objective::SharesOf(TermSpan rows) const {
 
 Evaluation Objective::Evaluate(const float* x, TermSpan rows, const OutputSink& sink) const {
   std::vector<Evaluation> by_row(rows.size());
-  ForEachBatch(layers_, inputs_, rows, x, [&](Passes& passes, Index first, Index count) {
-    for (Index i = 0; i < count; ++i) {
-      const int32_t row = rows[first + i];
-      const float* sums = passes.outputs().Row(i);
-      const bool is_right =
-          HasClasses() && std::max_element(sums, sums + architecture_.outputs()) - sums ==
-                              examples_.observations.response[row];
-      by_row[first + i] = {RowLoss(passes, i, row, 0), is_right ? 1.0 : 0.0};
-      if (sink) sink(row, sums);
-    }
-  });
+  ForEachBatch(
+      architecture_.layers(), inputs_, rows, x, [&](Passes& passes, Index first, Index count) {
+        for (Index i = 0; i < count; ++i) {
+          const int32_t row = rows[first + i];
+          const float* sums = passes.outputs().Row(i);
+          const bool is_right =
+              HasClasses() && std::max_element(sums, sums + architecture_.outputs()) - sums ==
+                                  examples_.observations.response[row];
+          by_row[first + i] = {RowLoss(passes, i, row, 0), is_right ? 1.0 : 0.0};
+          if (sink) sink(row, sums);
+        }
+      });
   Evaluation sums;
   double total = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -212,7 +209,7 @@ double Objective::Value(const float* x, TermSpan rows, double lambda, Vector& gr
     }
   });
   const Term penalty = Penalty(lambda);
-  ForWeights(layers_, [&](Index first, Index count) {
+  ForWeights(architecture_.layers(), [&](Index first, Index count) {
     for (Index j = first; lambda > 0 && j < first + count; ++j)
       gradient[j] = penalty.Violation(x[j], gradient[j]);
   });

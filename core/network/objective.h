@@ -1,8 +1,8 @@
 // What training minimises, in scaled units: the weighted mean loss of the training rows, and a
 // penalty on the weights but not on the biases.
 //
-// The targets are the classes, else the response, else the features themselves. spec.learning.loss
-// says how they are scored; cross-entropy on numbers needs a sigmoid in the last layer.
+// The targets are the classes, else the response, else the features themselves. Classes are scored
+// by cross-entropy, and numbers by squared error. The last layer is linear.
 #pragma once
 
 #include <functional>
@@ -37,7 +37,7 @@ class Objective final : public Forms {
   // Turns a squared error into the targets' own units; 1 for cross-entropy.
   double unit() const { return unit_; }
   // The multiply-adds of one row's gradient.
-  double Work() const { return 3 * ForwardWork(layers_, inputs_); }
+  double Work() const { return 3 * ForwardWork(architecture_.layers(), inputs_); }
 
   Term Penalty(double lambda) const;
   double PenaltyValue(const float* x, double lambda) const;
@@ -58,8 +58,6 @@ class Objective final : public Forms {
 
   const Examples& examples_;
   Architecture architecture_;
-  std::vector<Layer> layers_;  // The last is without its activation, which the loss applies.
-  bool is_squared_;
   ScaledRows inputs_;
   Features response_;
   std::optional<ScaledRows> targets_;  // Absent for classes.

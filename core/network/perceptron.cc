@@ -125,6 +125,8 @@ absl::Status CheckPerceptron(const Model& model) {
                                   "a layer does not fit the one before"));
     width = layer->shape[1];
   }
+  NADIR_RETURN_IF_ERROR(
+      Require(activations.back() == Name(Activation::kLinear), "the last layer is not linear"));
   for (const char* name : {kTrainingCurve, kValidationCurve}) {
     const Tensor* curve = model.annex.Find(name);
     NADIR_RETURN_IF_ERROR(
@@ -187,20 +189,16 @@ Perceptron CarriedPerceptron(const Model& model, const Encoding& encoding, const
 std::vector<ExportedArray> ExportPerceptron(const Model& model) {
   const Architecture architecture = ArchitectureOf(model);
   const std::span<const Layer> layers = architecture.layers();
-  const bool folds_output = layers.back().activation == Activation::kLinear;
   std::vector<ExportedArray> arrays;
   for (size_t k = 0; k < layers.size(); ++k) {
     ExportLayer(k, *model.path[0].annex.Find(LayerArray(k)),
                 k == 0 ? StoredScaling(model.annex, kInputCenters, kInputScales)
                        : Scaling::Identity(layers[k].inputs),
-                k + 1 == layers.size() && folds_output
-                    ? StoredScaling(model.annex, kOutputCenters, kOutputScales)
-                    : Scaling::Identity(layers[k].outputs),
+                k + 1 == layers.size() ? StoredScaling(model.annex, kOutputCenters, kOutputScales)
+                                       : Scaling::Identity(layers[k].outputs),
                 arrays);
   }
-  std::vector<const char*> others = {kTrainingCurve, kValidationCurve};
-  if (!folds_output) others.insert(others.end(), {kOutputCenters, kOutputScales});
-  for (const char* name : others) {
+  for (const char* name : {kTrainingCurve, kValidationCurve}) {
     if (const Tensor* array = model.annex.Find(name)) arrays.push_back(ExportTensor(name, *array));
   }
   return arrays;

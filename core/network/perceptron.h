@@ -32,7 +32,6 @@ Perceptron PerceptronOf(const Model& model);
 Perceptron CarriedPerceptron(const Model& model, const Encoding& encoding, const Scaling& fresh);
 
 // "weights_K" (inputs x outputs) and "bias_K", on the data's own units, and the learning curves.
-// If the last layer has an activation, the output's centres and scales come apart.
 std::vector<ExportedArray> ExportPerceptron(const Model& model);
 
 }  // namespace nadir::network

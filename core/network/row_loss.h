@@ -9,13 +9,7 @@ namespace nadir::network {
 // The cross-entropy of the softmax.
 double ClassLoss(const float* sums, Index count, Index label, float share, float* slopes);
 
-// For the other two, `slopes` holds the targets at first.
-
-// The mean of (activation(sum) - target)^2.
-double SquaredLoss(Activation activation, const float* sums, Index count, float share,
-                   float* slopes);
-
-// The mean cross-entropy of each sum's sigmoid, for targets from 0 to 1.
-double BinaryLoss(const float* sums, Index count, float share, float* slopes);
+// The mean of (sum - target)^2. `slopes` holds the targets at first.
+double SquaredLoss(const float* sums, Index count, float share, float* slopes);
 
 }  // namespace nadir::network

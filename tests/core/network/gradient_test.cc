@@ -14,7 +14,7 @@ namespace {
 using samples::Layout;
 using samples::Numbers;
 
-enum class Head { kClasses, kNumber, kInputs, kSquashedInputs, kBinaryInputs };
+enum class Head { kClasses, kNumber, kInputs };
 
 struct Case {
   Head head;
@@ -38,18 +38,16 @@ class Posed {
   explicit Posed(const Case& given)
       : head_(given.head),
         sample_(samples::Draw(head_ == Head::kClasses ? "multinomial" : "lasso", given.recipe)) {
-    for (int64_t i = 0; i < sample_.rows(); ++i) {
+    for (int64_t i = 0; i < sample_.rows(); ++i)
       sample_.weights[i] = static_cast<double>((i + 1) % 4);
-      for (double& cell : sample_.x[i]) cell = head_ == Head::kBinaryInputs ? cell > 0 : cell;
-    }
     dataset_ = AsDataset(sample_, given.layout);
     const bool has_response = head_ == Head::kClasses || head_ == Head::kNumber;
-    const bool is_squared = head_ != Head::kClasses && head_ != Head::kBinaryInputs;
     Spec spec{.problem = has_response ? "network" : "autoencoder"};
     if (has_response) spec.data.target = "y";
     spec.data.weights = "w";
     spec.linear.penalty = "elastic-net";
-    spec.learning = {.loss = is_squared ? "squared" : "cross-entropy", .validation = 0};
+    spec.learning = {.loss = head_ == Head::kClasses ? "cross-entropy" : "squared",
+                     .validation = 0};
     examples_ = ReadExamples(spec, dataset_, nullptr).value();
 
     const Index outputs = head_ == Head::kClasses ? 3 : (has_response ? 1 : sample_.columns());
@@ -57,8 +55,7 @@ class Posed {
                    Scaling::Identity(outputs)};
     if (head_ == Head::kNumber) perceptron_.output = {{3}, {2}};
     for (const Index width : given.hidden) perceptron_.architecture.Add(width, given.activation);
-    perceptron_.architecture.Add(
-        outputs, head_ >= Head::kSquashedInputs ? Activation::kSigmoid : Activation::kLinear);
+    perceptron_.architecture.Add(outputs, Activation::kLinear);
     perceptron_.weights = FirstWeights(perceptron_.architecture, perceptron_.input, 1);
     for (const Layer& layer : layers()) {
       for (Index o = 0; o < layer.outputs; ++o)
@@ -114,11 +111,7 @@ class Posed {
     if (head_ == Head::kClasses)
       return std::log(std::exp(z[0]) + std::exp(z[1]) + std::exp(z[2])) - z[static_cast<size_t>(y)];
     double sum = 0;
-    for (size_t j = 0; j < z.size(); ++j) {
-      const double target = sample_.x[row][j];
-      sum += head_ == Head::kBinaryInputs ? -std::log(target > 0 ? z[j] : 1 - z[j])
-                                          : std::pow(z[j] - target, 2);
-    }
+    for (size_t j = 0; j < z.size(); ++j) sum += std::pow(z[j] - sample_.x[row][j], 2);
     return sum / static_cast<double>(z.size());
   }
 
@@ -165,8 +158,7 @@ void ExpectFiniteDifferences(const Case& given) {
 
 TEST(NetworkGradient, EveryActivationUnderEveryLoss) {
   using enum Activation;
-  for (const Head head :
-       {Head::kClasses, Head::kNumber, Head::kInputs, Head::kSquashedInputs, Head::kBinaryInputs}) {
+  for (const Head head : {Head::kClasses, Head::kNumber, Head::kInputs}) {
     for (const Activation activation : {kLinear, kRelu, kSigmoid, kTanh}) {
       SCOPED_TRACE(testing::Message() << static_cast<int>(head) << ' ' << Name(activation));
       ExpectFiniteDifferences({head, activation, {19, 5}});
@@ -181,7 +173,7 @@ TEST(NetworkGradient, LayersOfSeveralPanelsAndBatches) {
                            Layout::kFloatRows,
                            {.rows = 15, .columns = 131}});
   ExpectFiniteDifferences(
-      {Head::kBinaryInputs, Activation::kRelu, {3}, Layout::kColumns, {.rows = 9, .columns = 300}});
+      {Head::kInputs, Activation::kRelu, {3}, Layout::kColumns, {.rows = 9, .columns = 300}});
   ExpectFiniteDifferences(
       {Head::kNumber, Activation::kSigmoid, {8}, Layout::kTable, {.rows = 400, .columns = 1}});
 }

@@ -344,6 +344,8 @@ TEST(Network, RefusesBadRequestsAndDamagedModels) {
            [](Model& m) { m.annex.texts["activations"][0] = "step"; },
            [](Model& m) { m.annex.texts["activations"].pop_back(); },
            [](Model& m) { m.annex.arrays["input_scale"] = Tensor::Of<double>({1}); },
+           [](Model& m) { m.annex.texts["activations"].back() = "tanh"; },
+           [](Model& m) { m.spec.learning.loss = "squared"; },
            [](Model& m) { m.encoding.labels.emplace_back("third"); }}) {
     Model model = sound;
     damage(model);
