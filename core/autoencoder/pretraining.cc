@@ -70,8 +70,7 @@ Tensor FirstVariables(const BoltzmannMachine& machine, const Lesson& lesson, uin
   // The way down must not swell a signal either.
   const auto narrowing =
       static_cast<float>(machine.layer.inputs) / static_cast<float>(machine.layer.outputs);
-  const float factor = std::sqrt(std::min(1.0F, narrowing) / 2);
-  for (float& weight : x) weight *= factor;
+  ScaleLayer(alone.layers()[0], std::sqrt(std::min(1.0F, narrowing) / 2), x);
   x.resize(machine.size());
   for (Index j = 0; j < lesson.means.size(); ++j)
     x[machine.VisibleBias(j)] = static_cast<float>(BiasFor(machine.visible, lesson.means[j]));

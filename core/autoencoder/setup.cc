@@ -55,8 +55,7 @@ Scaling InputScaling(const ColumnMoments& moments, Scaling scaling) {
 std::vector<float> QuietWeights(const Perceptron& perceptron, uint64_t seed) {
   constexpr float kQuiet = 0.01F;
   std::vector<float> weights = FirstWeights(perceptron.architecture, perceptron.input, seed);
-  for (float& weight : std::span(weights).subspan(perceptron.architecture.layers().back().first))
-    weight *= kQuiet;
+  ScaleLayer(perceptron.architecture.layers().back(), kQuiet, weights);
   return weights;
 }
 

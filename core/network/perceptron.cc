@@ -17,6 +17,15 @@ double Gain(Activation activation) {
   return activation == Activation::kRelu ? 2 : 1;
 }
 
+// A sigmoid is (1 + tanh(z / 2)) / 2, so the layer above reads 2 h - 1 in place of h.
+void UndoSigmoids(const Layer& layer, std::span<float> weights) {
+  ScaleLayer(layer, 2, weights);
+  for (Index i = 0; i < layer.inputs; ++i) {
+    for (Index o = 0; o < layer.outputs; ++o)
+      weights[layer.Place(layer.inputs, o)] -= weights[layer.Place(i, o)] / 2;
+  }
+}
+
 // Calls visit(position in the layer's stored array, variable, count) for stretches of weights.
 template <class Visit>
 void ForEachStretch(const Layer& layer, Visit visit) {
@@ -74,6 +83,7 @@ std::vector<float> FirstWeights(const Architecture& architecture, const Scaling&
   std::vector<float> weights(architecture.size());
   std::mt19937 random(static_cast<uint32_t>(seed ^ (seed >> 32)));
   const auto is_used = [](double scale) { return scale > 0; };
+  Activation below = Activation::kLinear;
   for (const Layer& layer : architecture.layers()) {
     const bool is_first = layer.first == 0;
     const Index used = is_first ? std::ranges::count_if(input.scales, is_used) : layer.inputs;
@@ -83,8 +93,14 @@ std::vector<float> FirstWeights(const Architecture& architecture, const Scaling&
       for (Index o = 0; o < layer.outputs; ++o)
         weights[layer.Place(i, o)] = static_cast<float>(reach * (random() * 0x1p-31 - 1));
     }
+    if (std::exchange(below, layer.activation) == Activation::kSigmoid)
+      UndoSigmoids(layer, weights);
   }
   return weights;
+}
+
+void ScaleLayer(const Layer& layer, float factor, std::span<float> weights) {
+  for (float& weight : weights.subspan(layer.first, layer.size())) weight *= factor;
 }
 
 void StoreShape(const Perceptron& perceptron, Annex& annex) {

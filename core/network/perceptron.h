@@ -14,9 +14,13 @@ struct Perceptron {
   std::vector<float> weights;  // By Layer::Place.
 };
 
-// Random ones that keep the size of a signal from layer to layer, and biases of 0.
+// Random ones that keep the size of a signal from layer to layer. The biases are 0, but for those
+// that take away the mean of sigmoids.
 std::vector<float> FirstWeights(const Architecture& architecture, const Scaling& input,
                                 uint64_t seed);
+
+// Multiplies its weights and biases.
+void ScaleLayer(const Layer& layer, float factor, std::span<float> weights);
 
 // All but the weights go to the model's annex, and those to a fit's.
 void StoreShape(const Perceptron& perceptron, Annex& annex);

@@ -36,7 +36,28 @@ absl::StatusOr<Scaling> OutputScaling(const Examples& examples) {
                  Quoted(encoding.response));
 }
 
-// The last biases start at the logarithms of the classes' shares, less their mean.
+// The first function is nearly flat. A rough one would outlast training between the rows, as noise.
+void Flatten(Perceptron& perceptron) {
+  constexpr float kFirstFactor = 1.0F / 3;
+  constexpr float kLastFactor = 1.0F / 6;
+  const std::span<const Layer> layers = perceptron.architecture.layers();
+  // A smaller first layer would leave other units linear.
+  if (layers.front().activation == Activation::kRelu)
+    ScaleLayer(layers.front(), kFirstFactor, perceptron.weights);
+  ScaleLayer(layers.back(), kLastFactor, perceptron.weights);
+}
+
+// A network can learn few rows by heart, so they get a prior on the weights.
+void PenalizeFewRows(Examples& examples) {
+  constexpr double kManyRows = 4096;
+  constexpr double kMostLambda = 0.01;
+  const auto rows = static_cast<double>(examples.rows.training.size());
+  std::vector<double>& lambda = examples.spec.linear.lambda;
+  if (rows < kManyRows && lambda.empty() && PenaltyName(examples.spec) == "l2")
+    lambda = {std::min(1 / rows, kMostLambda)};
+}
+
+// The last biases gain the logarithms of the classes' shares, less their mean.
 void StartAtClassShares(const Examples& examples, Perceptron& perceptron) {
   const Layer& last = perceptron.architecture.layers().back();
   Array totals = Array::Zero(last.outputs);
@@ -46,7 +67,7 @@ void StartAtClassShares(const Examples& examples, Perceptron& perceptron) {
   const Array logarithms = (totals / totals.sum()).max(1e-6).log();
   const double mean = logarithms.mean();
   for (Index k = 0; k < last.outputs; ++k)
-    perceptron.weights[last.Place(last.inputs, k)] = static_cast<float>(logarithms[k] - mean);
+    perceptron.weights[last.Place(last.inputs, k)] += static_cast<float>(logarithms[k] - mean);
 }
 
 }  // namespace
@@ -107,6 +128,7 @@ absl::StatusOr<Setup> SetUp(Spec spec, const Dataset& dataset, const Model* earl
   for (const double width : learning.hidden)
     start.architecture.Add(static_cast<Index>(width), *ActivationNamed(*learning.activation));
   start.architecture.Add(std::ssize(start.output.scales), Activation::kLinear);
+  PenalizeFewRows(examples);
   NADIR_RETURN_IF_ERROR(FillSettings(start.architecture, examples));
   return Setup{std::move(examples), std::move(start)};
 }
@@ -120,6 +142,7 @@ void AddWeights(const Model* earlier, Setup& setup) {
   }
   start.weights =
       FirstWeights(start.architecture, start.input, examples.spec.solver.seed.value_or(0));
+  Flatten(start);
   if (!examples.encoding.labels.empty()) StartAtClassShares(examples, start);
 }
 

@@ -88,6 +88,12 @@ ProblemInfo NetworkProblem() {
                  "features on; 64 above 10,000)"},
                 {"loss",
                  "cross-entropy for classes, or squared for numbers (default: from the response)"},
+                {"penalty",
+                 "The penalty on the weights (default: l2 under 4,096 training rows or with "
+                 "--lambda, else none)"},
+                {"lambda",
+                 "Its weight (default: 1 / rows up to 0.01 for l2 on such few rows, else 1e-4 with "
+                 "--penalty)"},
                 {"no_standardize", "Give the network the features in their own units"}},
        .check = Check,
        .response_for = [](const Spec& spec) {

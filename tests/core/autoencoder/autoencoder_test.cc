@@ -81,6 +81,12 @@ TEST(Autoencoder, ByDefaultItFollowsACurveThatNoLinearCodeCan) {
   }
 }
 
+TEST(Autoencoder, DeepSigmoidsBeatTheBestLinearCodeInAShortRun) {
+  Spec spec = Asking({100, 50, 25, 2}, 30);
+  spec.learning.activation = "sigmoid";
+  EXPECT_LT(TestError(Solve(spec, Dense(Curve(1000, 1))).value(), Curve(500, 2)), 0.2);
+}
+
 TEST(Autoencoder, OneLayerFindsThePrincipalComponents) {
   Table table(16, 4);  // Orthogonal columns of variance 16, 9, 4 and 1, around 100.
   for (int k = 0; k < table.size(); ++k)

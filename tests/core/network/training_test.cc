@@ -83,10 +83,36 @@ TEST(Network, EveryAlgorithmLearnsASaddleByDefault) {
   }
 }
 
+// The truth is linear here, so least squares is as good as can be.
+TEST(Network, FewNoisyRowsCostLittleMoreThanUnderALinearModel) {
+  const Sample all = Draw("lasso", {.rows = 2300, .columns = 10, .noise = 2});
+  Sample few = all;
+  std::fill(few.weights.begin() + 300, few.weights.end(), 0);
+  Sample others = all;
+  std::fill_n(others.weights.begin(), 300, 0);
+  const auto error = [&](const Model& model) {
+    return ScoreOf(Predict(model, AsDataset(others), {.score = true})->scores, "test", "rmse");
+  };
+  Spec spec = NetworkSpec({}, {});
+  const Model model = Solved(spec, few);
+  EXPECT_EQ(model.MainFit().lambda, 1.0 / 270);
+  EXPECT_LT(error(model), 1.08 * error(Solved(SpecFor("least-squares"), few)));
+  spec.linear.penalty = "none";
+  EXPECT_EQ(Solved(spec, few).MainFit().lambda, 0);
+}
+
+TEST(Network, TheFourRowsOfExclusiveOrAreLearnedByDefault) {
+  const Sample sample{{{0, 0}, {0, 1}, {1, 0}, {1, 1}}, {0, 1, 1, 0}, Numbers(4, 1)};
+  EXPECT_TRUE(
+      Near(Predicted(Solved(NetworkSpec({}, {}), sample), AsDataset(sample)), sample.y, 0.1));
+}
+
 TEST(Network, ExportedWeightsGiveThePredictionsTheFeaturesAndTheObjective) {
   Sample sample = Saddle(false);
   for (Numbers& row : sample.x) row = {1e-9 * row[0], 2000 + row[1], 7};
-  const Model model = Solved(NetworkSpec(30, {.hidden = {20}, .validation = 0}), sample);
+  Spec spec = NetworkSpec(30, {.hidden = {20}, .validation = 0});
+  spec.linear.penalty = "none";
+  const Model model = Solved(spec, sample);
   std::map<std::string, Numbers> arrays = Exported(model);
   Numbers outputs;
   Numbers last_features;
@@ -168,6 +194,7 @@ TEST(Network, AWeightOfZeroDeletesARowAndTwoRepeatsIt) {
     repeated.weights.push_back(1);
   }
   Spec spec = NetworkSpec(10, {.hidden = {6}, .activation = "tanh", .validation = 0});
+  spec.linear.lambda = {1e-3};
   spec.solver.algorithm = "lbfgs";
   EXPECT_TRUE(Near(Predicted(Solved(spec, repeated), AsDataset(sample)),
                    Predicted(Solved(spec, sample), AsDataset(sample)), 1e-3));
