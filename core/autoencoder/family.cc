@@ -63,10 +63,8 @@ class Autoencoder final : public FamilySolver {
   absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset,
                               const Monitor& monitor) const override {
     NADIR_RETURN_IF_ERROR(CheckStart(spec, monitor.hooks().warm_start));
-    const Model* earlier = monitor.earlier();
-    NADIR_ASSIGN_OR_RETURN(Setup setup, SetUp(spec, dataset, earlier));
-    if (spec.learning.pretrain == "rbm" && earlier == nullptr)
-      NADIR_RETURN_IF_ERROR(Pretrain(dataset, monitor, setup));
+    NADIR_ASSIGN_OR_RETURN(Setup setup, SetUp(spec, dataset, monitor.earlier()));
+    if (spec.learning.pretrain == "rbm") NADIR_RETURN_IF_ERROR(Pretrain(dataset, monitor, setup));
     NADIR_ASSIGN_OR_RETURN(Trained trained, Train(setup.examples, setup.start, monitor));
     AddScores(setup, trained);
     return std::move(trained.model);

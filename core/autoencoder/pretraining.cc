@@ -4,6 +4,8 @@
 #include "core/autoencoder/boltzmann.h"
 #include "core/autoencoder/setup.h"
 #include "core/driver/driver.h"
+#include "core/network/training.h"
+#include "core/types/online_state.h"
 #include "core/types/status.h"
 
 namespace nadir::autoencoder {
@@ -15,6 +17,9 @@ using network::Examples;
 using network::Layer;
 using network::Perceptron;
 using network::Scaling;
+
+// In a checkpoint from before training: the layers that are done.
+constexpr const char* kPretrained = "pretrained layers";
 
 // What one machine learns from.
 struct Lesson {
@@ -167,14 +172,26 @@ absl::Status PretrainLayer(size_t position, const Dataset& dataset, const Monito
   return absl::OkStatus();
 }
 
+size_t LayersDone(const Model* checkpoint, size_t depth) {
+  if (checkpoint == nullptr) return 0;
+  const std::span<const double> done = StoredArray(checkpoint->state, kPretrained, 1);
+  if (done.empty()) return depth;
+  return static_cast<size_t>(std::clamp(done[0], 0.0, static_cast<double>(depth)));
+}
+
 }  // namespace
 
 absl::Status Pretrain(const Dataset& dataset, const Monitor& monitor, network::Setup& setup) {
   setup.examples.spec.learning.pretrain_epochs = MethodFor(setup.examples).epochs;
   try {
     const InterruptScope scope(monitor.should_stop());
-    for (size_t k = 0; k < EncoderDepth(setup.start.architecture) && !monitor.StopReason(); ++k)
+    const size_t depth = EncoderDepth(setup.start.architecture);
+    for (size_t k = LayersDone(monitor.resume(), depth); k < depth && !monitor.StopReason(); ++k) {
       NADIR_RETURN_IF_ERROR(PretrainLayer(k, dataset, monitor, setup));
+      if (monitor.StopReason() || !monitor.WantsCheckpoint()) continue;
+      CheckpointStart(setup.examples, setup.start, {{kPretrained, {static_cast<double>(k + 1)}}},
+                      monitor);
+    }
   } catch (const Interrupted&) {
     // Training meets the same stop, and returns the weights as they are.
   }

@@ -87,6 +87,15 @@ class Trainer {
     return trained;
   }
 
+  void Checkpoint(SolverState state) const {
+    const InterruptScope scope(nullptr);
+    const Reading reading = Measure(objective_, epochs_.kept().weights, QuickRows(), nullptr);
+    if (!std::isfinite(reading.value + reading.gap)) return;
+    Model checkpoint = ModelAt(reading);
+    checkpoint.state = std::move(state);
+    SaveCheckpoint(std::move(checkpoint), monitor_);
+  }
+
  private:
   static constexpr const char* kSampleNote = "To save time, the objective, gap and scores are from";
 
@@ -143,13 +152,8 @@ class Trainer {
                       static_cast<double>(epochs_.count()) / static_cast<double>(most));
     journal_.SetScore(epochs_.ScoreAt(epochs_.count()));
     journal_.Record(epochs_.objective(), gap, [&] { return Read().gap; });
-    if (epochs_.progress() != Epochs::State::kGoing || !monitor_.WantsCheckpoint()) return;
-    const InterruptScope scope(nullptr);
-    const Reading reading = Measure(objective_, epochs_.kept().weights, QuickRows(), nullptr);
-    if (!std::isfinite(reading.value + reading.gap)) return;
-    Model checkpoint = ModelAt(reading);
-    checkpoint.state = epochs_.state();
-    SaveCheckpoint(std::move(checkpoint), monitor_);
+    if (epochs_.progress() == Epochs::State::kGoing && monitor_.WantsCheckpoint())
+      Checkpoint(epochs_.state());
   }
 
   Model ModelAt(const Reading& reading) const {
@@ -236,6 +240,13 @@ absl::StatusOr<Trained> Train(const Examples& examples, const Perceptron& start,
                               const Monitor& monitor, const OutputSink& sink) {
   const InterruptScope scope(nullptr);
   return Trainer(examples, start, monitor, sink).Run();
+}
+
+void CheckpointStart(const Examples& examples, const Perceptron& start, SolverState state,
+                     const Monitor& monitor) {
+  const InterruptScope scope(nullptr);
+  const OutputSink no_sink;
+  Trainer(examples, start, monitor, no_sink).Checkpoint(std::move(state));
 }
 
 absl::StatusOr<Verification> VerifyTraining(const Model& model, const Dataset& dataset) {

@@ -24,6 +24,11 @@ struct Trained {
 absl::StatusOr<Trained> Train(const Examples& examples, const Perceptron& start,
                               const Monitor& monitor, const OutputSink& sink = nullptr);
 
+// Saves a checkpoint of weights that are not yet trained, with the caller's own `state`. Training
+// goes on from it as it would from `start`.
+void CheckpointStart(const Examples& examples, const Perceptron& start, SolverState state,
+                     const Monitor& monitor);
+
 // For a model that has passed CheckPerceptron and has the outputs that its targets need.
 absl::StatusOr<Verification> VerifyTraining(const Model& model, const Dataset& dataset);
 

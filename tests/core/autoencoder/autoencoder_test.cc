@@ -3,6 +3,7 @@
 
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "core/api/export.h"
 #include "core/api/predict.h"
@@ -187,7 +188,7 @@ TEST(Pretraining, CanBeCancelled) {
   EXPECT_TRUE(CheckModel(model).ok());
 }
 
-TEST(Autoencoder, ItResumesFromACheckpointWithoutPretrainingAgain) {
+TEST(Autoencoder, ItResumesFromACheckpointWithoutPretrainingALayerAgain) {
   const Spec spec = Pretrained(Asking({20, 2}, 6));
   const Dataset dataset = Dense(Curve(200, 1));
   std::vector<Model> checkpoints;
@@ -196,12 +197,21 @@ TEST(Autoencoder, ItResumesFromACheckpointWithoutPretrainingAgain) {
             {.wants_checkpoint = [] { return true; },
              .on_checkpoint = [&](const Model& model) { checkpoints.push_back(model); }})
           .value();
-  const auto expect_training = [](const Progress& now) {
-    EXPECT_FALSE(now.stage.starts_with("pretraining"));
-  };
-  const Model resumed =
-      Solve(spec, dataset, {.on_progress = expect_training, .resume = &checkpoints.at(2)}).value();
-  EXPECT_EQ(resumed.summary.objective, whole.summary.objective);
+  ASSERT_EQ(checkpoints.size(), 2 + 6);
+  for (const int saved : {1, 2, 5}) {
+    std::set<char> layers;
+    const auto note_layer = [&](const Progress& now) {
+      if (now.stage.starts_with("pretraining")) layers.insert(now.stage[now.stage.find('/') - 1]);
+    };
+    const Model& checkpoint = checkpoints[saved - 1];
+    EXPECT_TRUE(Verify(checkpoint, dataset).value().holds);
+    const Model resumed =
+        Solve(spec, dataset, {.on_progress = note_layer, .resume = &checkpoint}).value();
+    EXPECT_EQ(layers, saved == 1 ? std::set{'2'} : std::set<char>());
+    EXPECT_EQ(resumed.summary.objective, whole.summary.objective);
+    EXPECT_EQ(resumed.summary.iterations, 6);
+    EXPECT_EQ(resumed.spec.learning.pretrain_epochs, whole.spec.learning.pretrain_epochs);
+  }
 }
 
 TEST(Autoencoder, AWarmStartKeepsTheLayersAndRefusesOthers) {
