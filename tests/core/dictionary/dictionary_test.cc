@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "core/dictionary/family.h"
 #include "tests/core/solver/samples.h"
@@ -263,6 +264,23 @@ TEST(Dictionary, StopsWithATrueAccount) {
   Spec spec = Learning();
   spec.solver.max_iterations = 2;
   EXPECT_EQ(Solved(spec, dataset).summary.status, SolveStatus::kLimit);
+}
+
+// Slow polls stand in for many rows.
+TEST(Dictionary, AStoppedRunIsMeasuredOnASampleThatVerifyRepeats) {
+  const Dataset dataset = AsDataset(Planted(4000).sample);
+  Spec spec = Learning();
+  spec.solver.tol = 0.999;  // Which a sample would meet.
+  const Model model = Solved(spec, dataset, {.cancelled = [] {
+                               std::this_thread::sleep_for(std::chrono::milliseconds(5));
+                               return true;
+                             }});
+  EXPECT_EQ(model.summary.status, SolveStatus::kCancelled);
+  EXPECT_LT(model.MainFit().quantities.at("measured_rows"), 4000);
+  EXPECT_TRUE(HasNote(model, "of the 4000 rows"));
+  EXPECT_TRUE(Verify(model, dataset)->holds);
+  EXPECT_LT(Solved(Learning(), dataset, {.warm_start = &model}).summary.objective,
+            model.summary.objective);
 }
 
 TEST(Dictionary, SolvesDegenerateInputs) {
