@@ -14,7 +14,6 @@ namespace autoencoder {
 namespace {
 
 using network::Layer;
-using network::NewRows;
 using network::Perceptron;
 using network::Scaling;
 using network::Setup;
@@ -90,7 +89,7 @@ class Autoencoder final : public FamilySolver {
     if (options.transform && options.score)
       return Invalid("--score: is for reconstructions, and not for codes; leave it out");
     std::vector<std::string> notes;
-    NADIR_ASSIGN_OR_RETURN(const NewRows rows, network::ReadNewRows(model, dataset, notes));
+    NADIR_ASSIGN_OR_RETURN(const NewRows rows, ReadNewRows(model, dataset, notes));
     const Perceptron perceptron = network::PerceptronOf(model);
     const size_t depth = (options.transform ? 1 : 2) * EncoderDepth(perceptron.architecture);
     NADIR_ASSIGN_OR_RETURN(std::vector<float> outputs,

@@ -12,15 +12,10 @@ namespace {
 // A row that the model's --missing rule drops is not among those used.
 absl::StatusOr<Signals> ReadRows(const Model& model, const Dataset& dataset,
                                  std::vector<std::string>& notes) {
-  RowReader reader(model, dataset, notes);
-  const bool has_levels = model.encoding.features > 4 * std::ssize(model.encoding.columns);
-  NADIR_ASSIGN_OR_RETURN(Features features,
-                         reader.AsFeatures(model.encoding.kind == InputKind::kTable && has_levels));
-  std::vector<double> weights(dataset.rows, 1);
-  NADIR_RETURN_IF_ERROR(reader.MarkDropped(weights));
-  std::ranges::replace_if(
-      weights, [](double weight) { return std::isnan(weight); }, 0);
-  return Signals::Make(std::move(features), weights, dataset);
+  NADIR_ASSIGN_OR_RETURN(NewRows rows, ReadNewRows(model, dataset, notes));
+  std::vector<double> weights(dataset.rows);
+  for (const int32_t row : rows.kept) weights[row] = 1;
+  return Signals::Make(std::move(rows.features), weights, dataset);
 }
 
 // For the rows of a matrix with `width` columns, which are NaN until they are taken.

@@ -1,7 +1,6 @@
 #include "core/network/examples.h"
 
 #include "core/network/passes.h"
-#include "core/prediction/row_reader.h"
 #include "core/types/catalogue.h"
 #include "core/types/status.h"
 #include "core/types/wording.h"
@@ -70,22 +69,6 @@ absl::StatusOr<Examples> ReadExamples(const Spec& spec, const Dataset& dataset,
   if (!examples.ok() || !examples->moments.FirstNotFinite()) return examples;
   return Invalid("column {} has numbers too large to square; divide it by a constant",
                  Quoted(examples->encoding.FeatureName(*examples->moments.FirstNotFinite())));
-}
-
-absl::StatusOr<NewRows> ReadNewRows(const Model& model, const Dataset& dataset,
-                                    std::vector<std::string>& notes) {
-  const Encoding& encoding = model.encoding;
-  const bool is_mostly_indicators =
-      encoding.kind == InputKind::kTable && encoding.features > 4 * std::ssize(encoding.columns);
-  RowReader reader(model, dataset, notes);
-  NewRows rows;
-  NADIR_ASSIGN_OR_RETURN(rows.features, reader.AsFeatures(is_mostly_indicators));
-  std::vector<double> marks(dataset.rows);
-  NADIR_RETURN_IF_ERROR(reader.MarkDropped(marks));
-  for (int32_t row = 0; row < dataset.rows; ++row) {
-    if (!std::isnan(marks[row])) rows.kept.push_back(row);
-  }
-  return rows;
 }
 
 absl::StatusOr<std::vector<float>> LayerOutputs(const Perceptron& perceptron, size_t depth,

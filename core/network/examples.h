@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include "core/network/perceptron.h"
+#include "core/prediction/row_reader.h"
 #include "core/tuning/holdout.h"
 
 namespace nadir::network {
@@ -26,15 +27,6 @@ struct Examples {
 // hold.
 absl::StatusOr<Examples> ReadExamples(const Spec& spec, const Dataset& dataset,
                                       const Model* earlier);
-
-// Rows in a model's terms, under its rules for unseen levels and missing cells.
-struct NewRows {
-  Features features;          // Dense by rows, or sparse.
-  std::vector<int32_t> kept;  // All but those that --missing drop leaves out.
-};
-
-absl::StatusOr<NewRows> ReadNewRows(const Model& model, const Dataset& dataset,
-                                    std::vector<std::string>& notes);
 
 // What the first `depth` layers make of each row, in C order and in scaled units, with NaN in the
 // rows left out. Refuses a row that overflows.

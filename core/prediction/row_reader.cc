@@ -141,4 +141,20 @@ Features RowReader::Compressed(ReadRow read_row) const {
   return rows;
 }
 
+absl::StatusOr<NewRows> ReadNewRows(const Model& model, const Dataset& dataset,
+                                    std::vector<std::string>& notes) {
+  const Encoding& encoding = model.encoding;
+  const bool is_mostly_indicators =
+      encoding.kind == InputKind::kTable && encoding.features > 4 * std::ssize(encoding.columns);
+  RowReader reader(model, dataset, notes);
+  NewRows rows;
+  NADIR_ASSIGN_OR_RETURN(rows.features, reader.AsFeatures(is_mostly_indicators));
+  std::vector<double> marks(dataset.rows);
+  NADIR_RETURN_IF_ERROR(reader.MarkDropped(marks));
+  for (int32_t row = 0; row < dataset.rows; ++row) {
+    if (!std::isnan(marks[row])) rows.kept.push_back(row);
+  }
+  return rows;
+}
+
 }  // namespace nadir

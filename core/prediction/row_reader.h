@@ -43,4 +43,13 @@ class RowReader {
   std::vector<bool> is_dropped_;
 };
 
+// Rows in a model's terms, under its rules for unseen levels and missing cells.
+struct NewRows {
+  Features features;          // Dense by rows, or sparse.
+  std::vector<int32_t> kept;  // All but those that --missing drop leaves out.
+};
+
+absl::StatusOr<NewRows> ReadNewRows(const Model& model, const Dataset& dataset,
+                                    std::vector<std::string>& notes);
+
 }  // namespace nadir
