@@ -12,6 +12,9 @@
 namespace nadir::network {
 namespace {
 
+constexpr Index kManyRows = 4096;
+constexpr Index kManyFeatures = 256;
+
 absl::StatusOr<Scaling> InputScaling(const Examples& examples) {
   constexpr double kLargest = 1e12;
   const ColumnMoments& moments = examples.moments;
@@ -49,7 +52,6 @@ void Flatten(Perceptron& perceptron) {
 
 // A network can learn few rows by heart, so they get a prior on the weights.
 void PenalizeFewRows(Examples& examples) {
-  constexpr double kManyRows = 4096;
   constexpr double kMostLambda = 0.01;
   const auto rows = static_cast<double>(examples.rows.training.size());
   std::vector<double>& lambda = examples.spec.linear.lambda;
@@ -108,7 +110,7 @@ absl::Status Inherit(const Model& earlier, Spec& spec) {
 std::vector<double> HiddenWidths(const Spec& spec, double features) {
   if (!spec.learning.hidden.empty()) return spec.learning.hidden;
   if (features > 10'000) return {64};
-  return features >= 256 ? std::vector<double>{256, 128} : std::vector<double>{64, 64};
+  return features >= kManyFeatures ? std::vector<double>{256, 128} : std::vector<double>{64, 64};
 }
 
 absl::StatusOr<Setup> SetUp(Spec spec, const Dataset& dataset, const Model* earlier) {
@@ -142,7 +144,9 @@ void AddWeights(const Model* earlier, Setup& setup) {
   }
   start.weights =
       FirstWeights(start.architecture, start.input, examples.spec.solver.seed.value_or(0));
-  Flatten(start);
+  // With much of both, a flat start only slows the first epochs.
+  if (std::ssize(examples.rows.training) < kManyRows || examples.encoding.features < kManyFeatures)
+    Flatten(start);
   if (!examples.encoding.labels.empty()) StartAtClassShares(examples, start);
 }
 
