@@ -202,7 +202,7 @@ Solution ColumnSpace::Fit(const Block& b) const {
   // Q is A T only up to rounding, so first b - A x and then A'residual are taken from the data.
   solution.residual = b - matrix_.Multiply(solution.x);
   Reduce(solution);
-  Solution missed{std::move(solution.x), Reach(matrix_.Correlate(solution.residual))};
+  Solution missed{std::move(solution.x), Reach(matrix_.CorrelateFinely(solution.residual))};
   solution.residual -= missed.residual;
   Reduce(missed);
   return {std::move(missed.x), std::move(solution.residual)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/design/fine_products.h"
 #include "core/linalg/conjugate_gradient.h"
 #include "core/linalg/interrupt.h"
 
@@ -71,6 +72,11 @@ Block WeightedMatrix::Apply(const Block& vectors, bool correlates) const {
   CheckInterrupt();
   return correlates ? design_->Correlate(columns_, Spread(vectors))
                     : Weigh(design_->Multiply(columns_, vectors));
+}
+
+Block WeightedMatrix::CorrelateFinely(const Block& vectors) const {
+  if (is_transposed_ || IsSparse()) return Correlate(vectors);
+  return nadir::CorrelateFinely(*design_, columns_, Spread(vectors));
 }
 
 Block WeightedMatrix::Dense() const {

@@ -24,6 +24,8 @@ class WeightedMatrix {
   Block Multiply(const Block& coefficients) const { return Apply(coefficients, is_transposed_); }
   // A' vectors.
   Block Correlate(const Block& vectors) const { return Apply(vectors, !is_transposed_); }
+  // The same with less rounding, for a dense matrix that is not transposed.
+  Block CorrelateFinely(const Block& vectors) const;
   Block Dense() const;
   // A'A. Interruptible.
   Block Gram(Precision precision = Precision::kDouble) const;

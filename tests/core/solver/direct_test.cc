@@ -59,7 +59,7 @@ TEST(Direct, AnIllConditionedPolynomialKeepsEveryTerm) {
   const Model model = Solved(spec, sample);
   EXPECT_EQ(Name(model.summary.status), "optimal");
   EXPECT_FALSE(HasNote(model, "least norm"));
-  for (int k = 0; k < kDegree; ++k) EXPECT_NEAR(Coefficients(model)[k] / wanted[k], 1, 1e-2) << k;
+  for (int k = 0; k < kDegree; ++k) EXPECT_NEAR(Coefficients(model)[k] / wanted[k], 1, 1e-4) << k;
 }
 
 // Solved() verifies each model. Two nearly equal columns leave a gap that is nothing but rounding.
