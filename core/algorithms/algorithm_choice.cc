@@ -13,15 +13,25 @@
 namespace nadir {
 namespace {
 
-// One Gram matrix of all features, against a few passes over some of them for each lambda.
-bool CompressionPays(const Composite& form, std::span<const Goal> goals) {
+// The share of the columns that `gradient` pulls harder than the L1 weight; 0 if it is empty.
+double PulledShare(const Composite& form, const Vector& gradient, double lambda) {
+  const double l1 = form.penalty.shape().L1(lambda, 0);
+  if (l1 == 0 || gradient.size() == 0) return 0;
+  return (form.penalty.Pulls(gradient).array() > l1).cast<double>().mean();
+}
+
+// One Gram matrix of all features, against a few passes over some of them for each lambda. Those
+// are the more, and need more of that matrix, the more columns the start pulls.
+bool CompressionPays(const Composite& form, const Start& start, std::span<const Goal> goals) {
   const Design& design = form.design;
   const Index features = design.ones();
   if (!form.loss.IsQuadratic() || goals.back().lambda == 0 || features == 0) return false;
   for (Index j = 0; j < features; ++j) {
     if (!form.penalty.IsPenalized(j) && !form.penalty.IsPinned(j)) return false;
   }
-  return features <= std::min<Index>(4096, 128 + 48 * std::ssize(goals)) &&
+  const double pulled = PulledShare(form, start.gradient, goals.back().lambda);
+  const auto per_goal = static_cast<Index>(48 + 700 * pulled * pulled);
+  return features <= std::min<Index>(4096, 128 + per_goal * std::ssize(goals)) &&
          design.Entries(Consecutive(features)) >= 0.9 * static_cast<double>(features * features);
 }
 
@@ -63,7 +73,7 @@ std::unique_ptr<Algorithm> MakeAlgorithm(std::string_view name, const Composite&
     return MakeWorkingSet(form, std::move(start), NewtonStyle::kFresh);
   }
   if (name != "working-set") return MakeFromToolbox(name, CompositeForms(form), start);
-  if (CompressionPays(form, goals)) return MakeCompressed(form, std::move(start));
+  if (CompressionPays(form, start, goals)) return MakeCompressed(form, std::move(start));
   if (!QuasiNewtonSuits(form, goals[0].lambda, goals.back().lambda))
     return MakeNewton(form, std::move(start), goals);
   const auto successor = [form, all = std::vector(goals.begin(), goals.end())](Start from) {
