@@ -21,13 +21,21 @@ void AllowForRounding(double worst, double tolerance, Certificate& certificate) 
 
 class LeastSquares final : public Algorithm {
  public:
-  LeastSquares(const Composite& form, Start start) : form_(form), point_(std::move(start.point)) {}
+  LeastSquares(const Composite& form, Start start, bool forms_gram)
+      : form_(form), forms_gram_(forms_gram), point_(std::move(start.point)) {}
 
   void Begin(std::span<const Goal> goals) override { tolerance_ = goals[0].tolerance; }
 
   StepResult Step() override {
     const WeightedMatrix matrix = FreeColumns(form_, 0);
     const Block response = matrix.Weigh(form_.loss.response().matrix());
+    if (const auto x =
+            !forms_gram_ && matrix.MayBeQuick() ? matrix.SolveIfQuick(response) : std::nullopt) {
+      point_ = Point::Of(matrix.design_columns(), *x);
+      const Certificate certificate = Certifier(form_).Certify(point_, 0);
+      if (certificate.Meets(tolerance_))
+        return {.objective = certificate.objective, .stalled = true, .certificate = certificate};
+    }
     PseudoInverse inverse(matrix);
     const Solution solution =
         matrix.IsWide() ? inverse.Solve(response) : inverse.space().Fit(response);
@@ -52,6 +60,7 @@ class LeastSquares final : public Algorithm {
 
  private:
   Composite form_;
+  bool forms_gram_;
   double tolerance_ = 0;
   Point point_;
 };
@@ -65,8 +74,8 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
   constexpr Index kMostFree = 256;
   const WeightedMatrix free = FreeColumns(form, lambda);
   if (lambda == 0) {
-    return free.columns() > kAlwaysFactored && free.FavorsIteration() ? "conjugate-gradient"
-                                                                      : "direct";
+    if (free.columns() > kAlwaysFactored && free.FavorsIteration()) return "conjugate-gradient";
+    return free.MayBeQuick() ? "lanczos" : "direct";
   }
   if (free.columns() > kMostFree) return "working-set";
   const WeightedMatrix matrix = PenalizedColumns(form);
@@ -86,8 +95,8 @@ absl::Status CheckDirectFits(const Spec& spec, const Composite& form) {
                                  kLargestFactoredSide, fmt::join(others, ", ")));
 }
 
-std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start) {
-  return std::make_unique<LeastSquares>(form, std::move(start));
+std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start, bool forms_gram) {
+  return std::make_unique<LeastSquares>(form, std::move(start), forms_gram);
 }
 
 }  // namespace nadir

@@ -18,8 +18,9 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form);
 
 // At lambda 0, by a factorisation. With no more columns than rows, it leaves the dependent ones at
-// exactly 0; with more, it gives the solution of least norm.
-std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start);
+// exactly 0; with more, it gives the solution of least norm. Without `forms_gram`, it first tries
+// for that solution by conjugate gradients where they may be quick.
+std::unique_ptr<Algorithm> MakeLeastSquares(const Composite& form, Start start, bool forms_gram);
 
 // At any lambdas. With `forms_gram` it starts from the Gram matrix of the data's shorter side.
 // Otherwise it takes Lanczos steps on the data, and forms that matrix only if they prove slow.

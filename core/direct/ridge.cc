@@ -26,7 +26,7 @@ class Ridge final : public Algorithm {
     is_midway_ = false;
     while (HasAnswer() && ahead_[next_].first != goals[0].lambda) ++next_;
     if (goals[0].lambda == 0 && FreeColumns(form_, 0).CanFactor()) {
-      successor_ = MakeLeastSquares(form_, {point_});
+      successor_ = MakeLeastSquares(form_, {point_}, forms_gram_);
     } else if (goals[0].lambda == 0) {
       successor_ = MakeConjugateGradient(CompositeForms(form_), {point_});
     }

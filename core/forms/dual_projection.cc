@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/linalg/conjugate_gradient.h"
+#include "core/forms/weighted_matrix.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
@@ -44,7 +44,7 @@ Vector DualProjection::Project(IndexSpan free, const Block& scores, Block& duals
       factored_.clear();
     if (count > kLargestFactor) {
       refine(2000);
-    } else if (!refine(factored_.empty() ? (count <= form_.outputs() ? 2 * count : 0) : 6)) {
+    } else if (!refine(factored_.empty() ? StepsBeforeFactor(free) : 6)) {
       const bool is_costly = form_.design.rows() * count * count > 1'000'000'000;
       for (const Precision precision : {Precision::kSingle, Precision::kDouble}) {
         if (precision == Precision::kSingle && !is_costly) continue;
@@ -57,6 +57,21 @@ Vector DualProjection::Project(IndexSpan free, const Block& scores, Block& duals
     factored_.clear();
   }
   return step;
+}
+
+// Intercepts need two each. On sparse data, steps may take half of the factor's time.
+Index DualProjection::StepsBeforeFactor(IndexSpan free) const {
+  constexpr Index kFewestUseful = 16;
+  const Design& design = form_.design;
+  const Index count = std::ssize(free);
+  if (count <= form_.outputs()) return 2 * count;
+  if (!design.IsSparse()) return 0;
+  double entries = 0;
+  for (const OutputPart& part : form_.ByOutput(free)) entries += design.Entries(part.columns);
+  const auto lines = static_cast<double>(design.rows() * form_.outputs() + count);
+  const auto steps =
+      static_cast<Index>(CholeskySteps(static_cast<double>(count), entries, lines) / 2);
+  return steps >= kFewestUseful ? steps : 0;
 }
 
 bool DualProjection::Refine(IndexSpan free, const Curvature& curvature, const Vector& allowed,

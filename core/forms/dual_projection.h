@@ -21,6 +21,8 @@ class DualProjection {
   double Rounding(Index variable, double size) const;
 
  private:
+  // The steps of conjugate gradients that are worth trying with no factor.
+  Index StepsBeforeFactor(IndexSpan free) const;
   // Conjugate gradients until Z'u is within `allowed`. Returns whether it is.
   bool Refine(IndexSpan free, const Curvature& curvature, const Vector& allowed, Index most_steps,
               Block& duals, Vector& step) const;

@@ -3,11 +3,16 @@
 #include <algorithm>
 
 #include "core/design/fine_products.h"
-#include "core/linalg/conjugate_gradient.h"
 #include "core/linalg/interrupt.h"
 
 namespace nadir {
 namespace {
+
+// Of conjugate gradients: what is left of A'b.
+constexpr double kAccuracy = 1e-12;
+
+// In nanoseconds on two cores, of which only ratios matter.
+double CholeskyTime(double side) { return side * side * (5 + side / 120); }
 
 Indices Picked(const Indices& indices, IndexSpan positions) {
   Indices picked;
@@ -119,31 +124,50 @@ bool WeightedMatrix::CanFactor() const {
   return side <= kLargestFactoredSide || !design_->IsSparse();
 }
 
-// In nanoseconds on two cores, of which only the ratio matters.
 double WeightedMatrix::FactoringSteps() const {
   const auto side = static_cast<double>(std::min(rows(), columns()));
   const double entries = design_->Entries(columns_);
-  const double factoring = side * side * (5 + side / 120);
-  if (!design_->IsSparse()) return side / 80 + factoring / (1 + entries);
-  const double step = 1 + 2 * entries + 8 * static_cast<double>(rows() + columns());
+  if (!design_->IsSparse()) return side / 80 + CholeskyTime(side) / (1 + entries);
   const double forming = columns_.size() > rows_->indices.size()
                              ? side
                              : entries / static_cast<double>(rows_->indices.size()) + side / 100;
-  return forming + factoring / step;
+  return forming + CholeskySteps(side, entries, static_cast<double>(rows() + columns()));
 }
 
 bool WeightedMatrix::FavorsIteration() const {
   return design_->IsSparse() && (!CanFactor() || FactoringSteps() > 400);
 }
 
+bool WeightedMatrix::MayBeQuick() const {
+  return design_->IsSparse() && !IsWide() && columns() >= 500 && FactoringSteps() >= 50;
+}
+
+ConjugateGradient WeightedMatrix::NormalEquations(const Vector& b) const {
+  return {[this](const Vector& d) -> Vector { return Correlate(Multiply(d)); }, Correlate(b)};
+}
+
 std::optional<Vector> WeightedMatrix::SolveIteratively(const Vector& b, Index most_steps) const {
-  const Vector pulls = Correlate(b);
-  const double accuracy = 1e-12 * pulls.norm();
-  ConjugateGradient solver([&](const Vector& d) -> Vector { return Correlate(Multiply(d)); },
-                           pulls);
+  ConjugateGradient solver = NormalEquations(b);
+  const double accuracy = kAccuracy * solver.residual().norm();
   solver.Run(accuracy, most_steps);
   if (!(solver.residual().norm() <= accuracy)) return std::nullopt;
   return solver.x();
+}
+
+std::optional<Vector> WeightedMatrix::SolveIfQuick(const Vector& b) const {
+  constexpr double kHeadStart = 5;
+  const double most_steps = FactoringSteps() / 2;
+  ConjugateGradient solver = NormalEquations(b);
+  const double first = solver.residual().norm();
+  for (Index step = 0; !(solver.residual().norm() <= kAccuracy * first); ++step) {
+    const double due = std::pow(kAccuracy, (static_cast<double>(step) - kHeadStart) / most_steps);
+    if (!(solver.residual().norm() <= due * first) || !solver.Step()) return std::nullopt;
+  }
+  return solver.x();
+}
+
+double CholeskySteps(double side, double entries, double lines) {
+  return CholeskyTime(side) / (1 + 2 * entries + 8 * lines);
 }
 
 WeightedMatrix FreeColumns(const Composite& form, double lambda) {

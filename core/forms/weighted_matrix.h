@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/forms/composite.h"
+#include "core/linalg/conjugate_gradient.h"
 
 namespace nadir {
 
@@ -38,10 +39,14 @@ class WeightedMatrix {
   double FactoringSteps() const;
   // Whether it is sparse, and so large that conjugate gradients usually finish first.
   bool FavorsIteration() const;
+  // Whether it is sparse and tall, and they finish first if it is well conditioned.
+  bool MayBeQuick() const;
 
   // The shortest x that minimises |A x - b|, by conjugate gradients; absent if they need more
   // steps.
   std::optional<Vector> SolveIteratively(const Vector& b, Index most_steps) const;
+  // The same, but absent as soon as they fall behind the pace that would beat a factorisation.
+  std::optional<Vector> SolveIfQuick(const Vector& b) const;
 
   // These three are for a matrix that is not transposed. The design's column behind each column:
   const Indices& design_columns() const { return columns_; }
@@ -58,6 +63,8 @@ class WeightedMatrix {
 
   Block Apply(const Block& vectors, bool correlates) const;
   Block SparseRowGram() const;
+  // For A'A x = A'b.
+  ConjugateGradient NormalEquations(const Vector& b) const;
 
   const Design* design_;
   Indices columns_;
@@ -67,6 +74,10 @@ class WeightedMatrix {
 
 // The most rows and columns that CanFactor allows whatever the data.
 inline constexpr Index kLargestFactoredSide = 12'000;
+
+// The time of a Cholesky factor of this side, in pairs of products with a sparse matrix that has
+// these entries, and this many rows and columns together.
+double CholeskySteps(double side, double entries, double lines);
 
 // The weighted columns of a form that can move and that the penalty at `lambda` leaves alone, with
 // the column of ones first; and the others that can move.

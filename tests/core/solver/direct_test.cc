@@ -1,6 +1,7 @@
 // Least squares, ridge and the least-norm rule, against answers known by construction.
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "tests/core/solver/reference.h"
 
@@ -183,6 +184,64 @@ TEST(Direct, SparseRidgeAgreesWithConjugateGradients) {
       EXPECT_NEAR(model.summary.objective / wanted.summary.objective, 1, 2e-9) << algorithm;
     }
   }
+}
+
+// The indicators of text columns with these numbers of levels. With the intercept, each column's
+// are dependent.
+Sample Levels(const char* problem, int rows, const std::vector<int>& counts) {
+  Sample sample = Draw(problem, {.rows = rows});
+  std::mt19937 random(1);
+  for (int i = 0; i < rows; ++i) {
+    Numbers& row = sample.x[i];
+    row.clear();
+    for (const int count : counts) {
+      row.resize(row.size() + count);
+      row[row.size() - 1 - random() % count] = 1;
+    }
+  }
+  return sample;
+}
+
+TEST(Direct, ManyLevelsNeedNoFactor) {
+  const Sample sample = Levels("least-squares", 6000, {3, 40, 800});
+  const Spec spec = SpecFor("least-squares");
+  const Model model = Solved(spec, sample, Layout::kSparse);
+  EXPECT_EQ(model.summary.algorithm, "lanczos");
+  EXPECT_EQ(Name(model.summary.status), "optimal");
+  EXPECT_TRUE(HasNote(model, "least norm"));
+  const Model direct = Solved(Named(spec, "direct"), sample, Layout::kSparse);
+  EXPECT_TRUE(Near(Coefficients(model), Coefficients(direct), 1e-8));
+}
+
+// Conjugate gradients cannot resolve it, and must not take it for a copy.
+TEST(Direct, ANearCopyAmongManyLevelsIsFactored) {
+  Sample sample = Levels("least-squares", 6000, {40, 800});
+  for (int64_t i = 0; i < sample.rows(); ++i) {
+    sample.x[i][40] = 0;
+    sample.x[i][0] = sample.x[i][1] * (1 + 1e-7 * static_cast<double>(i % 7));
+  }
+  sample.x[0][40] = 2;
+  const Spec spec = SpecFor("least-squares");
+  const Model model = Solved(spec, sample, Layout::kSparse);
+  const Model direct = Solved(Named(spec, "direct"), sample, Layout::kSparse);
+  EXPECT_EQ(model.summary.algorithm, "lanczos");
+  EXPECT_NEAR(model.summary.objective / direct.summary.objective, 1, 1e-10);
+  EXPECT_EQ(model.summary.notes, direct.summary.notes);
+}
+
+TEST(Direct, ALogisticFitOnManyLevelsIsTheSameAsOnTheirDenseTable) {
+  Sample sample = Levels("logistic", 6000, {3, 600});
+  // Each row has a lighter twin of the other class, so that no level separates them.
+  for (int64_t i = 0; i < 6000; ++i) {
+    sample.x.push_back(Numbers(sample.x[i]));
+    sample.y.push_back(1 - sample.y[i]);
+    sample.weights.push_back(0.3);
+  }
+  const Spec spec = SpecFor("logistic");
+  const Model model = Solved(spec, sample, Layout::kSparse);
+  EXPECT_EQ(Name(model.summary.status), "optimal");
+  EXPECT_TRUE(HasNote(model, "least norm"));
+  EXPECT_TRUE(Near(Coefficients(model), Coefficients(Solved(spec, sample)), 1e-3));
 }
 
 TEST(Direct, ACancelledSolveKeepsATrueCertificate) {
