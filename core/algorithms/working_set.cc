@@ -37,11 +37,13 @@ class WorkingSet final : public Algorithm {
     const bool is_forced = margin_ < kUsualMargin;
     const bool is_progressing = (newton_.Gap() <= target && !is_forced) || newton_.Step(target);
     const double estimate = newton_.Gap();
-    if (is_progressing && estimate > target) return {.objective = newton_.objective()};
+    const bool goes_on = is_progressing && estimate > target;
+    if (goes_on && !IsLookDue(estimate)) return {.objective = newton_.objective()};
 
-    const Certificate certificate = SolveAheadAndCheck();
+    const Certificate certificate = SolveAheadAndCheck(goes_on ? 1 : batch_);
+    far_gap_ = certificate.gap > 2 * estimate ? certificate.gap : 0;
     StepResult result{.objective = certificate.objective, .certificate = certificate};
-    if (!certificate.Meets(goals_[0].tolerance) &&
+    if (!goes_on && !certificate.Meets(goals_[0].tolerance) &&
         newton_.Gap() <= std::max(target, 2 * estimate)) {
       // No new candidate explains the failure, so the estimate was too kind.
       margin_ /= 10;
@@ -55,6 +57,13 @@ class WorkingSet final : public Algorithm {
  private:
   // The estimated gap is brought this far within the tolerance.
   static constexpr double kUsualMargin = 0.7;
+
+  // Steps that are exact on too few candidates are wasted. So where some may be missing, all
+  // columns are looked at on the way, once the steps have cost as much as that.
+  bool IsLookDue(double estimate) const {
+    return estimate <= far_gap_ / 10 && Selects(goals_[0].lambda) &&
+           newton_.work() - checked_work_ >= pass_work_ / 2;
+  }
 
   StepResult TakeSolvedAhead() {
     auto [claim, certificate] = std::move(ahead_.front());
@@ -76,15 +85,16 @@ class WorkingSet final : public Algorithm {
     } else if (!Selects(lambda)) {
       ChooseCandidates(Block(), lambda);
     }
+    far_gap_ = lambda < 0.75 * newton_.lambda() ? 1 : 0;
     newton_.SetLambda(lambda);
     is_new_goal_ = false;
   }
 
   // Returns the certificate of the present point, which it leaves in held_.
-  Certificate SolveAheadAndCheck() {
+  Certificate SolveAheadAndCheck(Index most) {
     held_ = newton_.point();
     std::vector<Claim> claims = {{*held_, goals_[0].lambda}};
-    while (std::ssize(claims) < std::min(batch_, std::ssize(goals_)) && margin_ == kUsualMargin &&
+    while (std::ssize(claims) < std::min(most, std::ssize(goals_)) && margin_ == kUsualMargin &&
            newton_.work() - checked_work_ < 8 * pass_work_ && newton_.admitted() < spent_at_ &&
            SolveOnCandidates(goals_[claims.size()])) {
       claims.push_back({newton_.point(), goals_[claims.size()].lambda});
@@ -172,6 +182,7 @@ class WorkingSet final : public Algorithm {
   std::span<const Goal> goals_;
   bool is_new_goal_ = false;
   double margin_ = kUsualMargin;
+  double far_gap_ = 0;  // The last gap, if missing candidates may explain it.
   std::deque<std::pair<Claim, Certificate>> ahead_;
 
   Index batch_;
