@@ -7,45 +7,74 @@
 namespace nadir {
 namespace {
 
-// Adds each product of two stored entries to one of its two places, and returns the columns'
-// weighted sums. A thread fills every parts-th column.
+// The products of two stored entries in a row. Each goes to one of its two places.
 template <class T>
-Vector AddPairs(const Design& design, const SparseMatrix& matrix, std::span<const T> values,
-                IndexSpan columns, const Vector& weights, BlockRef gram) {
-  std::vector<int32_t> slots(design.columns(), -1);
-  for (size_t s = 0; s < columns.size(); ++s) slots[columns[s]] = static_cast<int32_t>(s);
-  // Only a full column is ever shifted.
-  const Vector shifts = Gather(design.centers(), columns) - Gather(design.offsets(), columns);
-  const int parts = PartsFor(4 * design.Entries(columns));
-  Block sums = Block::Zero(gram.rows(), parts);
-  ForEachPart(parts, [&](int part) {
-    std::vector<uint8_t> is_own(columns.size());
-    for (Index s = part; s < gram.cols(); s += parts) {
-      is_own[s] = 1;
-      gram.col(s).setZero();
-    }
-    std::vector<int32_t> places(columns.size() + 1);
+class Pairs {
+ public:
+  Pairs(const Design& design, const SparseMatrix& matrix, std::span<const T> values,
+        IndexSpan columns)
+      : matrix_(matrix),
+        values_(values),
+        slots_(design.columns(), -1),
+        shifts_(Gather(design.centers(), columns) - Gather(design.offsets(), columns)) {
+    for (size_t s = 0; s < columns.size(); ++s) slots_[columns[s]] = static_cast<int32_t>(s);
+  }
+
+  // Sets the columns `own` of `gram` from these rows, and adds to their weighted sums.
+  void Sum(Range rows, Range own, const Vector& weights, BlockRef gram, Vector& sums) const {
+    gram.middleCols(own.begin, own.size()).setZero();
+    std::vector<int32_t> places(shifts_.size() + 1);
     std::vector<double> entries(places.size());
-    for (Index i = 0; i < design.rows(); ++i) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
       if (i % 256 == 0) CheckInterrupt();
       if (weights[i] == 0) continue;
       Index count = 0;
-      for (Index k = matrix.row_starts[i]; k < matrix.row_starts[i + 1]; ++k) {
-        places[count] = slots[matrix.indices[k]];
-        entries[count] = values[k];
+      for (Index k = matrix_.row_starts[i]; k < matrix_.row_starts[i + 1]; ++k) {
+        places[count] = slots_[matrix_.indices[k]];
+        entries[count] = values_[k];
         count += places[count] >= 0 ? 1 : 0;
       }
       for (Index b = 0; b < count; ++b) {
-        entries[b] -= shifts[places[b]];
-        if (is_own[places[b]] == 0) continue;
+        entries[b] -= shifts_[places[b]];
+        if (places[b] < own.begin || places[b] >= own.end) continue;
         const double weighted = weights[i] * entries[b];
         double* __restrict column = &gram(0, places[b]);
-        sums(places[b], part) += weighted;
+        sums[places[b]] += weighted;
         for (Index a = 0; a <= b; ++a) column[places[a]] += weighted * entries[a];
       }
     }
+  }
+
+ private:
+  const SparseMatrix& matrix_;
+  std::span<const T> values_;
+  std::vector<int32_t> slots_;  // Of each of the design's columns, or -1.
+  Vector shifts_;               // Only a full column is ever shifted.
+};
+
+// Returns the columns' weighted sums. Threads share out the rows while a matrix each is cheap, and
+// else the columns.
+template <class T>
+Vector SumPairs(const Pairs<T>& pairs, double entries, const Vector& weights, BlockRef gram) {
+  const int parts = PartsFor(4 * entries);
+  const bool splits_rows = static_cast<double>(gram.size() * (parts - 1)) <= 2 * entries;
+  const Range rows{0, weights.size()};
+  const Range columns{0, gram.cols()};
+  std::vector<Block> grams(parts);
+  std::vector<Vector> sums(parts);
+  ForEachPart(parts, [&](int part) {
+    sums[part].setZero(columns.end);
+    const bool is_apart = splits_rows && part > 0;
+    if (is_apart) grams[part].resize(columns.end, columns.end);
+    pairs.Sum(splits_rows ? PartOf(rows.end, part, parts) : rows,
+              splits_rows ? columns : PartOf(columns.end, part, parts), weights,
+              is_apart ? BlockRef(grams[part]) : gram, sums[part]);
   });
-  return sums.rowwise().sum();
+  for (int part = 1; part < parts; ++part) {
+    sums[0] += sums[part];
+    if (splits_rows) gram += grams[part];
+  }
+  return sums[0];
 }
 
 }  // namespace
@@ -57,7 +86,10 @@ void SparseGramByRows(const Design& design, IndexSpan columns, const Vector& wei
   constexpr Index kBand = 16;
   const SparseMatrix matrix = std::get<SparseMatrix>(design.storage().Source());
   const Vector sums = std::visit(
-      [&](auto values) { return AddPairs(design, matrix, values, columns, weights, gram); },
+      [&](auto values) {
+        return SumPairs(Pairs(design, matrix, values, columns), design.Entries(columns), weights,
+                        gram);
+      },
       matrix.values);
   const Vector multipliers = Gather(design.multipliers(), columns);
   const Vector offsets = Gather(design.offsets(), columns);
