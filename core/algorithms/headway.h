@@ -14,9 +14,10 @@ inline double Noise(double objective) { return 1e-14 * std::abs(objective); }
 class Headway {
  public:
   // Takes a step's objective and estimated gap. Returns how many steps in a row have lowered
-  // neither.
-  Index IdleSteps(double objective, double gap) {
-    const bool improved = objective + Noise(objective) < objective_ || gap < 0.99 * gap_;
+  // neither. A fall of the objective by under `least_gain` does not count.
+  Index IdleSteps(double objective, double gap, double least_gain = 0) {
+    const bool improved =
+        objective + std::max(Noise(objective), least_gain) < objective_ || gap < 0.99 * gap_;
     objective_ = std::min(objective_, objective);
     gap_ = std::min(gap_, gap);
     return idle_ = improved ? 0 : idle_ + 1;

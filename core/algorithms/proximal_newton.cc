@@ -175,16 +175,20 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
                               double predicted) {
   const Vector step = proposal - state_.values();
   const Block change = form_.Scores(state_.members(), step);
-  const double ceiling = objective() + Noise(objective());
+  const double before = objective();
+  const double ceiling = before + Noise(before);
   double length = 1;
   while (!TryPoint(length == 1 ? proposal : state_.values() + length * step, change, length,
                    ceiling + 1e-4 * length * std::min(predicted, 0.0))) {
     length /= length > 0.1 ? 2 : 8;
     if (length < 1e-16) return 0;
   }
-  if (length < 1 || form_.penalty.IsConvex(lambda_)) return length;
+  // A Newton step gains half of what its slope predicts. One that gains nearly all was held back by
+  // the Hessian's damping, along nearly dependent columns.
+  const bool is_damped = lambda_ == 0 && objective() + Noise(before) < before + 0.9 * predicted;
+  if (length < 1 || (form_.penalty.IsConvex(lambda_) && !is_damped)) return length;
 
-  // The convex stand-in is too cautious, so go on along the step while the objective falls.
+  // That or a convex stand-in is too cautious, so go on along the step while the objective falls.
   double room = kInfinity;
   for (Index s = 0; s < step.size(); ++s) {
     if (step[s] == 0) continue;
@@ -192,7 +196,7 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
     room = std::min(room, (terms[s].PieceEnd(proposal[s], step[s]) - proposal[s]) / step[s]);
   }
   while (
-      2 * length - 1 < room && length < 1e3 &&
+      2 * length - 1 < room && length < (is_damped ? 1e9 : 1e3) &&
       TryPoint(state_.values() + length * step, change, length, objective() - Noise(objective()))) {
     length *= 2;
   }
@@ -217,7 +221,9 @@ bool ProximalNewton::TryExtrapolation(const Vector& proposal, std::span<const Te
 }
 
 bool ProximalNewton::IsProgressing() {
-  const Index idle = headway_.IdleSteps(objective(), Gap());
+  // Without a penalty, coefficients may be large and cancel. The objective's rounding then is too.
+  const double least_gain = lambda_ == 0 ? 1e-11 * objective() : 0;
+  const Index idle = headway_.IdleSteps(objective(), Gap(), least_gain);
   if (idle == 2) keeper_.Sharpen();
   return idle < 5 + steps_ / 4;
 }

@@ -18,7 +18,10 @@ constexpr double kMostSteps = 2000;
 
 LeastNorm::LeastNorm(const Spec& spec, const Composite& form, std::string_view algorithm,
                      const Monitor& monitor)
-    : spec_(spec), form_(form), algorithm_(algorithm), monitor_(monitor) {}
+    : spec_(spec),
+      form_(form),
+      is_direct_(algorithm == "direct" || algorithm == "lanczos"),
+      monitor_(monitor) {}
 
 void LeastNorm::Apply(double lambda, Outcome& outcome) {
   if (spec_.linear.lower || spec_.linear.upper || outcome.ending >= Ending::kStopped) return;
@@ -49,22 +52,9 @@ void LeastNorm::Examine(double lambda, const Point& point) {
   free_ = FreeColumns(form_, lambda);
   dependent_.clear();
   shortens_ = false;
-  // `lanczos` has factored unless conjugate gradients are quick. They cannot tell a near dependency
-  // from an exact one, but it shows in their residual.
-  const auto if_quick = [&](const Vector& b) {
-    std::optional<Vector> x = free_->SolveIfQuick(b);
-    if (x && !((free_->Multiply(*x) - b).norm() <= 1e-11 * b.norm())) x.reset();
-    return x;
-  };
-  if (algorithm_ != "direct" && free_->MayBeQuick() && ExamineIteratively(if_quick)) return;
-  const bool is_factored =
-      (algorithm_ == "direct" || algorithm_ == "lanczos") && lambda == 0 && free_->CanFactor();
+  const bool is_factored = is_direct_ && lambda == 0 && free_->CanFactor();
   if (free_->IsWide() ? is_factored : AreSurelyIndependent(point, is_factored)) return;
-  const auto patiently = [&](const Vector& b) {
-    const double steps = std::min(free_->FactoringSteps() / 2, kMostSteps);
-    return free_->SolveIteratively(b, static_cast<Index>(steps));
-  };
-  if (free_->FavorsIteration() && !is_factored && ExamineIteratively(patiently)) return;
+  if (free_->FavorsIteration() && !is_factored && ExamineIteratively()) return;
   if (!free_->CanFactor()) {
     is_shortest_ = false;
     return;
@@ -75,13 +65,13 @@ void LeastNorm::Examine(double lambda, const Point& point) {
 }
 
 // The shortest vector with a probe's scores differs from it on every column of a dependency.
-bool LeastNorm::ExamineIteratively(absl::FunctionRef<std::optional<Vector>(const Vector&)> solve) {
+bool LeastNorm::ExamineIteratively() {
   const Vector probe = Probe(free_->columns());
-  const std::optional<Vector> shortest = solve(free_->Multiply(probe));
+  const auto steps = static_cast<Index>(std::min(free_->FactoringSteps() / 2, kMostSteps));
+  const std::optional<Vector> shortest = free_->SolveIteratively(free_->Multiply(probe), steps);
   if (!shortest) return false;
-  null_probe_ = probe - *shortest;
   for (Index s = 0; s < probe.size() && !free_->IsWide(); ++s) {
-    if (std::abs(null_probe_[s]) > 1e-5) dependent_.push_back(s);
+    if (std::abs(probe[s] - (*shortest)[s]) > 1e-5) dependent_.push_back(s);
   }
   shortens_ = free_->IsWide() || !dependent_.empty();
   return true;
@@ -90,7 +80,6 @@ bool LeastNorm::ExamineIteratively(absl::FunctionRef<std::optional<Vector>(const
 Block LeastNorm::Shorten(Block coefficients) {
   if (inverse_) return inverse_->Shorten(coefficients);
   for (auto own : coefficients.colwise()) {
-    if (std::abs(null_probe_.dot(own)) <= 1e-11 * null_probe_.norm() * own.norm()) continue;
     const auto shortest =
         free_->SolveIteratively(free_->Multiply(own), 2 * static_cast<Index>(kMostSteps));
     if (shortest) own = *shortest;

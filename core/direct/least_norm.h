@@ -21,20 +21,19 @@ class LeastNorm {
  private:
   // Finds out whether the free columns are dependent, and prepares to shorten on them.
   void Examine(double lambda, const Point& point);
-  // False if conjugate gradients, as `solve` runs them, were too slow to tell.
-  bool ExamineIteratively(absl::FunctionRef<std::optional<Vector>(const Vector&)> solve);
+  // False if conjugate gradients were too slow to tell.
+  bool ExamineIteratively();
   bool AreSurelyIndependent(const Point& point, bool is_factored) const;
   Block Shorten(Block coefficients);
   void Replace(Point point, double lambda, Outcome& outcome);
 
   const Spec& spec_;
   Composite form_;
-  std::string algorithm_;
+  bool is_direct_;
   const Monitor& monitor_;
   std::optional<WeightedMatrix> free_;
   std::optional<PseudoInverse> inverse_;
   Indices dependent_;  // Positions in free_, unless it is wide.
-  Vector null_probe_;  // A vector in no special direction that free_ maps to 0, or empty.
   bool shortens_ = false;
   bool is_shortest_ = true;  // Of every point so far.
 };
