@@ -20,8 +20,8 @@ double PulledShare(const Composite& form, const Vector& gradient, double lambda)
   return (form.penalty.Pulls(gradient).array() > l1).cast<double>().mean();
 }
 
-// One Gram matrix of all features, against a few passes over some of them for each lambda. Those
-// are the more, and need more of that matrix, the more columns the start pulls.
+// One Gram matrix of all features, against a few passes over some of them for each lambda. If the
+// start pulls most columns, those passes end up forming most of that matrix, at a lower rate.
 bool CompressionPays(const Composite& form, const Start& start, std::span<const Goal> goals) {
   const Design& design = form.design;
   const Index features = design.ones();

@@ -9,11 +9,9 @@
 namespace nadir {
 namespace {
 
-// These three are for columns of unit length. Refinement gains kDamping / eigenvalue each time.
+// These are for columns of unit length. Refinement gains kDamping / eigenvalue each time.
 constexpr double kDamping = 1e-14;
 constexpr double kSoundEigenvalue = 1e-9;
-// A column this close to the others' span depends on them. NIST's Filip is 1e4 times further.
-constexpr double kDependence = 5e-14;
 constexpr int kMostSweeps = 3;
 
 // Of the factored matrix, scaled to a unit diagonal, by inverse iteration.

@@ -29,13 +29,8 @@ class LeastSquares final : public Algorithm {
   StepResult Step() override {
     const WeightedMatrix matrix = FreeColumns(form_, 0);
     const Block response = matrix.Weigh(form_.loss.response().matrix());
-    if (const auto x =
-            !forms_gram_ && matrix.MayBeQuick() ? matrix.SolveIfQuick(response) : std::nullopt) {
-      point_ = Point::Of(matrix.design_columns(), *x);
-      const Certificate certificate = Certifier(form_).Certify(point_, 0);
-      if (certificate.Meets(tolerance_))
-        return {.objective = certificate.objective, .stalled = true, .certificate = certificate};
-    }
+    if (const auto certificate = forms_gram_ ? std::nullopt : Iterate(matrix, response))
+      return {.objective = certificate->objective, .stalled = true, .certificate = certificate};
     PseudoInverse inverse(matrix);
     const Solution solution =
         matrix.IsWide() ? inverse.Solve(response) : inverse.space().Fit(response);
@@ -59,6 +54,19 @@ class LeastSquares final : public Algorithm {
   Point point() const override { return point_; }
 
  private:
+  // Moves to the solution of least norm, if conjugate gradients are quick to find and prove it.
+  std::optional<Certificate> Iterate(const WeightedMatrix& matrix, const Vector& response) {
+    const std::optional<Vector> null = matrix.NullProbeIfQuick();
+    const std::optional<Vector> x = null ? matrix.SolveIfQuick(response) : std::nullopt;
+    if (!null || !x) return std::nullopt;
+    Point point = Point::Of(matrix.design_columns(), *x);
+    const Certificate certificate = Certifier(form_).Certify(point, 0);
+    if (!certificate.Meets(tolerance_)) return std::nullopt;
+    point.parts.arrays[kNullProbePart] = Tensor::Of(std::vector(null->begin(), null->end()));
+    point_ = std::move(point);
+    return certificate;
+  }
+
   Composite form_;
   bool forms_gram_;
   double tolerance_ = 0;

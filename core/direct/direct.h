@@ -17,6 +17,9 @@ std::string_view FastestQuadraticAlgorithm(const Composite& form, double lambda,
 // Refuses a spec that names "direct" for data too large to factor.
 absl::Status CheckDirectFits(const Spec& spec, const Composite& form);
 
+// The part of a point that conjugate gradients found: its matrix's NullProbeIfQuick.
+inline constexpr const char* kNullProbePart = "null probe";
+
 // At lambda 0, by a factorisation. With no more columns than rows, it leaves the dependent ones at
 // exactly 0; with more, it gives the solution of least norm. Without `forms_gram`, it first tries
 // for that solution by conjugate gradients where they may be quick.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/direct/direct.h"
 #include "core/forms/empty_loss.h"
 #include "core/linalg/products.h"
 #include "core/types/catalogue.h"
@@ -28,7 +29,8 @@ void LeastNorm::Apply(double lambda, Outcome& outcome) {
   const InterruptScope scope(monitor_.should_stop());
   try {
     if (!free_ || lambda == 0) Examine(lambda, outcome.point);
-    if (!shortens_ && form_.outputs() == 1) return;
+    const bool is_short = !shortens_ || outcome.point.parts.Find(kNullProbePart) != nullptr;
+    if (is_short && form_.outputs() == 1) return;
     Block values =
         outcome.point.Dense(form_.size()).reshaped(form_.design.columns(), form_.outputs());
     const Indices& columns = free_->design_columns();
@@ -52,8 +54,12 @@ void LeastNorm::Examine(double lambda, const Point& point) {
   free_ = FreeColumns(form_, lambda);
   dependent_.clear();
   shortens_ = false;
+  if (const Tensor* null = point.parts.Find(kNullProbePart))
+    return TakeNullProbe(AsVector(null->As<double>()));
   const bool is_factored = is_direct_ && lambda == 0 && free_->CanFactor();
   if (free_->IsWide() ? is_factored : AreSurelyIndependent(point, is_factored)) return;
+  if (const auto null = is_factored ? std::nullopt : free_->NullProbeIfQuick())
+    return TakeNullProbe(*null);
   if (free_->FavorsIteration() && !is_factored && ExamineIteratively()) return;
   if (!free_->CanFactor()) {
     is_shortest_ = false;
@@ -70,11 +76,15 @@ bool LeastNorm::ExamineIteratively() {
   const auto steps = static_cast<Index>(std::min(free_->FactoringSteps() / 2, kMostSteps));
   const std::optional<Vector> shortest = free_->SolveIteratively(free_->Multiply(probe), steps);
   if (!shortest) return false;
-  for (Index s = 0; s < probe.size() && !free_->IsWide(); ++s) {
-    if (std::abs(probe[s] - (*shortest)[s]) > 1e-5) dependent_.push_back(s);
+  TakeNullProbe(probe - *shortest);
+  return true;
+}
+
+void LeastNorm::TakeNullProbe(const Vector& null) {
+  for (Index s = 0; s < null.size() && !free_->IsWide(); ++s) {
+    if (std::abs(null[s]) > 1e-5) dependent_.push_back(s);
   }
   shortens_ = free_->IsWide() || !dependent_.empty();
-  return true;
 }
 
 Block LeastNorm::Shorten(Block coefficients) {

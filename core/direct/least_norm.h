@@ -23,6 +23,8 @@ class LeastNorm {
   void Examine(double lambda, const Point& point);
   // False if conjugate gradients were too slow to tell.
   bool ExamineIteratively();
+  // `null` is in no special direction among the vectors that the free columns map to 0.
+  void TakeNullProbe(const Vector& null);
   bool AreSurelyIndependent(const Point& point, bool is_factored) const;
   Block Shorten(Block coefficients);
   void Replace(Point point, double lambda, Outcome& outcome);

@@ -4,6 +4,7 @@
 
 #include "core/design/fine_products.h"
 #include "core/linalg/interrupt.h"
+#include "core/linalg/products.h"
 
 namespace nadir {
 namespace {
@@ -154,16 +155,34 @@ std::optional<Vector> WeightedMatrix::SolveIteratively(const Vector& b, Index mo
   return solver.x();
 }
 
-std::optional<Vector> WeightedMatrix::SolveIfQuick(const Vector& b) const {
+std::optional<Vector> WeightedMatrix::SolveIfQuick(const Vector& b, double accuracy) const {
   constexpr double kHeadStart = 5;
   const double most_steps = FactoringSteps() / 2;
   ConjugateGradient solver = NormalEquations(b);
   const double first = solver.residual().norm();
-  for (Index step = 0; !(solver.residual().norm() <= kAccuracy * first); ++step) {
+  for (Index step = 0; !(solver.residual().norm() <= accuracy * first); ++step) {
     const double due = std::pow(kAccuracy, (static_cast<double>(step) - kHeadStart) / most_steps);
     if (!(solver.residual().norm() <= due * first) || !solver.Step()) return std::nullopt;
   }
   return solver.x();
+}
+
+std::optional<Vector> WeightedMatrix::NullProbeIfQuick() const {
+  if (!MayBeQuick()) return std::nullopt;
+  // A short column would pass for a dependent one.
+  const Vector norms = Gather(design_->norms(), columns_);
+  if (!(norms.minCoeff() > 1e-3 * norms.maxCoeff())) return std::nullopt;
+  const Vector noise = kDependence * norms + CenteringNoise();
+  Vector null = Probe(columns());
+  // The second solve refines the first.
+  for (const double accuracy : {1e-10, 1e-6}) {
+    const std::optional<Vector> seen = SolveIfQuick(Multiply(null), accuracy);
+    if (!seen) return std::nullopt;
+    null -= *seen;
+    if (null.norm() <= 1e-7) return Vector::Zero(columns());
+  }
+  if (!(Multiply(null).norm() <= null.cwiseProduct(noise).norm())) return std::nullopt;
+  return null;
 }
 
 double CholeskySteps(double side, double entries, double lines) {

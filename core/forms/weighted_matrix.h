@@ -46,7 +46,11 @@ class WeightedMatrix {
   // steps.
   std::optional<Vector> SolveIteratively(const Vector& b, Index most_steps) const;
   // The same, but absent as soon as they fall behind the pace that would beat a factorisation.
-  std::optional<Vector> SolveIfQuick(const Vector& b) const;
+  std::optional<Vector> SolveIfQuick(const Vector& b, double accuracy = 1e-12) const;
+  // The part of Probe() that A maps to rounding, which is 0 if the columns are independent. Absent
+  // unless that is quick to find. So it is absent for nearly dependent columns, which conjugate
+  // gradients cannot be trusted with.
+  std::optional<Vector> NullProbeIfQuick() const;
 
   // These three are for a matrix that is not transposed. The design's column behind each column:
   const Indices& design_columns() const { return columns_; }
@@ -71,6 +75,9 @@ class WeightedMatrix {
   std::shared_ptr<const Rows> rows_;
   bool is_transposed_ = false;
 };
+
+// A column this close to the others' span depends on them. NIST's Filip is 1e4 times further.
+inline constexpr double kDependence = 5e-14;
 
 // The most rows and columns that CanFactor allows whatever the data.
 inline constexpr Index kLargestFactoredSide = 12'000;

@@ -202,6 +202,17 @@ Sample Levels(const char* problem, int rows, const std::vector<int>& counts) {
   return sample;
 }
 
+// With no intercept a year is far from 0, and conjugate gradients are only just quick or not.
+TEST(Direct, DependentLevelsAreNotedWhicheverWayTheyAreSolved) {
+  for (const int levels : {600, 800, 1000}) {
+    Sample sample = Levels("least-squares", 6000, {40, levels});
+    for (int64_t i = 0; i < sample.rows(); ++i)
+      sample.x[i].push_back(static_cast<double>(2000 + i % 25));
+    const Spec spec = SpecFor("least-squares", {.no_intercept = true});
+    EXPECT_TRUE(HasNote(Solved(spec, sample, Layout::kSparse), "least norm")) << levels;
+  }
+}
+
 TEST(Direct, ManyLevelsNeedNoFactor) {
   const Sample sample = Levels("least-squares", 6000, {3, 40, 800});
   const Spec spec = SpecFor("least-squares");
@@ -213,20 +224,40 @@ TEST(Direct, ManyLevelsNeedNoFactor) {
   EXPECT_TRUE(Near(Coefficients(model), Coefficients(direct), 1e-8));
 }
 
+// Beside the levels, a length and the same in another unit, off by about this share.
+Sample WithNearCopy(Sample sample, double share) {
+  std::mt19937 random(2);
+  std::uniform_real_distribution<double> draw(-1, 1);
+  for (Numbers& row : sample.x) {
+    row.push_back(draw(random));
+    row.push_back(row.back() / 2.54 * (1 + share * draw(random)));
+  }
+  return sample;
+}
+
 // Conjugate gradients cannot resolve it, and must not take it for a copy.
 TEST(Direct, ANearCopyAmongManyLevelsIsFactored) {
-  Sample sample = Levels("least-squares", 6000, {40, 800});
-  for (int64_t i = 0; i < sample.rows(); ++i) {
-    sample.x[i][40] = 0;
-    sample.x[i][0] = sample.x[i][1] * (1 + 1e-7 * static_cast<double>(i % 7));
-  }
-  sample.x[0][40] = 2;
   const Spec spec = SpecFor("least-squares");
-  const Model model = Solved(spec, sample, Layout::kSparse);
-  const Model direct = Solved(Named(spec, "direct"), sample, Layout::kSparse);
-  EXPECT_EQ(model.summary.algorithm, "lanczos");
-  EXPECT_NEAR(model.summary.objective / direct.summary.objective, 1, 1e-10);
-  EXPECT_EQ(model.summary.notes, direct.summary.notes);
+  for (const double share : {1e-7, 1e-10, 2e-12}) {
+    const Sample sample = WithNearCopy(Levels("least-squares", 6000, {40, 800}), share);
+    const Model model = Solved(spec, sample, Layout::kSparse);
+    const Model direct = Solved(Named(spec, "direct"), sample, Layout::kSparse);
+    EXPECT_EQ(model.summary.algorithm, "lanczos");
+    EXPECT_EQ(model.summary.objective, direct.summary.objective) << share;
+    EXPECT_EQ(model.summary.notes, direct.summary.notes) << share;
+  }
+}
+
+TEST(Direct, NewtonStepsDoNotCrawlAlongANearCopy) {
+  Spec spec = SpecFor("huber", {.delta = 1});
+  spec.solver.tol = 1e-6;
+  spec.solver.max_iterations = 300;
+  for (const double share : {1e-8, 1e-9, 1e-10}) {
+    const Sample sample = WithNearCopy(Levels("huber", 2000, {40, 60}), share);
+    const Summary summary = Solved(spec, sample, Layout::kSparse).summary;
+    EXPECT_LT(summary.iterations, 100) << share;
+    EXPECT_LT(summary.gap, 1e-2) << share;  // Rounding, of coefficients near 1 / share.
+  }
 }
 
 TEST(Direct, ALogisticFitOnManyLevelsIsTheSameAsOnTheirDenseTable) {
