@@ -185,7 +185,9 @@ double ProximalNewton::Search(const Vector& proposal, std::span<const Term> term
   }
   // A Newton step gains half of what its slope predicts. One that gains nearly all was held back by
   // the Hessian's damping, along nearly dependent columns.
-  const bool is_damped = lambda_ == 0 && objective() + Noise(before) < before + 0.9 * predicted;
+  // With a penalty, the first steps gain as much by dropping members.
+  const bool is_damped =
+      (lambda_ == 0 || steps_ >= 10) && objective() + Noise(before) < before + 0.9 * predicted;
   if (length < 1 || (form_.penalty.IsConvex(lambda_) && !is_damped)) return length;
 
   // That or a convex stand-in is too cautious, so go on along the step while the objective falls.
