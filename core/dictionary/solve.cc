@@ -104,8 +104,8 @@ absl::StatusOr<Model> Solve(const Spec& spec, const Dataset& dataset, const Moni
               .chosen = 0};
   PathRecorder recorder(monitor, model);
   const auto seed = static_cast<uint64_t>(spec.solver.seed.value_or(0));
-  const RowSplit split = SplitRows(std::span(signals.weights.data(), signals.weights.size()), {},
-                                   plan.validation, seed);
+  const Holdout split = SplitRows(std::span(signals.weights.data(), signals.weights.size()), {},
+                                  plan.validation, seed);
 
   const Model* earlier = monitor.earlier();
   MatrixOf<float> atoms = earlier != nullptr ? MovedAtoms(*earlier, model.encoding)

@@ -13,7 +13,7 @@ struct Examples {
   Spec spec;  // With the validation share filled in.
   Encoding encoding;
   Observations observations;
-  RowSplit rows;
+  Holdout rows;
   std::vector<double> training_weights;  // The observations', with 0 for the rows held out.
   Features features;                     // Dense by rows, or sparse.
   ColumnMoments moments;                 // Of the features, over the training rows.

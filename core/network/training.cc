@@ -158,7 +158,7 @@ class Trainer {
 
   Model ModelAt(const Reading& reading) const {
     Model model = model_;
-    const RowSplit& rows = objective_.examples().rows;
+    const Holdout& rows = objective_.examples().rows;
     Fit& fit = model.path.emplace_back(
         Fit{.lambda = LambdaOf(spec_),
             .objective = objective_.unit() * reading.value,

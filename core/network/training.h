@@ -12,7 +12,7 @@ namespace nadir::network {
 struct Trained {
   Model model;  // Complete but for its scores.
   // The rows that were measured: all, unless the solve had to stop at once.
-  RowSplit rows;
+  Holdout rows;
   // Their mean losses in the targets' units, without the penalty.
   double training_loss = 0;
   std::optional<double> validation_loss;

@@ -7,8 +7,8 @@
 
 namespace nadir {
 
-RowSplit SplitRows(std::span<const double> weights, std::span<const double> classes, double share,
-                   uint64_t seed) {
+Holdout SplitRows(std::span<const double> weights, std::span<const double> classes, double share,
+                  uint64_t seed) {
   const auto class_of = [&](int32_t row) {
     return classes.empty() ? size_t{0} : static_cast<size_t>(classes[row]);
   };
@@ -31,7 +31,7 @@ RowSplit SplitRows(std::span<const double> weights, std::span<const double> clas
   VisitOrder order(Order::kShuffled, std::ssize(rows), ~seed);
   for (const int32_t position : order.NextPass())
     is_held_out[rows[position]] = quotas[class_of(rows[position])]-- > 0;
-  RowSplit split;
+  Holdout split;
   for (const int32_t row : rows)
     (is_held_out[row] ? split.validation : split.training).push_back(row);
   return split;

@@ -8,14 +8,14 @@
 namespace nadir {
 
 // Both rise, and neither has a row of weight 0.
-struct RowSplit {
+struct Holdout {
   std::vector<int32_t> training;
   std::vector<int32_t> validation;
 };
 
 // `classes` is empty, or gives each row's class by its position. Every class then gives up the same
 // share, and keeps a row for training. A row of weight 0 changes nothing for the others.
-RowSplit SplitRows(std::span<const double> weights, std::span<const double> classes, double share,
-                   uint64_t seed);
+Holdout SplitRows(std::span<const double> weights, std::span<const double> classes, double share,
+                  uint64_t seed);
 
 }  // namespace nadir

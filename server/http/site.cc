@@ -62,7 +62,7 @@ std::vector<Flag> SiteFlags(SiteOptions& options) {
            }}};
 }
 
-absl::Status Site::Listen(const AccessOptions& access) {
+absl::Status StatusSite::Listen(const AccessOptions& access) {
   if (!options_.address) return absl::OkStatus();
   const auto answer = [this](const HttpRequest& request) { return Answer(request); };
   NADIR_ASSIGN_OR_RETURN(
@@ -72,7 +72,7 @@ absl::Status Site::Listen(const AccessOptions& access) {
 
 // Another site can point a name of its own at this server, and then read it through a visitor's
 // browser. It cannot do so with a number, or with a name that is ours.
-bool Site::IsOwnHost(std::string_view header) const {
+bool StatusSite::IsOwnHost(std::string_view header) const {
   absl::StatusOr<Address> address = Address::Parse(header);
   if (!address.ok()) address = Address::Parse(std::string(header) + ":0");
   if (!address.ok()) return false;
@@ -80,8 +80,8 @@ bool Site::IsOwnHost(std::string_view header) const {
   return host == "localhost" || IsNumeric(host) || absl::c_linear_search(options_.hosts, host);
 }
 
-absl::StatusOr<HttpResponse> Site::Page(const HttpRequest& request,
-                                        const std::string& owner) const {
+absl::StatusOr<HttpResponse> StatusSite::Page(const HttpRequest& request,
+                                              const std::string& owner) const {
   Html page;
   if (const auto job = request.query.find("job"); job != request.query.end()) {
     if (!IsJobId(job->second)) return absl::NotFoundError("That is not a job's id.");
@@ -97,7 +97,7 @@ absl::StatusOr<HttpResponse> Site::Page(const HttpRequest& request,
   return HttpResponse{.body = page.markup(), .type = "text/html; charset=utf-8"};
 }
 
-absl::StatusOr<HttpResponse> Site::Route(const HttpRequest& request) const {
+absl::StatusOr<HttpResponse> StatusSite::Route(const HttpRequest& request) const {
   if (request.method != "GET" && request.method != "HEAD") {
     return HttpResponse{
         .code = 405, .body = "This site is read-only.\n", .headers = {{"Allow", "GET, HEAD"}}};
@@ -125,7 +125,7 @@ absl::StatusOr<HttpResponse> Site::Route(const HttpRequest& request) const {
   return absl::NotFoundError("There is no such page.");
 }
 
-HttpResponse Site::Answer(const HttpRequest& request) const {
+HttpResponse StatusSite::Answer(const HttpRequest& request) const {
   absl::StatusOr<HttpResponse> routed = Route(request);
   HttpResponse response = routed.ok() ? *std::move(routed) : ErrorResponse(routed.status());
   response.headers.insert({{"Content-Security-Policy", kContentPolicy},

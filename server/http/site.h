@@ -11,9 +11,9 @@
 
 namespace nadir {
 
-class Site {
+class StatusSite {
  public:
-  Site(const SiteOptions& options, const Tokens& tokens, Observed server)
+  StatusSite(const SiteOptions& options, const Tokens& tokens, Observed server)
       : options_(options), tokens_(tokens), server_(server) {}
 
   // Serves until the site is destroyed, if the options give an address.

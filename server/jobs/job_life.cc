@@ -64,7 +64,7 @@ void RequestCancel(JobRecord& record) {
   if (record.job().state() == v1::JOB_STATE_QUEUED) CancelWithCheckpoint(record);
 }
 
-void Settle(JobRecord& record, const Outcome& outcome) {
+void Settle(JobRecord& record, const AttemptOutcome& outcome) {
   v1::Job& job = *record.mutable_job();
   if (outcome.summary.ok()) {
     *job.mutable_summary() = *outcome.summary;
@@ -73,9 +73,9 @@ void Settle(JobRecord& record, const Outcome& outcome) {
     return Enter(record, cancelled ? v1::JOB_STATE_CANCELLED : v1::JOB_STATE_SUCCEEDED);
   }
   if (job.cancel_requested()) return CancelWithCheckpoint(record);
-  if (outcome.kind == Outcome::kInterrupted) return Enter(record, v1::JOB_STATE_QUEUED);
+  if (outcome.kind == AttemptOutcome::kInterrupted) return Enter(record, v1::JOB_STATE_QUEUED);
   v1::Error error = ToProto(outcome.summary.status());
-  if (outcome.kind == Outcome::kCrashed) {
+  if (outcome.kind == AttemptOutcome::kCrashed) {
     record.set_crashes(record.crashes() + 1);
     if (record.crashes() < kMostCrashes) return Enter(record, v1::JOB_STATE_QUEUED);
     error.set_message(fmt::format("{}; gave up after {} tries", error.message(), record.crashes()));

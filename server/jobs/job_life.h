@@ -18,7 +18,7 @@ inline constexpr int kMostCrashes = 3;
 inline constexpr int64_t kSequenceBlock = 10'000;
 
 // How an attempt ended.
-struct Outcome {
+struct AttemptOutcome {
   enum Kind {
     kEnded,        // With a model, or with an error that another attempt would repeat.
     kCrashed,      // The worker died.
@@ -40,6 +40,6 @@ void CloseEvents(JobRecord& record, const Events& events);
 void RequestCancel(JobRecord& record);
 
 // Ends the running attempt.
-void Settle(JobRecord& record, const Outcome& outcome);
+void Settle(JobRecord& record, const AttemptOutcome& outcome);
 
 }  // namespace nadir

@@ -45,11 +45,11 @@ void LogState(const JobRecord& record) {
   }
 }
 
-const Item* ModelOf(const Outcome& outcome) {
+const Item* ModelOf(const AttemptOutcome& outcome) {
   return outcome.summary.ok() ? &outcome.model : nullptr;
 }
 
-void End(JobRecord& record, const Attempt& attempt, const Outcome& outcome) {
+void End(JobRecord& record, const Attempt& attempt, const AttemptOutcome& outcome) {
   CloseEvents(record, attempt.feed->events());
   Settle(record, outcome);
 }
@@ -68,7 +68,7 @@ JobQueue::JobQueue(JobStore& store, Options options)
 absl::Status JobQueue::Recover() {
   using enum JobStore::Attempts;
   const auto put_back = [](JobRecord& record) {
-    Settle(record, {absl::UnavailableError("its server has gone"), Outcome::kInterrupted});
+    Settle(record, {absl::UnavailableError("its server has gone"), AttemptOutcome::kInterrupted});
   };
   NADIR_ASSIGN_OR_RETURN(const std::vector<JobRecord> records,
                          store_.Recover(shared() ? kExpired : kAll, put_back));
@@ -189,7 +189,7 @@ absl::Status JobQueue::AddCheckpoint(Attempt& attempt, const Item& item,
   return Renew(attempt, replace, &item);
 }
 
-absl::Status JobQueue::Finish(Attempt& attempt, const Outcome& outcome) {
+absl::Status JobQueue::Finish(Attempt& attempt, const AttemptOutcome& outcome) {
   const auto finish = [&](JobRecord& record) { End(record, attempt, outcome); };
   NADIR_ASSIGN_OR_RETURN(const JobRecord record,
                          store_.UpdateAttempt(attempt.fence(), {}, finish, ModelOf(outcome)));

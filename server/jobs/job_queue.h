@@ -22,7 +22,7 @@ namespace nadir {
 
 // One run of a job. Its lease is renewed for as long as it is held.
 struct Attempt {
-  Claim claim;
+  ClaimedJob claim;
   std::shared_ptr<Feed> feed;
   std::atomic<int64_t> reserved_sequence = 0;
   std::atomic<bool> lost = false;  // The lease ran out, and the job has gone on without it.
@@ -33,7 +33,7 @@ struct Attempt {
 
 struct EndedAttempt {
   std::shared_ptr<Attempt> attempt;
-  Outcome outcome;
+  AttemptOutcome outcome;
 };
 
 // Safe to use from many threads.
@@ -82,7 +82,7 @@ class JobQueue {
   // For the thread that runs the attempt. Once the lease is lost, the writes are ABORTED.
   void AddProgress(Attempt& attempt, const v1::Progress& progress);
   absl::Status AddCheckpoint(Attempt& attempt, const Item& item, const v1::Summary& summary);
-  absl::Status Finish(Attempt& attempt, const Outcome& outcome);
+  absl::Status Finish(Attempt& attempt, const AttemptOutcome& outcome);
 
  private:
   // A fenced write that leaves the attempt running.

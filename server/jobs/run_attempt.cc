@@ -66,7 +66,9 @@ class StopPolicy {
   bool has_model_ = false;
 };
 
-Outcome Interrupted(absl::Status reason) { return {std::move(reason), Outcome::kInterrupted}; }
+AttemptOutcome Interrupted(absl::Status reason) {
+  return {std::move(reason), AttemptOutcome::kInterrupted};
+}
 
 class Run {
  public:
@@ -77,7 +79,7 @@ class Run {
         model_name_(ModelName(attempt.job())),
         checkpoint_(attempt.claim.checkpoint) {}
 
-  Outcome Follow(const Admission::Seat& seat, const std::stop_token& stopping) {
+  AttemptOutcome Follow(const Admission::Seat& seat, const std::stop_token& stopping) {
     StopPolicy policy(attempt_.job().spec().solver());
     FoldSpreader folds(context_.store, context_.shelf, attempt_.claim.record);
     double drained = kNever;
@@ -91,11 +93,11 @@ class Run {
       folds.Fill(order);
       const absl::StatusOr<Report> report = worker_.Exchange(order);
       if (absl::IsUnavailable(report.status())) return Interrupted(report.status());
-      if (!report.ok()) return {report.status(), Outcome::kCrashed};
+      if (!report.ok()) return {report.status(), AttemptOutcome::kCrashed};
       if (report->has_progress()) context_.queue.AddProgress(attempt_, report->progress());
       if (report->has_checkpoint()) KeepCheckpoint(report->checkpoint());
       if (report->has_model()) {
-        return {report->model().summary(), Outcome::kEnded, report->model().item()};
+        return {report->model().summary(), AttemptOutcome::kEnded, report->model().item()};
       }
       if (report->has_error()) return {FromProto(report->error())};
       policy.Note(*report);
@@ -147,7 +149,7 @@ class Run {
   }
 
   // At the time limit, the last checkpoint becomes the model.
-  Outcome AfterKill(Order::Stop stop, const absl::Status& reason) {
+  AttemptOutcome AfterKill(Order::Stop stop, const absl::Status& reason) {
     if (stop != Order::TIME_LIMIT || checkpoint_.name().empty()) return {reason};
     RemovePartFiles();
     const absl::StatusOr<std::shared_ptr<Model>> model = context_.shelf.LoadModel(checkpoint_);
@@ -156,7 +158,7 @@ class Run {
     const absl::StatusOr<workers::SavedModel> saved =
         Save(context_.shelf, model_name_, std::move(**model));
     if (!saved.ok()) return {reason};
-    return {saved->summary(), Outcome::kEnded, saved->item()};
+    return {saved->summary(), AttemptOutcome::kEnded, saved->item()};
   }
 
   const RunContext& context_;
@@ -169,15 +171,15 @@ class Run {
 
 }  // namespace
 
-Outcome RunAttempt(const RunContext& context, Worker& worker, Attempt& attempt,
-                   const Admission::Seat& seat, const std::stop_token& stopping) {
+AttemptOutcome RunAttempt(const RunContext& context, Worker& worker, Attempt& attempt,
+                          const Admission::Seat& seat, const std::stop_token& stopping) {
   const absl::StatusOr<Shelf::Pin> dataset = context.shelf.Fetch(attempt.claim.dataset);
   const absl::StatusOr<Shelf::Pin> checkpoint = context.shelf.Fetch(attempt.claim.checkpoint);
   if (absl::IsUnavailable(dataset.status())) return Interrupted(dataset.status());
   if (absl::IsUnavailable(checkpoint.status())) return Interrupted(checkpoint.status());
   if (!dataset.ok()) return {dataset.status()};
   Run run(context, worker, attempt);
-  Outcome outcome = run.Follow(seat, stopping);
+  AttemptOutcome outcome = run.Follow(seat, stopping);
   if (!outcome.summary.ok()) run.RemovePartFiles();
   return outcome;
 }

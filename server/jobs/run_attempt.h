@@ -30,7 +30,7 @@ struct RunContext {
 
 // Returns once the worker is free again. Of the attempt's files it leaves only those that the store
 // or the outcome refers to.
-Outcome RunAttempt(const RunContext& context, Worker& worker, Attempt& attempt,
-                   const Admission::Seat& seat, const std::stop_token& stopping);
+AttemptOutcome RunAttempt(const RunContext& context, Worker& worker, Attempt& attempt,
+                          const Admission::Seat& seat, const std::stop_token& stopping);
 
 }  // namespace nadir

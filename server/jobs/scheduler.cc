@@ -80,7 +80,8 @@ void Scheduler::Serve(Slot& slot, const std::stop_token& stop) {
 }
 
 void Scheduler::Run(Slot& slot, const std::stop_token& stop) {
-  const Outcome outcome = RunAttempt(context_, *slot.worker, *slot.attempt, *slot.seat, stop);
+  const AttemptOutcome outcome =
+      RunAttempt(context_, *slot.worker, *slot.attempt, *slot.seat, stop);
   {
     const std::lock_guard lock(mutex_);
     slot.ended = {std::move(slot.attempt), outcome};
@@ -159,9 +160,10 @@ bool Scheduler::CanHelp() const {
 }
 
 // Keeps trying, since a full disk may be cleared and the result should not be lost.
-void Scheduler::Finish(Attempt& attempt, const Outcome& outcome, const std::stop_token& stop) {
+void Scheduler::Finish(Attempt& attempt, const AttemptOutcome& outcome,
+                       const std::stop_token& stop) {
   const LogField job("job", attempt.job().id());
-  if (outcome.kind == Outcome::kCrashed) {
+  if (outcome.kind == AttemptOutcome::kCrashed) {
     LogWarning("worker_crashed", {job, {"error", outcome.summary.status()}});
   }
   const absl::StatusOr<Shelf::Pin> model = context_.shelf.Fetch(outcome.model);

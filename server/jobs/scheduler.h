@@ -68,7 +68,7 @@ class Scheduler {
   absl::StatusOr<bool> Fill(Slot& slot);
   // Whether to take a task of another server's job.
   bool CanHelp() const;
-  void Finish(Attempt& attempt, const Outcome& outcome, const std::stop_token& stop);
+  void Finish(Attempt& attempt, const AttemptOutcome& outcome, const std::stop_token& stop);
   void Expire(absl::Duration age, const std::stop_token& stop);
 
   const RunContext context_;

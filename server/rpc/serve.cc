@@ -70,7 +70,7 @@ absl::Status Serve(const ServerOptions& options, Solver solver) {
 
   std::atomic<bool> stopping = false;
   const int cores = options.scheduler.cores;
-  Site site(options.site, *tokens, {*store, shelf, queue, scheduler, cores, stopping});
+  StatusSite site(options.site, *tokens, {*store, shelf, queue, scheduler, cores, stopping});
   Service service(*store, shelf, queue,
                   {.solver = solver,
                    .limits = options.access.limits,

@@ -78,7 +78,7 @@ struct ClaimRequest {
 };
 
 // A job that has just started, and its inputs. One that it does not have has no name.
-struct Claim {
+struct ClaimedJob {
   JobRecord record;
   Item dataset;
   Item warm_start;
@@ -137,8 +137,9 @@ class JobStore {
 
   // Starts the next attempt of the queued job of highest priority, and among equals the oldest.
   // `start` sees it as running. If `ending` is given, the same commit makes that write first.
-  absl::StatusOr<std::optional<Claim>> ClaimJob(const ClaimRequest& request, absl::Duration lease,
-                                                Change start, Ending* ending = nullptr);
+  absl::StatusOr<std::optional<ClaimedJob>> ClaimJob(const ClaimRequest& request,
+                                                     absl::Duration lease, Change start,
+                                                     Ending* ending = nullptr);
   // ABORTED if the fence has ended. A job that stays running gets a new `lease`. `item` is added if
   // the changed record names it.
   absl::StatusOr<JobRecord> UpdateAttempt(const Fence& fence, absl::Duration lease, Change change,

@@ -91,9 +91,9 @@ absl::StatusOr<Item> JobStore::GetItem(const std::string& name) {
   return item;
 }
 
-absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& request,
-                                                        absl::Duration lease, Change start,
-                                                        Ending* ending) {
+absl::StatusOr<std::optional<ClaimedJob>> JobStore::ClaimJob(const ClaimRequest& request,
+                                                             absl::Duration lease, Change start,
+                                                             Ending* ending) {
   if (ending != nullptr && ending->item != nullptr)
     NADIR_RETURN_IF_ERROR(shelf_.Publish(*ending->item));
   const auto run = [&](JobRecord& record) {
@@ -101,7 +101,7 @@ absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& requ
     record.mutable_job()->set_attempts(record.job().attempts() + 1);
     start(record);
   };
-  std::optional<Claim> claim;
+  std::optional<ClaimedJob> claim;
   const auto take = [&](Ledger& ledger) -> absl::Status {
     claim.reset();
     if (ending != nullptr) {
@@ -110,7 +110,7 @@ absl::StatusOr<std::optional<Claim>> JobStore::ClaimJob(const ClaimRequest& requ
     }
     NADIR_ASSIGN_OR_RETURN(std::vector<JobRecord> next, NextJob(ledger, request));
     if (next.empty() || (request.admit && !request.admit(next[0]))) return absl::OkStatus();
-    JobRecord& record = claim.emplace(Claim{std::move(next[0])}).record;
+    JobRecord& record = claim.emplace(ClaimedJob{std::move(next[0])}).record;
     NADIR_ASSIGN_OR_RETURN(claim->dataset, ledger.GetItem(DatasetName(record.job().dataset())));
     NADIR_ASSIGN_OR_RETURN(claim->warm_start, ledger.GetItem(record.warm_start()));
     NADIR_ASSIGN_OR_RETURN(claim->checkpoint, ledger.GetItem(record.checkpoint()));

@@ -68,7 +68,8 @@ absl::StatusOr<v1::Dataset> StoreContract::Upload(const std::string& owner, int6
 }
 
 Fence StoreContract::Start(const ClaimRequest& request, absl::Duration lease) const {
-  const Claim claim = Must(store().ClaimJob(request, lease, [](JobRecord&) {})).value_or(Claim());
+  const ClaimedJob claim =
+      Must(store().ClaimJob(request, lease, [](JobRecord&) {})).value_or(ClaimedJob());
   return {claim.record.job().id(), claim.record.job().attempts()};
 }
 
@@ -219,7 +220,8 @@ TEST_P(StoreContract, ACheckpointReplacesTheLastAndReachesTheNextAttempt) {
   }
   EXPECT_FALSE(OnShelf(items[0]));
   RecoverExpired();
-  const Claim claim = Must(store().ClaimJob({}, kLong, [](JobRecord&) {})).value_or(Claim());
+  const ClaimedJob claim =
+      Must(store().ClaimJob({}, kLong, [](JobRecord&) {})).value_or(ClaimedJob());
   EXPECT_EQ(claim.checkpoint.content(), std::string(5, '\0'));
   EXPECT_EQ(claim.warm_start.content(), "warm");
   EXPECT_EQ(claim.dataset.bytes(), 10);
