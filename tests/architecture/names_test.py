@@ -3,6 +3,7 @@
 import re
 import unittest
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -10,7 +11,7 @@ TYPE = re.compile(r"(?:struct|class|union|enum class|enum) (?:alignas\(\w+\) |\[
                   r"([\w:]+)(?: final)? [:{]")
 
 
-def linked_types(text):
+def linked_types(text: str) -> Iterator[str]:
     """The full names of the types outside unnamed namespaces, in source that is formatted."""
     namespaces = []
     for line in text.splitlines():
@@ -23,7 +24,7 @@ def linked_types(text):
 
 
 class Names(unittest.TestCase):
-    def test_each_type_has_one_file(self):
+    def test_each_type_has_one_file(self) -> None:
         files = defaultdict(set)
         for top in ("core", "plot", "proto", "client", "server", "tests", "bench"):
             for path in (ROOT / top).rglob("*"):
